@@ -1,0 +1,1 @@
+//! BERT-family inference on the CPU.

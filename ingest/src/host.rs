@@ -1,0 +1,41 @@
+//! What a reader asks of the program around it, since this crate has no network and no database.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Failure;
+
+/// The program around a reader.
+pub trait Host {
+    /// Notes that `done` of `total` pages have been read.
+    fn progress(&mut self, done: u32, total: u32);
+
+    /// Takes one file of an archive, to be read as a document of its own.
+    /// `path` is relative and unique, uses `/`, and holds no control character and no `.` or `..` part.
+    fn member(&mut self, path: &str, bytes: &[u8]) -> Result<(), Failure>;
+
+    /// Shows a PNG to a vision model and returns its reply as Markdown.
+    fn read_image(&mut self, png: &[u8], task: ImageTask) -> Result<String, Failure>;
+
+    /// Turns the speech in a recording into text. `extension` names the container, such as `mp3`.
+    fn transcribe(&mut self, audio: &[u8], extension: &str) -> Result<Vec<Utterance>, Failure>;
+}
+
+/// What a vision model is to do with a picture.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImageTask {
+    /// Write out its text.
+    Transcribe,
+    /// Say what it shows.
+    Describe,
+}
+
+/// A stretch of speech.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Utterance {
+    /// The words.
+    pub text: String,
+    /// Seconds from the recording's start to the first word, if the model gives times.
+    pub start: Option<f64>,
+    /// Seconds from the recording's start to the end of the last word.
+    pub end: Option<f64>,
+}
