@@ -63,3 +63,24 @@ pub struct Place {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_end_s: Option<f64>,
 }
+
+impl From<Content> for Block {
+    fn from(content: Content) -> Self {
+        Self { content, place: Place::default() }
+    }
+}
+
+impl Content {
+    /// Whether it holds nothing but white space.
+    pub(crate) fn is_blank(&self) -> bool {
+        match self {
+            Self::Heading { text, .. }
+            | Self::Paragraph { text }
+            | Self::ListItem { text }
+            | Self::Code { text } => text.trim().is_empty(),
+            Self::TableHeader { cells } | Self::TableRow { cells } => {
+                cells.iter().all(|cell| cell.trim().is_empty())
+            }
+        }
+    }
+}

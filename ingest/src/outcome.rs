@@ -17,6 +17,12 @@ pub struct Extracted {
     pub warnings: Vec<Warning>,
 }
 
+impl From<Vec<Block>> for Extracted {
+    fn from(blocks: Vec<Block>) -> Self {
+        Self { blocks, ..Self::default() }
+    }
+}
+
 /// A part of a file that could not be read.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Warning {

@@ -1,0 +1,92 @@
+//! The title and open headings, and the form in which they are embedded.
+
+use super::meter::Meter;
+
+const SEPARATOR: &str = " > ";
+
+pub(super) struct Outline<'a> {
+    pub meter: Meter<'a>,
+    title: &'a str,
+    short_title: &'a str,
+    open: Vec<Heading<'a>>,
+}
+
+struct Heading<'a> {
+    level: u8,
+    text: &'a str,
+    /// Whether a chunk holds it in full.
+    shown: bool,
+}
+
+impl<'a> Outline<'a> {
+    pub fn new(title: Option<&'a str>, meter: Meter<'a>) -> Self {
+        let title = title.unwrap_or_default().trim();
+        Self {
+            meter,
+            title,
+            short_title: meter.clip(title, meter.capacity() / 3),
+            open: Vec::new(),
+        }
+    }
+
+    pub fn open(&mut self, level: u8, text: &'a str) {
+        self.open.push(Heading { level, text, shown: false });
+    }
+
+    /// Whether a heading of this level would close any.
+    pub fn has_open(&self, level: u8) -> bool {
+        self.open.last().is_some_and(|heading| heading.level >= level)
+    }
+
+    pub fn close(&mut self, level: u8) {
+        self.open.retain(|heading| heading.level < level);
+    }
+
+    pub fn path(&self) -> Vec<String> {
+        self.open.iter().map(|heading| heading.text.to_owned()).collect()
+    }
+
+    pub fn mark_shown(&mut self, text: &str) {
+        if let Some(heading) = self.open.last_mut().filter(|heading| heading.text == text) {
+            heading.shown = true;
+        }
+    }
+
+    /// The headings that no chunk has held in full, and that `context` does not either.
+    pub fn take_unshown(&mut self, context: &str) -> Vec<&'a str> {
+        let mut unshown = Vec::new();
+        for heading in &mut self.open {
+            if !std::mem::replace(&mut heading.shown, true) && !context.contains(heading.text) {
+                unshown.push(heading.text);
+            }
+        }
+        unshown
+    }
+
+    /// The title and headings in a third of a chunk. The headings between the ends go first.
+    pub fn context(&self) -> String {
+        let allowance = self.meter.capacity() / 3;
+        let mut parts: Vec<&str> = self.open.iter().map(|heading| heading.text).collect();
+        if !self.title.is_empty()
+            && !parts.first().is_some_and(|first| first.eq_ignore_ascii_case(self.title))
+        {
+            parts.insert(0, self.short_title);
+        }
+        loop {
+            let context = parts.join(SEPARATOR);
+            if self.meter.cost(&context) <= allowance {
+                return context;
+            }
+            match parts[..] {
+                [outer, inner] => {
+                    let share = allowance
+                        .saturating_sub(self.meter.cost(inner) + self.meter.cost(SEPARATOR));
+                    let outer = self.meter.clip(outer, share.max(allowance / 2));
+                    return self.meter.clip(&[outer, inner].join(SEPARATOR), allowance).to_owned();
+                }
+                [_] | [] => return self.meter.clip(&context, allowance).to_owned(),
+                _ => parts.remove(1),
+            };
+        }
+    }
+}

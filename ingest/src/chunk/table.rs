@@ -1,0 +1,138 @@
+//! Turns a table's rows into pieces that can be understood in any chunk.
+
+use std::rc::Rc;
+
+use super::piece::{Cut, Header, Piece, Run, Shape};
+use crate::Place;
+
+const BETWEEN_CELLS: &str = " | ";
+
+pub(super) struct Table<'a> {
+    header: Rc<Header>,
+    columns: Vec<Column<'a>>,
+    /// Whether a row has been written under the whole header.
+    header_shown: bool,
+    has_rows: bool,
+}
+
+struct Column<'a> {
+    name: &'a str,
+    /// The name, cut to a length that can stand before every value.
+    label: &'a str,
+    shown: bool,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(names: &'a [String], run: &Run) -> Self {
+        let mut text = line(names);
+        if !text.is_empty() {
+            text.push('\n');
+        }
+        let column = |name: &'a String| Column {
+            name,
+            label: run.meter.clip(name.trim(), run.budget / 4),
+            shown: false,
+        };
+        Self {
+            header: Rc::new(Header { tokens: run.meter.cost(&text), text }),
+            columns: names.iter().map(column).collect(),
+            header_shown: false,
+            has_rows: false,
+        }
+    }
+
+    pub fn push_row(&mut self, cells: &[String], place: &'a Place, run: &mut Run<'a>) {
+        let text = line(cells);
+        let (mut cut, joiner) =
+            if self.has_rows { (Cut::Item, "\n") } else { (Cut::Block, "\n\n") };
+        if !self.has_rows
+            && run.pieces.last().is_some_and(|caption| caption.tokens < run.budget / 8)
+        {
+            cut = Cut::Sentence;
+        }
+        self.has_rows = true;
+        let tokens = run.meter.cost(&text);
+        if self.header.tokens + tokens <= run.budget {
+            self.header_shown = true;
+            run.push_piece(Piece {
+                text: text.into(),
+                joiner,
+                tokens,
+                cut,
+                header: Some(self.header.clone()),
+                place,
+            });
+        } else {
+            self.push_wide_row(cells, place, run);
+        }
+    }
+
+    /// Where header and row do not fit together, each value follows its column's name.
+    /// Every part of a row that is still too long repeats the first cell, which tends to say whose row it is.
+    fn push_wide_row(&mut self, cells: &[String], place: &'a Place, run: &mut Run<'a>) {
+        let mut fields = Vec::new();
+        for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()) {
+            let label = self.columns.get_mut(index).filter(|column| !column.label.is_empty()).map(
+                |column| {
+                    column.shown = column.label == column.name.trim();
+                    format!("{}: ", column.label)
+                },
+            );
+            fields.push((label.unwrap_or_default(), cell.trim()));
+        }
+        let mut key = String::new();
+        if let [(label, value), _, ..] = &fields[..] {
+            let text = format!("{label}{value}{BETWEEN_CELLS}");
+            if run.meter.cost(&text) <= run.budget / 4 {
+                key = text;
+                fields.remove(0);
+            }
+        }
+        let header = |text: String| Rc::new(Header { tokens: run.meter.cost(&text), text });
+        let row_header = header(key.clone());
+        let mut pieces = Vec::new();
+        for (index, (label, value)) in fields.iter().enumerate() {
+            let (cut, joiner) = if index == 0 { (Cut::Item, "\n") } else { (Cut::Sentence, " ") };
+            let text =
+                format!("{label}{value}{}", if index + 1 < fields.len() { " |" } else { "" });
+            let tokens = run.meter.cost(&text);
+            if row_header.tokens + tokens <= run.budget {
+                pieces.push(Piece {
+                    text: text.into(),
+                    joiner,
+                    tokens,
+                    cut,
+                    header: Some(row_header.clone()),
+                    place,
+                });
+                continue;
+            }
+            let cell_header = header(format!("{key}{label}"));
+            let parts = run.parts(
+                value,
+                Shape::Prose,
+                run.budget.saturating_sub(cell_header.tokens).max(1),
+            );
+            for (index, part) in parts.into_iter().enumerate() {
+                let (cut, joiner) = if index == 0 { (cut, "\n") } else { (part.cut, "") };
+                let (text, header) = (part.text.to_owned().into(), Some(cell_header.clone()));
+                pieces.push(Piece { text, joiner, tokens: part.tokens, cut, header, place });
+            }
+        }
+        pieces.into_iter().for_each(|piece| run.push_piece(piece));
+    }
+
+    /// Writes out the names that no row has carried.
+    pub fn finish(self, place: &'a Place, run: &mut Run<'a>) {
+        for column in self.columns.iter().filter(|column| !self.header_shown && !column.shown) {
+            run.push(column.name, Shape::Item, place);
+        }
+    }
+}
+
+/// Empty cells keep their place, except at the end.
+fn line(cells: &[String]) -> String {
+    let filled = cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1);
+    let cells: Vec<_> = cells[..filled].iter().map(|cell| cell.trim().replace('\n', " ")).collect();
+    cells.join(BETWEEN_CELLS).trim_start().to_owned()
+}

@@ -1,0 +1,23 @@
+//! What Chinese and English do differently at the ends of lines and sentences.
+
+/// Quotes and brackets that may follow a sentence's last mark.
+pub(crate) const CLOSING_MARKS: [char; 10] =
+    ['"', '\'', ')', ']', '”', '’', '）', '」', '』', '】'];
+
+/// Whether `c` belongs to a script that puts no space between words, its punctuation included.
+pub(crate) fn is_cjk(c: char) -> bool {
+    matches!(c, '\u{2E80}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{FF00}'..='\u{FFEF}' | '\u{20000}'..='\u{3FFFF}')
+}
+
+pub(crate) fn is_full_stop(c: char) -> bool {
+    matches!(c, '.' | '!' | '?' | '。' | '！' | '？' | '｡')
+}
+
+pub(crate) fn ends_sentence(text: &str) -> bool {
+    text.trim_end().trim_end_matches(CLOSING_MARKS).ends_with(is_full_stop)
+}
+
+/// What stands for the line break between two parts of one sentence.
+pub(crate) fn line_joiner(before: &str, after: &str) -> &'static str {
+    if before.ends_with(is_cjk) && after.starts_with(is_cjk) { "" } else { " " }
+}
