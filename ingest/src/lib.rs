@@ -6,8 +6,11 @@ mod decode;
 mod extract;
 mod host;
 mod markdown;
+mod ocr;
 mod options;
 mod outcome;
+mod pdf;
+mod picture;
 mod plain;
 mod script;
 

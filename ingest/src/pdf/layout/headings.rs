@@ -1,0 +1,154 @@
+//! Tells headings from other paragraphs, by the document's outline and by their type.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::Draft;
+use super::paragraphs::Paragraph;
+use super::script::{after_bullet, after_label, is_chinese_numeral};
+use crate::Content;
+use crate::pdf::titles::letters;
+
+/// In bytes, which allows for Chinese saying more with fewer characters.
+const LONGEST_HEADING: usize = 180;
+const DEEPEST_LEVEL: u8 = 6;
+
+/// How much a heading stands out: the greater encloses the lesser.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Prominence {
+    size_in_twentieths: u32,
+    /// Puts `2.1` under `2`, and `（一）` under `一、`, where both are of one size.
+    numbering: Reverse<usize>,
+    bold: bool,
+}
+
+impl Prominence {
+    fn of(paragraph: &Paragraph) -> Self {
+        let text = paragraph.text.as_str();
+        let label = &text[..text.len() - after_label(text).unwrap_or(text).len()];
+        let depth = match label.chars().next() {
+            Some('第') => usize::from(!label.contains(['章', '篇'])),
+            _ if label.contains(is_chinese_numeral) => {
+                2 + usize::from(label.starts_with(['(', '（']))
+            }
+            Some('(' | '（') => 9,
+            _ => 4 + label.trim_end_matches([' ', '.']).matches('.').count(),
+        };
+        Self {
+            size_in_twentieths: (paragraph.scale * 20.0).round() as u32,
+            numbering: Reverse(depth),
+            bold: paragraph.bold,
+        }
+    }
+}
+
+/// The headings that enclose the current place, outermost first.
+#[derive(Default)]
+struct Nesting(Vec<OpenHeading>);
+
+struct OpenHeading {
+    prominence: Prominence,
+    level: u8,
+    bookmarked: bool,
+}
+
+impl Nesting {
+    /// Gives a heading's level: its depth in the outline, or else the one under the last more prominent heading.
+    fn open(&mut self, prominence: Prominence, depth: Option<u8>) -> u8 {
+        let ends = |open: &mut OpenHeading| match depth {
+            Some(depth) => open.level >= depth,
+            // The outline would list an equal of its own headings.
+            None if open.bookmarked => open.prominence < prominence,
+            None => open.prominence <= prominence,
+        };
+        while self.0.pop_if(ends).is_some() {}
+        let level =
+            depth.unwrap_or(self.0.last().map_or(1, |open| open.level + 1)).min(DEEPEST_LEVEL);
+        self.0.push(OpenHeading { prominence, level, bookmarked: depth.is_some() });
+        level
+    }
+}
+
+pub(super) fn classify(drafts: Vec<Draft>, outline: &[(String, u8)]) -> Vec<Content> {
+    let bookmarks: HashMap<String, u8> =
+        outline.iter().rev().map(|(title, depth)| (letters(title), *depth)).collect();
+    let mut nesting = Nesting::default();
+    let mut contents = Vec::with_capacity(drafts.len());
+    let mut drafts = drafts.into_iter().peekable();
+    while let Some(draft) = drafts.next() {
+        contents.push(match draft {
+            Draft::Done(content) => content,
+            Draft::Paragraph(paragraph) => {
+                let text = &paragraph.text;
+                let could_be = text.len() <= LONGEST_HEADING
+                    && text.chars().filter(|c| c.is_alphabetic()).count() >= 2;
+                let depth = could_be.then(|| depth_in_outline(&paragraph, &bookmarks)).flatten();
+                if depth.is_some() || could_be && looks_like_heading(&paragraph, drafts.peek()) {
+                    Content::Heading {
+                        level: nesting.open(Prominence::of(&paragraph), depth),
+                        text: paragraph.text,
+                    }
+                } else {
+                    body_text(paragraph)
+                }
+            }
+        });
+    }
+    contents
+}
+
+fn body_text(Paragraph { text, code, .. }: Paragraph) -> Content {
+    match after_bullet(&text) {
+        _ if code => Content::Code { text },
+        Some(item) if !item.is_empty() => Content::ListItem { text: item.into() },
+        _ if after_label(&text).is_some() => Content::ListItem { text },
+        _ => Content::Paragraph { text },
+    }
+}
+
+fn depth_in_outline(paragraph: &Paragraph, bookmarks: &HashMap<String, u8>) -> Option<u8> {
+    if bookmarks.is_empty()
+        || paragraph.scale < 0.95 && !paragraph.bold
+        || after_bullet(&paragraph.text).is_some()
+    {
+        return None;
+    }
+    // Bookmarks often leave out the section's number.
+    let whole = letters(&paragraph.text);
+    bookmarks
+        .get(&whole)
+        .or_else(|| bookmarks.get(whole.trim_start_matches(char::is_numeric)))
+        .copied()
+}
+
+fn looks_like_heading(paragraph: &Paragraph, next: Option<&Draft>) -> bool {
+    let text = paragraph.text.as_str();
+    let is_sentence = text.ends_with(['.', ',', ';', '。', '，', '；']);
+    let captions = ["Figure", "Fig.", "Table", "Example", "图", "表", "圖"];
+    let is_caption = captions
+        .iter()
+        .filter_map(|word| text.strip_prefix(word))
+        .any(|rest| rest.trim_start().starts_with(char::is_numeric));
+    if is_sentence || is_caption || paragraph.code || after_bullet(text).is_some() {
+        return false;
+    }
+    if paragraph.scale > 1.14 {
+        // Slightly larger type that simply goes on is a list or a preface.
+        let goes_on = matches!(next, Some(Draft::Paragraph(next)) if (next.scale - paragraph.scale).abs() < 0.04);
+        return paragraph.lines <= 3 && (paragraph.bold || paragraph.scale > 1.3 || !goes_on);
+    }
+    let leads_text = match next {
+        Some(Draft::Paragraph(next)) => {
+            next.scale < paragraph.scale + 0.1 && (!next.bold || after_label(&next.text).is_some())
+        }
+        Some(Draft::Done(_)) => true,
+        None => false,
+    };
+    paragraph.bold
+        && paragraph.scale > 0.95
+        && paragraph.lines <= 2
+        && text.len() <= LONGEST_HEADING / 2
+        && leads_text
+        && !text.ends_with([':', '：'])
+        && !text.starts_with(char::is_lowercase)
+}

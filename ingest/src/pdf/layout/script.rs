@@ -1,0 +1,140 @@
+//! How pieces of Chinese and English text join, and what their first and last characters say about them.
+
+use std::collections::HashSet;
+
+/// Whether a character belongs to a script that is written without spaces, or to its punctuation.
+pub(super) fn is_unspaced(character: char) -> bool {
+    matches!(character, '\u{2E80}'..='\u{312F}' | '\u{3190}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}'
+        | '\u{FE30}'..='\u{FE4F}' | '\u{FF01}'..='\u{FF9F}' | '\u{20000}'..='\u{3FFFF}')
+}
+
+pub(super) fn is_right_to_left(character: char) -> bool {
+    matches!(character, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')
+        && !character.is_numeric()
+}
+
+/// Appends a word or a line, after a space unless either side is Chinese.
+pub(crate) fn append(text: &mut String, more: &str) {
+    if let Some((last, first)) = text.chars().next_back().zip(more.chars().next())
+        && !is_unspaced(last)
+        && !is_unspaced(first)
+    {
+        text.push(' ');
+    }
+    text.push_str(more);
+}
+
+/// The pairs of words that a document joins with a hyphen in the middle of a line.
+#[derive(Default)]
+pub(super) struct Compounds(HashSet<String>);
+
+impl Compounds {
+    pub fn among<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
+        let pairs = texts.flat_map(|text| {
+            text.match_indices('-').map(move |(at, _)| pair(&text[..at], &text[at + 1..]))
+        });
+        Self(pairs.collect())
+    }
+
+    /// Appends the next line, mending a word that was broken at the line's end.
+    pub fn append_line(&self, text: &mut String, line: &str) {
+        let mut ending = text.chars().rev();
+        match (ending.next(), ending.next()) {
+            (Some('-'), Some(before)) if before.is_alphanumeric() => {
+                if self.is_broken_word(&text[..text.len() - 1], line) {
+                    text.pop();
+                }
+                text.push_str(line);
+            }
+            (Some('/' | '–' | '—'), Some(before)) if before != ' ' => text.push_str(line),
+            _ => append(text, line),
+        }
+    }
+
+    fn is_broken_word(&self, before: &str, after: &str) -> bool {
+        let (start, end) = (last_word(before), first_word(after));
+        let same_case = start.chars().next_back().zip(end.chars().next()).is_some_and(|(a, b)| {
+            a.is_lowercase() && b.is_lowercase()
+                || start.len() > 1 && is_capitals(start) && is_capitals(end)
+        });
+        let is_prefix = ["non", "self", "well"].contains(&start.to_lowercase().as_str());
+        same_case && !is_prefix && !self.0.contains(&pair(before, after))
+    }
+}
+
+fn is_capitals(word: &str) -> bool {
+    word.chars().all(char::is_uppercase)
+}
+
+fn pair(before: &str, after: &str) -> String {
+    format!("{}-{}", last_word(before), first_word(after)).to_lowercase()
+}
+
+fn is_letter(character: char) -> bool {
+    character.is_alphabetic() && !is_unspaced(character)
+}
+
+fn last_word(text: &str) -> &str {
+    &text[text.trim_end_matches(is_letter).len()..]
+}
+
+fn first_word(text: &str) -> &str {
+    &text[..text.len() - text.trim_start_matches(is_letter).len()]
+}
+
+pub(super) fn ends_sentence(text: &str) -> bool {
+    text.trim_end_matches(['"', '”', '’', ')', '）', '」'])
+        .ends_with(['.', '!', '?', ':', ';', '。', '！', '？', '：', '；'])
+}
+
+/// Whether a table's cell holds an amount, a date or the like.
+pub(super) fn is_figure(text: &str) -> bool {
+    text.contains(char::is_numeric) && !text.contains(char::is_alphabetic)
+}
+
+/// The text after a leading bullet.
+pub(super) fn after_bullet(text: &str) -> Option<&str> {
+    let bullets = ['•', '●', '○', '◦', '▪', '■', '◆', '◇', '‣', '►', '➢', '✓', '·', '∙', '⚫'];
+    let dashed = || {
+        text.strip_prefix(['-', '–', '*']).filter(|rest| rest.is_empty() || rest.starts_with(' '))
+    };
+    text.strip_prefix(bullets).or_else(dashed).map(str::trim_start)
+}
+
+/// The text after a leading label such as `3.`, `2.1`, `(a)`, `[12]`, `一、` or `第三条`.
+pub(super) fn after_label(text: &str) -> Option<&str> {
+    let is_numeral = |c: char| c.is_ascii_digit() || is_chinese_numeral(c);
+    if let Some(rest) = text.strip_prefix('第').filter(|rest| rest.starts_with(is_numeral)) {
+        return rest
+            .trim_start_matches(is_numeral)
+            .strip_prefix(['章', '节', '節', '条', '條', '篇'])
+            .map(str::trim_start);
+    }
+    let inner = text.strip_prefix(['(', '（', '[']).unwrap_or(text);
+    let mut rest = inner.trim_start_matches(is_numeral);
+    if rest.len() == inner.len() {
+        let roman = inner.trim_start_matches(['i', 'v', 'x', 'I', 'V', 'X']);
+        rest = if roman.len() < inner.len() {
+            roman
+        } else {
+            inner.strip_prefix(|c: char| c.is_ascii_alphabetic())?
+        };
+    }
+    if inner[..inner.len() - rest.len()].chars().count() > 3 {
+        return None;
+    }
+    let mut nested = false;
+    while let Some(deeper) =
+        rest.strip_prefix('.').filter(|deeper| deeper.starts_with(|c: char| c.is_ascii_digit()))
+    {
+        (rest, nested) = (deeper.trim_start_matches(|c: char| c.is_ascii_digit()), true);
+    }
+    let rest = rest.strip_prefix(['.', ')', ']', '．', '）', '、']).or(nested.then_some(rest))?;
+    let is_set_off = rest.chars().next().is_none_or(|next| next == ' ' || is_unspaced(next))
+        || text[..text.len() - rest.len()].ends_with(is_unspaced);
+    is_set_off.then(|| rest.trim_start())
+}
+
+pub(super) fn is_chinese_numeral(character: char) -> bool {
+    "一二三四五六七八九十百零".contains(character)
+}

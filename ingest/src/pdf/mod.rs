@@ -1,0 +1,247 @@
+//! Reads PDF.
+//!
+//! Each page comes from the first source that gives legible text: `pdf_oxide`, `pdf-extract`, then OCR. All three
+//! yield text with positions, from which [`layout`] works out the order, paragraphs, tables and headings.
+
+mod content;
+mod drawing;
+mod fallback;
+mod file;
+mod font;
+pub(crate) mod geometry;
+pub(crate) mod layout;
+mod legibility;
+mod path;
+mod render;
+mod titles;
+mod unread;
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use content::Interpreter;
+use drawing::Drawing;
+use fallback::Fallback;
+use file::{File, PageObject};
+use layout::Page;
+use legibility::Verdict;
+use unread::Unread;
+
+use crate::ocr::{self, Recogniser};
+use crate::{Content, Extracted, Failure, FailureCode, Host, Options};
+
+const OCR_DPI: u32 = 300;
+const FIGURE_DPI: u32 = 150;
+/// Anything narrower or lower, in points, is an icon, a logo or a rule.
+const SMALLEST_FIGURE: f32 = 72.0;
+const MOST_FIGURES_ON_A_PAGE: usize = 8;
+
+pub(crate) fn read(
+    bytes: &[u8],
+    options: &Options,
+    host: &mut dyn Host,
+) -> Result<Extracted, Failure> {
+    let file = surviving(|| File::open(bytes, options)).transpose()?.flatten();
+    let mut reader = Reader {
+        bytes,
+        options,
+        file: file.as_ref(),
+        interpreter: file.as_ref().map(Interpreter::new),
+        fallback: OnceCell::new(),
+        page_count: 0,
+        recogniser: Recogniser::new(options.ocr),
+        figures_seen: HashSet::new(),
+        unread: Unread::new(file::is_cut_short(bytes)),
+    };
+    let most = options.limits.pages as usize;
+    let mut objects =
+        file.as_ref().and_then(|file| surviving(|| file.pages(most))).unwrap_or_default();
+    if objects.iter().all(Option::is_none) {
+        objects = vec![None; reader.fallback().map_or(0, |fallback| fallback.page_count)];
+    }
+    if objects.len() > most {
+        let message =
+            format!("the PDF has more than {most} pages; split it or raise `limits.pages`");
+        return Err(Failure::new(FailureCode::TooLarge, message));
+    }
+
+    reader.page_count = objects.len();
+    let mut pages = Vec::with_capacity(objects.len());
+    let mut index = 0;
+    for (number, object) in (1..).zip(&objects) {
+        pages.push(reader.page(number, object.as_ref().map(|object| (index, object)), host)?);
+        // `pdf_oxide` does not count lost pages.
+        index += usize::from(object.is_some());
+        host.progress(number, objects.len() as u32);
+    }
+
+    let outline =
+        file.as_ref().and_then(|file| surviving(|| titles::outline(file))).unwrap_or_default();
+    let blocks = layout::blocks(pages, &outline);
+    let warnings = reader.unread.conclude(objects.len(), blocks.is_empty(), &reader.recogniser)?;
+    let opening = blocks.iter().take_while(|block| block.place.page <= Some(3)).map(|block| {
+        match &block.content {
+            Content::Heading { text, .. } | Content::Paragraph { text } => text.as_str(),
+            _ => "",
+        }
+    });
+    let title = file
+        .as_ref()
+        .and_then(|file| surviving(|| titles::title(file, &opening.collect::<String>()))?);
+    Ok(Extracted { title, blocks, warnings, ..Extracted::default() })
+}
+
+/// Both PDF libraries panic on some damaged files, which must cost no more than the page in hand.
+fn surviving<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
+}
+
+struct Reader<'a> {
+    bytes: &'a [u8],
+    options: &'a Options,
+    file: Option<&'a File>,
+    interpreter: Option<Interpreter<'a>>,
+    fallback: OnceCell<Option<Fallback>>,
+    page_count: usize,
+    recogniser: Recogniser,
+    figures_seen: HashSet<u64>,
+    unread: Unread,
+}
+
+/// A page's index in `pdf_oxide`, and its object.
+type Found<'a> = (usize, &'a PageObject);
+
+impl Reader<'_> {
+    fn fallback(&self) -> Option<&Fallback> {
+        self.fallback
+            .get_or_init(|| Fallback::open(self.bytes, self.options.password.as_deref()))
+            .as_ref()
+    }
+
+    fn page(
+        &mut self,
+        number: u32,
+        found: Option<Found>,
+        host: &mut dyn Host,
+    ) -> Result<Page, Failure> {
+        let (drawing, verdict) = self.draw(number, found.map(|(_, object)| object))?;
+        if drawing.damaged {
+            self.unread.damaged.push(number);
+        }
+        let mut page = Page::typeset(&drawing);
+        if matches!(verdict, Verdict::Garbled | Verdict::Patchy) {
+            page.drop_scraps();
+        }
+        match verdict {
+            Verdict::Garbled | Verdict::Scanned if self.recogniser.is_available() => {
+                match self.recognise(found, &drawing, host)? {
+                    Some(recognised) if !recognised.is_empty() => page = recognised,
+                    // A picture without words is no loss, but text that neither way could read is.
+                    Some(_) if verdict == Verdict::Scanned => {}
+                    _ => self.unread.unrecognised.push(number),
+                }
+                self.unread.has_body |= !page.is_empty();
+            }
+            Verdict::Garbled | Verdict::Scanned => {
+                self.unread.needing_ocr.push(number);
+                self.unread.has_body |=
+                    verdict == Verdict::Scanned && legibility::body_glyphs(&drawing) > 0;
+            }
+            Verdict::Legible | Verdict::Patchy => {
+                self.unread.patchy.extend((verdict == Verdict::Patchy).then_some(number));
+                self.unread.has_body = true;
+            }
+            Verdict::Blank => {}
+        }
+        if self.options.describe_figures
+            && let Some(found) = found
+        {
+            self.describe_figures(&mut page, found, &drawing, host)?;
+        }
+        page.number = Some(number);
+        Ok(page)
+    }
+
+    fn draw(
+        &mut self,
+        number: u32,
+        object: Option<&PageObject>,
+    ) -> Result<(Drawing, Verdict), Failure> {
+        let first = self
+            .interpreter
+            .as_mut()
+            .zip(object)
+            .and_then(|(first, object)| surviving(|| first.draw(object)));
+        let mut drawing =
+            first.transpose()?.unwrap_or_else(|| Drawing { damaged: true, ..Drawing::default() });
+        let verdict = legibility::judge(&mut drawing);
+        // Where the two disagree on the number of pages, a number may not mean the same page to both.
+        if matches!(verdict, Verdict::Garbled | Verdict::Blank)
+            && let Some(fallback) =
+                self.fallback().filter(|fallback| fallback.page_count == self.page_count)
+            && let Some(mut second) = fallback.draw(number)
+            && legibility::judge(&mut second) == Verdict::Legible
+            && second.glyphs.len() * 3 >= drawing.glyphs.len()
+        {
+            second.damaged = drawing.damaged && object.is_some();
+            second.rules = drawing.rules;
+            second.pictures = drawing.pictures;
+            return Ok((second, Verdict::Legible));
+        }
+        Ok((drawing, verdict))
+    }
+
+    /// Gives `None` if the page cannot be drawn or OCR fails on it.
+    fn recognise(
+        &self,
+        found: Option<Found>,
+        drawing: &Drawing,
+        host: &mut dyn Host,
+    ) -> Result<Option<Page>, Failure> {
+        let Some((file, (index, _))) = self.file.zip(found) else { return Ok(None) };
+        self.check_pixels(drawing)?;
+        let Some(picture) = render::picture_of(file, index, OCR_DPI) else { return Ok(None) };
+        self.recogniser.read(&picture, host)
+    }
+
+    fn check_pixels(&self, drawing: &Drawing) -> Result<(), Failure> {
+        crate::picture::check_pixels(drawing.most_pixels, &self.options.limits)
+    }
+
+    fn describe_figures(
+        &mut self,
+        page: &mut Page,
+        (index, object): Found,
+        drawing: &Drawing,
+        host: &mut dyn Host,
+    ) -> Result<(), Failure> {
+        // A picture that fills a page with text is its scan or its background.
+        let largest = if page.is_empty() { f32::INFINITY } else { 0.8 * drawing.bounds.area() };
+        let mut figures = drawing.pictures.clone();
+        figures.retain(|figure| {
+            figure.width().min(figure.height()) >= SMALLEST_FIGURE && figure.area() < largest
+        });
+        figures.sort_by(|a, b| b.area().total_cmp(&a.area()));
+        figures.truncate(MOST_FIGURES_ON_A_PAGE);
+        if figures.is_empty() {
+            return Ok(());
+        }
+        self.check_pixels(drawing)?;
+        let Some(picture) = self.file.and_then(|file| render::picture_of(file, index, FIGURE_DPI))
+        else {
+            return Ok(());
+        };
+        for place in figures {
+            let Some(figure) = render::cut_out(&picture, object, place) else { continue };
+            if self.figures_seen.insert(std::hash::BuildHasher::hash_one(
+                &rustc_hash::FxBuildHasher,
+                figure.as_bytes(),
+            )) {
+                page.add_figure(place, ocr::describe(&figure, host)?);
+                self.unread.has_body = true;
+            }
+        }
+        Ok(())
+    }
+}
