@@ -10,7 +10,7 @@ mod norm;
 mod product;
 mod quantized;
 #[cfg(test)]
-pub mod tests;
+mod tests;
 
 pub use activation::Activation;
 pub use attention::{Attention, AttentionScratch};
