@@ -28,6 +28,24 @@ macro_rules! detected {
     };
 }
 
+/// The `vpdpwssd` instruction. The compiler would split its intrinsic into two, to shorten a chain
+/// of latencies that a tile's many sums already hide.
+#[inline]
+#[target_feature(enable = "avx512f,avx512vnni")]
+fn word_dot(mut sums: __m512, left: __m512, right: __m512) -> __m512 {
+    // SAFETY: the function requires the instruction, which touches only the registers named.
+    unsafe {
+        std::arch::asm!(
+            "vpdpwssd {sums}, {left}, {right}",
+            sums = inout(zmm_reg) sums,
+            left = in(zmm_reg) left,
+            right = in(zmm_reg) right,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    sums
+}
+
 impl Simd for Avx512 {
     type Vector = __m512;
 
@@ -146,9 +164,6 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn dot_i16(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
-        detected!({
-            let (left, right) = (_mm512_castps_si512(left), _mm512_castps_si512(right));
-            _mm512_castsi512_ps(_mm512_dpwssd_epi32(_mm512_castps_si512(sums), left, right))
-        })
+        detected!(word_dot(sums, left, right))
     }
 }

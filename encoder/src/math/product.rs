@@ -104,6 +104,16 @@ pub fn multiply<S: Simd, P: Product>(
     })
 }
 
+#[inline(always)]
+fn prefetch(_line: *const Lanes) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, and it is a hint that no address can fault.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(_line.cast());
+    }
+}
+
 /// A few rows against one panel.
 struct Tile<'a> {
     first_row: usize,
@@ -124,9 +134,16 @@ impl Tile<'_> {
     ) -> usize {
         let stride = self.left.stride * LANES;
         let left = &words(self.left.vectors)[..(ROWS - 1) * stride + self.panel.len()];
+        // Weights come from far away, and with few rows there is no time to wait for them. Each
+        // tile asks for half of the next panel.
+        let half = self.first_row / if S::MANY_REGISTERS { 8 } else { 4 } % 2 * self.panel.len();
+        let upcoming = self.panel.as_ptr_range().end.cast::<Lanes>().wrapping_add(half);
         for first in (0..2).step_by(WIDTH) {
             let mut sums = [[simd.splat(0.0); ROWS]; WIDTH];
             for (depth, right) in self.panel.iter().enumerate() {
+                if !matches!(P::FORMAT, Format::I16) {
+                    prefetch(upcoming.wrapping_add(depth));
+                }
                 for row in 0..ROWS {
                     // SAFETY: `row < ROWS` and `depth < panel.len()`, to which `left` was cut.
                     let word = simd.splat(unsafe { *left.get_unchecked(row * stride + depth) });
