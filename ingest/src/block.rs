@@ -71,16 +71,51 @@ impl From<Content> for Block {
 }
 
 impl Content {
-    /// Whether it holds nothing but white space.
-    pub(crate) fn is_blank(&self) -> bool {
+    /// Its text, or its cells.
+    pub(crate) fn texts(&self) -> &[String] {
         match self {
             Self::Heading { text, .. }
             | Self::Paragraph { text }
             | Self::ListItem { text }
-            | Self::Code { text } => text.trim().is_empty(),
-            Self::TableHeader { cells } | Self::TableRow { cells } => {
-                cells.iter().all(|cell| cell.trim().is_empty())
-            }
+            | Self::Code { text } => std::slice::from_ref(text),
+            Self::TableHeader { cells } | Self::TableRow { cells } => cells,
         }
     }
+
+    /// Whether it holds nothing but white space.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.texts().iter().all(|text| text.trim().is_empty())
+    }
+}
+
+/// A heading that opens a file and has no peer, which makes it the title.
+pub(crate) fn leading_heading(blocks: &[Block]) -> Option<String> {
+    let (Block { content: Content::Heading { level: 1, text }, .. }, rest) =
+        blocks.split_first()?
+    else {
+        return None;
+    };
+    (!rest.iter().any(|block| matches!(block.content, Content::Heading { level: 1, .. })))
+        .then(|| text.clone())
+}
+
+/// Paragraphs, lists and tables as the text of the cell or note that holds them.
+pub(crate) fn in_one_cell(contents: &[Content]) -> String {
+    let mut joined = String::new();
+    for content in contents {
+        if !joined.is_empty() {
+            let is_paragraph = matches!(content, Content::Paragraph { .. });
+            joined.push_str(
+                if is_paragraph || joined.ends_with(['.', ':', ';', '。', '：', '；']) {
+                    "\n"
+                } else {
+                    "; "
+                },
+            );
+        }
+        let texts: Vec<&str> =
+            content.texts().iter().map(String::as_str).filter(|text| !text.is_empty()).collect();
+        joined.push_str(&texts.join(", "));
+    }
+    joined
 }

@@ -1,17 +1,23 @@
 //! Turns bytes into text.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
+use regex::Regex;
 
 /// A byte order mark counts first, then the encoding that the file `declared`, then the likeliest one.
 pub(crate) fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> String {
-    let encoding = declared.unwrap_or_else(|| {
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        // Not the last bytes, so that a file cut in the middle of a character keeps its encoding.
-        detector.feed(bytes, false);
-        detector.guess(None, Utf8Detection::Allow)
-    });
-    encoding.decode(bytes).0.into_owned()
+    declared.unwrap_or_else(|| likeliest(bytes, None)).decode(bytes).0.into_owned()
+}
+
+/// A `region` is a top-level domain whose encodings are favoured.
+pub(crate) fn likeliest(bytes: &[u8], region: Option<&[u8]>) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    // Not the last bytes, so that a file cut in the middle of a character keeps its encoding.
+    detector.feed(bytes, false);
+    detector.guess(region, Utf8Detection::Allow)
 }
 
 /// Makes every line end in `\n`, and takes out control characters, which a reader does not see.
@@ -31,4 +37,11 @@ pub(crate) fn clean(text: &str) -> String {
         }
     }
     clean
+}
+
+/// Takes out the colour codes of a terminal, as in a saved log.
+pub(crate) fn without_colours(text: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1B\[[0-9;]*[mK]").expect("valid"));
+    COLOUR.replace_all(text, "")
 }

@@ -1,23 +1,16 @@
 //! Hands a file to the reader of its kind.
 
-use crate::{Extracted, Failure, FailureCode, Host, Options, decode, markdown, plain};
+use crate::budget::Budget;
+use crate::kind::{self, Kind, Label};
+use crate::{Extracted, Failure, Host, Options};
+use crate::{
+    archive, code, decode, faults, html, json, mail, markdown, office, pdf, picture, plain,
+    recording, sheet,
+};
 
 /// Reads a file. Its kind is told from its content, and its name only settles a tie.
-pub fn extract(
-    bytes: &[u8],
-    options: &Options,
-    _host: &mut dyn Host,
-) -> Result<Extracted, Failure> {
-    let text = decode::decode(bytes, None);
-    if text.contains('\0') {
-        return Err(Failure::new(
-            FailureCode::UnsupportedFormat,
-            "this kind of file cannot be read; save it as text",
-        ));
-    }
-    let text = decode::clean(&text);
-    let is_markdown = options.name.to_lowercase().ends_with(".md");
-    with_text(if is_markdown { markdown::read(&text) } else { plain::blocks(&text).into() })
+pub fn extract(bytes: &[u8], options: &Options, host: &mut dyn Host) -> Result<Extracted, Failure> {
+    read(bytes, options, host, &mut Budget::new(options.limits))
 }
 
 /// Reads plain text in linear time, and loses no word or symbol of it.
@@ -25,12 +18,91 @@ pub fn extract_text(text: &str) -> Result<Extracted, Failure> {
     with_text(plain::blocks(&decode::clean(text)).into())
 }
 
-fn with_text(extracted: Extracted) -> Result<Extracted, Failure> {
-    if extracted.blocks.is_empty() {
-        return Err(Failure::new(
-            FailureCode::Empty,
-            "the document holds no text; check that it is the one you meant",
-        ));
+/// Reads a file that may lie inside another, whose budget it shares.
+pub(crate) fn read(
+    bytes: &[u8],
+    options: &Options,
+    host: &mut dyn Host,
+    budget: &mut Budget,
+) -> Result<Extracted, Failure> {
+    let kind = kind::detect(bytes, &options.name)?;
+    if kind != Kind::Archive && kind::is_zip(bytes) {
+        office::package::Package::open(bytes)?.spend(budget)?;
+    }
+    let extracted = match kind {
+        Kind::Archive => {
+            return archive::read(bytes, options, budget, &mut |path, bytes| {
+                host.member(path, bytes)
+            });
+        }
+        Kind::Pdf => pdf::read(bytes, options, host),
+        Kind::Picture => picture::read(bytes, options, host),
+        Kind::Document(format) => office::document::read(bytes, format, options, host, budget),
+        Kind::Slides => office::slides::read(bytes, host, budget),
+        Kind::Xlsx => sheet::xlsx::read(bytes, budget),
+        Kind::Xls => sheet::xls::read(bytes, budget),
+        Kind::Ods => sheet::ods::read(bytes, budget),
+        Kind::Recording(container) => recording::read(bytes, container, host),
+        Kind::Mail => budget.nested(|budget| mail::read(bytes, options, host, budget)),
+        Kind::Text => read_text(bytes, &options.name, budget),
+    };
+    with_text(extracted?)
+}
+
+fn read_text(bytes: &[u8], name: &str, budget: &mut Budget) -> Result<Extracted, Failure> {
+    let label = Label::of(name);
+    let may_be_html = !matches!(label, Label::Markdown | Label::Code);
+    let decoded = decode::decode(bytes, html::declared_encoding(bytes).filter(|_| may_be_html));
+    if kind::is_binary(decoded.as_bytes()) {
+        return Err(kind::not_text(name));
+    }
+    let cleaned = decode::clean(&decode::without_colours(&decoded));
+    drop(decoded);
+    let text =
+        if matches!(label, Label::Json | Label::Separated) { unfenced(&cleaned) } else { &cleaned };
+    let mut extracted = match label {
+        _ if text.trim().is_empty() => return Err(faults::empty()),
+        _ if html::is_page(text) => html::read(text, budget)?,
+        Label::Html if text.contains('<') => html::read(text, budget)?,
+        Label::Markdown => markdown::read(text),
+        Label::Json if json::starts_like_json(text) => json::read(text)?,
+        Label::Code => code::blocks(text).into(),
+        _ => read_unlabelled(text, label, budget)?,
+    };
+    if label == Label::Binary {
+        let message = "the file is text and not what its name says; if it is an error page, download it again";
+        extracted.warnings.push(faults::warning("mislabelled", message));
+    }
+    if text.contains(char::REPLACEMENT_CHARACTER) {
+        let message = "some characters are damaged or in another encoding; save the file as UTF-8";
+        extracted.warnings.push(faults::warning("damaged_characters", message));
     }
     Ok(extracted)
+}
+
+/// Data that was copied from a chat may still be in its code fence.
+fn unfenced(text: &str) -> &str {
+    let inside = || text.trim().strip_prefix("```")?.split_once('\n')?.1.strip_suffix("```");
+    inside().unwrap_or(text)
+}
+
+fn read_unlabelled(text: &str, label: Label, budget: &mut Budget) -> Result<Extracted, Failure> {
+    if json::starts_like_json(text)
+        && let Ok(extracted) = json::read(text)
+    {
+        return Ok(extracted);
+    }
+    if label == Label::Separated || sheet::separated::is_regular(text) {
+        sheet::separated::read(text, budget)
+    } else if text.starts_with("#!/") {
+        Ok(code::blocks(text).into())
+    } else if markdown::is_marked_up(text) {
+        Ok(markdown::read(text))
+    } else {
+        Ok(plain::blocks(text).into())
+    }
+}
+
+fn with_text(extracted: Extracted) -> Result<Extracted, Failure> {
+    if extracted.blocks.is_empty() { Err(faults::empty()) } else { Ok(extracted) }
 }

@@ -1,18 +1,31 @@
 //! Turns the bytes of a file into blocks with pages and headings, and blocks into chunks.
 
+mod archive;
 mod block;
+mod budget;
 mod chunk;
+mod code;
 mod decode;
 mod extract;
+mod faults;
+mod front_matter;
 mod host;
+mod html;
+mod json;
+mod kind;
+mod mail;
 mod markdown;
 mod ocr;
+mod office;
 mod options;
 mod outcome;
 mod pdf;
 mod picture;
 mod plain;
+mod recording;
 mod script;
+mod sheet;
+mod table;
 
 pub use block::{Block, Content, Place};
 pub use chunk::{Chunk, ChunkOptions, Span, chunk};

@@ -2,25 +2,36 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
+use crate::budget::Budget;
 use crate::script::line_joiner;
-use crate::{Block, Content, Extracted};
+use crate::{Block, Content, Extracted, Limits, block, front_matter, html};
+
+/// Tags that only style their text. Any other, such as the `<T>` of a type, is more likely meant as text.
+const STYLE_TAGS: &[&str] = &[
+    "a", "b", "big", "center", "code", "del", "div", "em", "font", "i", "img", "ins", "kbd",
+    "mark", "ol", "s", "small", "span", "strong", "sub", "sup", "u", "ul",
+];
 
 /// Reads a file, whose front matter becomes metadata.
 pub(crate) fn read(text: &str) -> Extracted {
-    let mut extracted = Extracted::from(blocks(text));
-    extracted.title = leading_heading(&extracted.blocks);
-    extracted
+    let (metadata, body) = front_matter::split(text).unwrap_or((Default::default(), text));
+    let blocks = blocks(body);
+    let named = metadata
+        .iter()
+        .find(|(key, _)| key.eq_ignore_ascii_case("title"))
+        .and_then(|(_, title)| title.as_str());
+    let title = named
+        .filter(|title| !title.is_empty())
+        .map(str::to_owned)
+        .or_else(|| block::leading_heading(&blocks));
+    Extracted { title, metadata, ..blocks.into() }
 }
 
-/// A heading that opens the file and has no peer is its title.
-fn leading_heading(blocks: &[Block]) -> Option<String> {
-    let (Block { content: Content::Heading { level: 1, text }, .. }, rest) =
-        blocks.split_first()?
-    else {
-        return None;
-    };
-    (!rest.iter().any(|block| matches!(block.content, Content::Heading { level: 1, .. })))
-        .then(|| text.clone())
+/// Whether a text that is not named as Markdown plainly is: it has headings, and front matter, links or tables.
+pub(crate) fn is_marked_up(text: &str) -> bool {
+    text.lines().any(|line| line.starts_with("# ") || line.starts_with("## "))
+        && (front_matter::split(text).is_some()
+            || ["](", "|--", "| --", "|:-"].iter().any(|mark| text.contains(mark)))
 }
 
 /// The text that a reader of the rendered Markdown sees.
@@ -47,9 +58,8 @@ struct Reader {
 impl Reader {
     fn take(&mut self, event: Event) {
         match event {
-            Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
-                self.write(&text)
-            }
+            Event::Text(text) | Event::Code(text) | Event::Html(text) => self.write(&text),
+            Event::InlineHtml(tag) => self.inline_html(&tag),
             Event::FootnoteReference(label) => self.write(&format!("[^{label}]")),
             Event::SoftBreak => self.after_line_break = true,
             Event::HardBreak => self.write("\n"),
@@ -64,6 +74,19 @@ impl Reader {
             self.text.push_str(line_joiner(&self.text, text));
         }
         self.text.push_str(text);
+    }
+
+    fn inline_html(&mut self, tag: &str) {
+        let name = tag
+            .trim_start_matches(['<', '/'])
+            .split([' ', '\n', '/', '>'])
+            .next()
+            .unwrap_or_default();
+        match name {
+            "br" | "BR" | "li" | "p" => self.write("\n"),
+            _ if STYLE_TAGS.contains(&name) || name.starts_with("!--") => {}
+            _ => self.write(tag),
+        }
     }
 
     fn start(&mut self, tag: Tag) {
@@ -109,7 +132,16 @@ impl Reader {
                 self.end_paragraph();
                 return self.marker.clear();
             }
-            TagEnd::Paragraph | TagEnd::HtmlBlock => return self.end_paragraph(),
+            TagEnd::Paragraph => return self.end_paragraph(),
+            TagEnd::HtmlBlock => {
+                match html::blocks(&self.text, &mut Budget::new(Limits::default())) {
+                    Ok(blocks) => {
+                        self.text.clear();
+                        return self.blocks.extend(blocks);
+                    }
+                    Err(_) => Content::Code { text: self.take_text() },
+                }
+            }
             _ => return,
         };
         self.push(content);

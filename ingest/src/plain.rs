@@ -56,7 +56,7 @@ fn paragraph(lines: &[&str]) -> Option<Content> {
         let is_wrapped = WRAP_WIDTHS.contains(&widest)
             && before.ends_with(|c: char| c.is_alphabetic() || matches!(c, ',' | '，' | '、'))
             && if after.starts_with(is_cjk) {
-                after == pair[1] && columns(before) + 4 >= widest
+                before.ends_with(is_cjk) && after == pair[1] && columns(before) + 4 >= widest
             } else {
                 after.starts_with(char::is_lowercase) && columns(before) * 3 >= widest * 2
             };

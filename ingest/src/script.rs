@@ -21,3 +21,20 @@ pub(crate) fn ends_sentence(text: &str) -> bool {
 pub(crate) fn line_joiner(before: &str, after: &str) -> &'static str {
     if before.ends_with(is_cjk) && after.starts_with(is_cjk) { "" } else { " " }
 }
+
+/// Folds white space as a browser does, with no space for a line break inside Chinese.
+pub(crate) fn one_line(text: &str) -> String {
+    let mut folded = String::with_capacity(text.len());
+    for line in text.split(['\n', '\r']) {
+        let words = line
+            .split(|c: char| c.is_whitespace() || c.is_control())
+            .filter(|word| !word.is_empty());
+        for (index, word) in words.enumerate() {
+            if !folded.is_empty() {
+                folded.push_str(if index == 0 { line_joiner(&folded, word) } else { " " });
+            }
+            folded.push_str(word);
+        }
+    }
+    folded
+}

@@ -72,6 +72,7 @@ impl<'a> Outline<'a> {
         {
             parts.insert(0, self.short_title);
         }
+        parts.dedup();
         loop {
             let context = parts.join(SEPARATOR);
             if self.meter.cost(&context) <= allowance {

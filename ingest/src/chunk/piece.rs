@@ -140,7 +140,7 @@ impl<'a> Run<'a> {
         let levels: &[Level] = match shape {
             Shape::Prose => &[Level::Sentences, Level::Lines, Level::Clauses],
             Shape::Item => &[Level::Whole, Level::Sentences, Level::Lines, Level::Clauses],
-            Shape::Code => &[Level::Whole, Level::Lines, Level::Clauses],
+            Shape::Code => &[Level::Whole, Level::Lines, Level::Sentences, Level::Clauses],
         };
         let mut parts = Vec::new();
         if !text.is_empty() {

@@ -78,3 +78,16 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         ..Default::default()
     }
 }
+
+#[track_caller]
+pub fn failure(name: &str, bytes: impl AsRef<[u8]>) -> FailureCode {
+    try_read(name, bytes).unwrap_err().code
+}
+
+pub fn failure_under(limits: lorebase_ingest::Limits, bytes: &[u8]) -> FailureCode {
+    extract(bytes, &Options { limits, ..named("file") }, &mut Recorder::default()).unwrap_err().code
+}
+
+pub fn warnings(extracted: &Extracted) -> Vec<&str> {
+    extracted.warnings.iter().map(|warning| warning.code.as_str()).collect()
+}

@@ -1,0 +1,32 @@
+//! The failures and warnings that several readers give.
+
+use crate::{Failure, FailureCode, Warning};
+
+pub(crate) fn damaged(what: &str) -> Failure {
+    Failure::new(
+        FailureCode::Unreadable,
+        format!("the {what} is damaged or cut short; download or save it again"),
+    )
+}
+
+pub(crate) fn empty() -> Failure {
+    Failure::new(
+        FailureCode::Empty,
+        "the document holds no text; check that it is the one you meant to upload",
+    )
+}
+
+pub(crate) fn encrypted_office_file() -> Failure {
+    let message = "the file is encrypted, and a password opens only PDF and ZIP files; save a copy without one";
+    Failure::new(FailureCode::NeedsPassword, message)
+}
+
+pub(crate) fn warning(code: &str, message: impl Into<String>) -> Warning {
+    Warning { code: code.to_owned(), message: message.into(), pages: Vec::new() }
+}
+
+/// Names a part of a file that failed while the rest was read.
+pub(crate) fn skipped(part: &str, failure: &Failure) -> Warning {
+    let code = serde_json::to_value(failure.code).unwrap_or_default();
+    warning(code.as_str().unwrap_or_default(), format!("{part} was not read: {failure}"))
+}

@@ -1,0 +1,70 @@
+//! Shows a number as its cell's format does.
+
+use ssfmt::{DateSystem, FormatOptions, NumberFormat};
+
+/// The serial number of 10000-01-01.
+const END_OF_DATES: f64 = 2_958_466.0;
+
+pub(super) struct Display {
+    format: Option<NumberFormat>,
+    options: FormatOptions,
+}
+
+impl Display {
+    pub fn new(id: Option<u32>, code: &str, from_1904: bool) -> Self {
+        let code = id.and_then(|id| regional_code(id, code)).unwrap_or(code);
+        let date_system = if from_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
+        let mut options = FormatOptions { date_system, ..FormatOptions::default() };
+        if code.contains("上午/下午") {
+            (options.locale.am_string, options.locale.pm_string) = ("上午", "下午");
+        }
+        if code.contains("aaa") || code.contains("-804]") {
+            options.locale.day_names_full =
+                ["星期日", "星期一", "星期二", "星期三", "星期四", "星期五", "星期六"];
+            options.locale.day_names_short = ["日", "一", "二", "三", "四", "五", "六"];
+        }
+        let code = code.replace("上午/下午", "AM/PM").replace("aaaa", "dddd").replace("aaa", "ddd");
+        let format =
+            NumberFormat::parse(&code).ok().filter(|_| !matches!(code.as_str(), "General" | "@"));
+        Self { format, options }
+    }
+
+    pub fn show(&self, value: f64) -> String {
+        match &self.format {
+            Some(format)
+                if value.is_finite()
+                    && (!format.is_date_format() || (0.0..END_OF_DATES).contains(&value)) =>
+            {
+                format.format(value, &self.options)
+            }
+            _ => general(value),
+        }
+    }
+}
+
+/// Excel keeps 15 digits, which hides the noise of binary fractions. Long codes and phone numbers keep them all.
+pub(super) fn general(value: f64) -> String {
+    format!("{value:.14e}").parse().unwrap_or(value).to_string()
+}
+
+/// The built-in formats that follow the reader's region. A short date is given in the one order that cannot be
+/// misread, and the East Asian ones as Excel shows them in China.
+fn regional_code(id: u32, code: &str) -> Option<&'static str> {
+    Some(match id {
+        14 => "yyyy-mm-dd",
+        22 => "yyyy-mm-dd h:mm",
+        47 => "mm:ss.0",
+        _ if code != "General" => return None,
+        5 | 6 | 41 | 42 => "#,##0",
+        7 | 8 | 43 | 44 => "#,##0.00",
+        27 | 36 | 50 | 52 | 57 => "yyyy\"年\"m\"月\"",
+        28 | 29 | 51 | 53 | 54 | 58 => "m\"月\"d\"日\"",
+        30 => "m-d-yy",
+        31 => "yyyy\"年\"m\"月\"d\"日\"",
+        32 => "h\"时\"mm\"分\"",
+        33 => "h\"时\"mm\"分\"ss\"秒\"",
+        34 | 55 => "上午/下午h\"时\"mm\"分\"",
+        35 | 56 => "上午/下午h\"时\"mm\"分\"ss\"秒\"",
+        _ => return None,
+    })
+}

@@ -1,0 +1,113 @@
+//! Word files and the like.
+
+use crate::make;
+use crate::support::{lines, read, warnings};
+
+fn run(text: &str) -> String {
+    format!(r#"<w:r><w:t xml:space="preserve">{text}</w:t></w:r>"#)
+}
+
+fn paragraph(text: &str) -> String {
+    format!("<w:p>{}</w:p>", run(text))
+}
+
+fn table(rows: &[[String; 2]]) -> String {
+    let rows: String = rows
+        .iter()
+        .map(|[a, b]| format!("<w:tr><w:tc>{a}</w:tc><w:tc>{b}</w:tc></w:tr>"))
+        .collect();
+    format!("<w:tbl>{rows}</w:tbl>")
+}
+
+#[test]
+fn word_tables_nested_tables_and_link_text_are_read_once() {
+    let inner = table(&[["Size", "Bore"].map(paragraph), ["small", "12 mm"].map(paragraph)]);
+    let link = format!(
+        r#"<w:p>{}<w:hyperlink w:anchor="a">{}</w:hyperlink></w:p>"#,
+        run("See "),
+        run("the manual")
+    );
+    let body = table(&[["Part", "Kinds"].map(paragraph), [paragraph("水泵"), inner]]) + &link;
+    assert_eq!(
+        lines(&read("a.docx", make::docx(&body, ""))),
+        ["[[Part|Kinds]]", "[水泵|Size, Bore; small, 12 mm]", "See the manual"]
+    );
+}
+
+#[test]
+fn tracked_insertions_are_kept_and_deletions_are_not() {
+    let body = format!(
+        "<w:p>{}<w:del><w:r><w:delText>ten</w:delText></w:r></w:del><w:ins>{}</w:ins></w:p>",
+        run("Pay "),
+        run("two")
+    );
+    assert_eq!(lines(&read("a.docx", make::docx(&body, ""))), ["Pay two"]);
+}
+
+#[test]
+fn headings_lists_footnotes_and_text_boxes_are_read() {
+    let styled = |style: &str, text| format!("<w:p><w:pPr>{style}</w:pPr>{}</w:p>", run(text));
+    let item = r#"<w:numPr><w:ilvl w:val="0"/><w:numId w:val="1"/></w:numPr>"#;
+    let boxed = format!("<w:txbxContent>{}</w:txbxContent>", paragraph("Mind the frost"));
+    let body = [
+        styled(r#"<w:pStyle w:val="H"/>"#, "Pumps"),
+        format!(r#"<w:p>{}<w:r><w:footnoteReference w:id="7"/></w:r></w:p>"#, run("Drain it.")),
+        styled(item, "open"),
+        styled(item, "wait"),
+        format!(
+            r#"<w:p><w:r><mc:AlternateContent><mc:Choice Requires="wps"><w:drawing><wps:txbx>{boxed}</wps:txbx></w:drawing>
+            </mc:Choice><mc:Fallback><w:pict><v:textbox>{boxed}</v:textbox></w:pict></mc:Fallback></mc:AlternateContent></w:r></w:p>"#
+        ),
+    ];
+    let file = read(
+        "named wrongly.pdf",
+        make::docx(
+            &body.concat(),
+            &format!(r#"<w:footnote w:id="7">{}</w:footnote>"#, paragraph("Yearly.")),
+        ),
+    );
+    assert_eq!(file.title.as_deref(), Some("Pumps"));
+    assert_eq!(
+        lines(&file),
+        ["# Pumps", "Drain it.[^1]", "[^1]: Yearly.", "- 1. open", "- 2. wait", "Mind the frost"]
+    );
+}
+
+#[test]
+fn open_document_text_is_read() {
+    let body = r#"<text:h text:outline-level="2">保养</text:h><text:list><text:list-item><text:p>排水</text:p></text:list-item></text:list>"#;
+    assert_eq!(lines(&read("a.odt", make::open_document("text", body))), ["## 保养", "- 排水"]);
+}
+
+#[test]
+fn rtf_is_read_in_its_code_page_and_a_cut_is_named() {
+    let rtf = r"{\rtf1\ansi\ansicpg936 \'cb\'ae\'b1\'c3\par Drain it.\par}";
+    let whole = read("saved as.doc", rtf);
+    assert_eq!(
+        (lines(&whole), warnings(&whole)),
+        (vec!["水泵".to_owned(), "Drain it.".to_owned()], vec![])
+    );
+    assert_eq!(warnings(&read("a.rtf", &rtf[..rtf.len() - 8])), ["unreadable"]);
+}
+
+#[test]
+fn a_book_is_read_in_the_order_of_its_spine() {
+    let chapter = |text| {
+        format!(r#"<html xmlns="http://www.w3.org/1999/xhtml"><body><p>{text}</p></body></html>"#)
+    };
+    let contents = r#"<package><metadata><title>Pumps</title></metadata><manifest><item id="a" href="a.html"/>
+        <item id="b" href="b.html"/></manifest><spine><itemref idref="b"/><itemref idref="a"/></spine></package>"#;
+    let book = make::zip(&[
+        ("mimetype", "application/epub+zip"),
+        (
+            "META-INF/container.xml",
+            r#"<container><rootfiles><rootfile full-path="c.opf"/></rootfiles></container>"#,
+        ),
+        ("c.opf", contents),
+        ("a.html", &chapter("Last.")),
+        ("b.html", &chapter("First.")),
+    ]);
+    let book = read("a.epub", book);
+    assert_eq!(book.title.as_deref(), Some("Pumps"));
+    assert_eq!(lines(&book), ["# Pumps", "First.", "Last."]);
+}
