@@ -51,16 +51,16 @@ pub(crate) fn read(bytes: &[u8], budget: &mut Budget) -> Result<Extracted, Failu
     Ok(workbook.finish())
 }
 
-/// The parser's `format` gives every date as ISO 8601, and knows no time without a day.
+/// The parser's `format` gives every date as `2024-03-01 13:30:00`, and knows no time without a day.
 fn show(number: f64, format: impl Fn(f64) -> String) -> String {
-    let is_time = (0.0..1.0).contains(&number);
-    let dated = format(if is_time { number + 1.0 } else { number });
-    match dated.split_once('T').filter(|(date, time)| date.len() == 10 && time.contains(':')) {
-        Some((_, time)) if is_time => time.to_owned(),
-        Some((date, "00:00:00")) => date.to_owned(),
-        Some((date, time)) => format!("{date} {time}"),
-        None => Some(format(number))
-            .filter(|shown| *shown != CellValue::Number(number).as_text())
-            .unwrap_or_else(|| display::general(number)),
+    if (0.0..1.0).contains(&number) {
+        let on_first_day = format(number + 1.0);
+        if let Some(time) =
+            ["1900-01-01 ", "1904-01-02 "].iter().find_map(|day| on_first_day.strip_prefix(day))
+        {
+            return time.to_owned();
+        }
     }
+    let shown = format(number);
+    if shown == CellValue::Number(number).as_text() { display::general(number) } else { shown }
 }
