@@ -56,6 +56,11 @@ impl Embedder {
         &self.model.tokenizer
     }
 
+    /// The pooling in use.
+    pub fn pooling(&self) -> Pooling {
+        self.pooling
+    }
+
     /// The length of a vector.
     pub fn dimension(&self) -> usize {
         self.model.width()

@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 use regex::Regex;
 
 /// A byte order mark counts first, then the encoding that the file `declared`, then the likeliest one.
-pub(crate) fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> String {
+pub fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> String {
     declared.unwrap_or_else(|| likeliest(bytes, None)).decode(bytes).0.into_owned()
 }
 

@@ -29,6 +29,7 @@ mod table;
 
 pub use block::{Block, Content, Place};
 pub use chunk::{Chunk, ChunkOptions, Span, chunk};
+pub use decode::decode;
 pub use extract::{extract, extract_text};
 pub use host::{Host, ImageTask, Utterance};
 pub use options::{Limits, Ocr, Options};
