@@ -137,7 +137,8 @@ fn entries(zip: &mut Zip) -> Result<Vec<Entry>, Failure> {
             files.push((entry, file.name_raw().to_vec()));
         }
     }
-    // Windows writes names in the system's code page, which is easier to tell from all of them together.
+    // Windows writes names in the system's code page, which is easier to tell from all of them
+    // together.
     let local: Vec<&[u8]> = files
         .iter()
         .map(|(_, name)| &name[..])

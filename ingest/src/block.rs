@@ -20,7 +20,8 @@ pub struct Block {
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Content {
-    /// Encloses what follows, up to the next heading of the same or a lower `level` (1 is outermost).
+    /// Encloses what follows, up to the next heading of the same or a lower `level` (1 is
+    /// outermost).
     Heading {
         level: u8,
         text: String,

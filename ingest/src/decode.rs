@@ -7,7 +7,8 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 use regex::Regex;
 
-/// A byte order mark counts first, then the encoding that the file `declared`, then the likeliest one.
+/// A byte order mark counts first, then the encoding that the file `declared`, then the likeliest
+/// one.
 pub fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> String {
     declared.unwrap_or_else(|| likeliest(bytes, None)).decode(bytes).0.into_owned()
 }

@@ -10,7 +10,8 @@ use crate::kind::{self, Kind};
 use crate::{Block, Content, Extracted, Failure, FailureCode, Host, Options};
 use crate::{archive, decode, extract, faults, html, plain};
 
-/// A note may start with `From:` and `Subject:` too, so unless it is named as mail, it needs a header that no one types.
+/// A note may start with `From:` and `Subject:` too, so unless it is named as mail, it needs a
+/// header that no one types.
 pub(crate) fn starts_like_mail(head: &[u8], named_as_mail: bool) -> bool {
     let mut has_header = false;
     for (index, line) in without_preamble(head).split(|byte| *byte == b'\n').enumerate() {

@@ -6,7 +6,8 @@ use crate::budget::Budget;
 use crate::script::line_joiner;
 use crate::{Block, Content, Extracted, Limits, block, front_matter, html};
 
-/// Tags that only style their text. Any other, such as the `<T>` of a type, is more likely meant as text.
+/// Tags that only style their text. Any other, such as the `<T>` of a type, is more likely meant as
+/// text.
 const STYLE_TAGS: &[&str] = &[
     "a", "b", "big", "center", "code", "del", "div", "em", "font", "i", "img", "ins", "kbd",
     "mark", "ol", "s", "small", "span", "strong", "sub", "sup", "u", "ul",
@@ -27,7 +28,8 @@ pub(crate) fn read(text: &str) -> Extracted {
     Extracted { title, metadata, ..blocks.into() }
 }
 
-/// Whether a text that is not named as Markdown plainly is: it has headings, and front matter, links or tables.
+/// Whether a text that is not named as Markdown plainly is: it has headings, and front matter,
+/// links or tables.
 pub(crate) fn is_marked_up(text: &str) -> bool {
     text.lines().any(|line| line.starts_with("# ") || line.starts_with("## "))
         && (front_matter::split(text).is_some()

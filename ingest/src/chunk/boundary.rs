@@ -4,9 +4,11 @@ use text_splitter::{ChunkConfig, ChunkSizer, TextSplitter};
 
 use crate::script::{CLOSING_MARKS, is_full_stop};
 
-/// Shorter parts stay with what follows, which bounds their number and keeps `1.` with its sentence.
+/// Shorter parts stay with what follows, which bounds their number and keeps `1.` with its
+/// sentence.
 const SHORTEST_PART_BYTES: usize = 12;
-/// `text-splitter` looks ahead to the next sentence end for each part, so it is given this much at a time.
+/// `text-splitter` looks ahead to the next sentence end for each part, so it is given this much at
+/// a time.
 const WINDOW_BYTES: usize = 2_048;
 const ABBREVIATIONS: &[&str] = &[
     "Mr", "Mrs", "Ms", "Dr", "Prof", "St", "No", "Fig", "Eq", "Vol", "Sec", "vs", "cf", "al", "pp",

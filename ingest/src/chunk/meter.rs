@@ -21,7 +21,8 @@ impl<'a> Meter<'a> {
         self.max_tokens.saturating_sub(self.special_tokens)
     }
 
-    /// About what `text` adds to a chunk. Text that cannot fit for its length alone is not tokenized.
+    /// About what `text` adds to a chunk. Text that cannot fit for its length alone is not
+    /// tokenized.
     pub fn cost(&self, text: &str) -> usize {
         let for_length = text.len().div_ceil(MOST_BYTES_PER_TOKEN);
         if text.is_empty() || for_length > self.max_tokens {

@@ -1,7 +1,8 @@
 //! Turns blocks into chunks that fit an embedding model.
 //!
-//! Blocks under one heading and on one page form a run. A run is cut into pieces that are never split
-//! further (`piece`, `table`), each counted once, and the pieces are packed into chunks (`pack`).
+//! Blocks under one heading and on one page form a run. A run is cut into pieces that are never
+//! split further (`piece`, `table`), each counted once, and the pieces are packed into chunks
+//! (`pack`).
 
 mod boundary;
 mod context;

@@ -61,8 +61,9 @@ fn cut_cost(cut: Cut) -> f64 {
     }
 }
 
-/// The boundaries that are always cut: each is the best for a chunk's length on either side, and a hash of
-/// the text settles ties. So an edit moves no cut beyond the next anchors, and the chunks there keep their vectors.
+/// The boundaries that are always cut: each is the best for a chunk's length on either side, and a
+/// hash of the text settles ties. So an edit moves no cut beyond the next anchors, and the chunks
+/// there keep their vectors.
 fn anchors(run: &Run) -> Vec<usize> {
     let rank = |piece: &Piece| {
         let mix = |hash: u64, byte| {
@@ -90,7 +91,8 @@ fn anchors(run: &Run) -> Vec<usize> {
     (1..ranks.len()).filter(is_anchor).collect()
 }
 
-/// The first piece that a chunk repeats before `start`, and the tokens that this takes. Rows are not repeated.
+/// The first piece that a chunk repeats before `start`, and the tokens that this takes. Rows are
+/// not repeated.
 fn repeat(run: &Run, start: usize, overlap: usize) -> (usize, usize) {
     let room = overlap.min(run.budget.saturating_sub(run.pieces[start].tokens));
     let (mut first, mut tokens) = (start, 0);
@@ -104,7 +106,8 @@ fn repeat(run: &Run, start: usize, overlap: usize) -> (usize, usize) {
     (first, tokens)
 }
 
-/// The header that is written before piece `index` in a chunk that begins at `start`, with its tokens.
+/// The header that is written before piece `index` in a chunk that begins at `start`, with its
+/// tokens.
 fn header_at<'p>(pieces: &'p [Piece], start: usize, index: usize) -> Option<(&'p str, usize)> {
     let header = pieces[index].header.as_ref()?;
     let written = index > start
@@ -119,7 +122,8 @@ struct Packer<'p, 'a> {
 }
 
 impl Packer<'_, '_> {
-    /// Writes the pieces from `repeated` to the end of `range`. Where the sum of their costs was too low, it cuts again.
+    /// Writes the pieces from `repeated` to the end of `range`. Where the sum of their costs was
+    /// too low, it cuts again.
     fn emit(&mut self, repeated: usize, range: Range<usize>) {
         let pieces = &self.run.pieces;
         let (mut text, mut span) = (String::new(), Span::default());

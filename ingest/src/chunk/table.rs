@@ -67,8 +67,8 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Where header and row do not fit together, each value follows its column's name.
-    /// Every part of a row that is still too long repeats the first cell, which tends to say whose row it is.
+    /// Where header and row do not fit together, each value follows its column's name. Every part
+    /// of a row that is still too long repeats the first cell, which tends to say whose row it is.
     fn push_wide_row(&mut self, cells: &[String], place: &'a Place, run: &mut Run<'a>) {
         let mut fields = Vec::new();
         for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()) {

@@ -1,7 +1,7 @@
 //! Takes menus, banners and footers out of a page.
 //!
-//! It removes what is marked or shaped as such and keeps the rest, since picking out one article would lose
-//! most of a manual, a price list or a page of questions.
+//! It removes what is marked or shaped as such and keeps the rest, since picking out one article
+//! would lose most of a manual, a price list or a page of questions.
 
 use std::collections::HashMap;
 
@@ -56,7 +56,8 @@ pub(super) fn strip(page: &Document) -> NodeRef<'_> {
     let mut pending = vec![(root, main.is_some())];
     while let Some((parent, in_content)) = pending.pop() {
         for node in parent.element_children() {
-            // Whatever its name, a part that holds most of the page is the page, as the links of an index are.
+            // Whatever its name, a part that holds most of the page is the page, as the links of an
+            // index are.
             let is_minor = own_text(&node) * 2 <= own_text(&root)
                 && (own_text(&root) > LEAST_OWN_TEXT || size(&node).text * 2 <= size(&root).text);
             if is_minor && is_furniture(&node, size(&node), in_content) {

@@ -66,7 +66,8 @@ pub(super) fn blocks(root: NodeRef, budget: &mut Budget) -> Result<Vec<Block>, F
     Ok(Walker::inside(root, 0, budget)?.into_iter().map(Block::from).collect())
 }
 
-/// Folded answers and tabs are hidden until clicked, so only what a style attribute hides is left out.
+/// Folded answers and tabs are hidden until clicked, so only what a style attribute hides is left
+/// out.
 pub(super) fn is_invisible(node: &NodeRef) -> bool {
     node.node_name().is_some_and(|name| INVISIBLE.contains(&&*name))
         || node

@@ -39,9 +39,7 @@ pub(crate) fn read(
     // The parser starts a book with its title.
     let title = block::leading_heading(if format == Format::Epub { &blocks[..1] } else { &blocks });
     let mut extracted = Extracted { title, ..blocks.into() };
-    if format == Format::Rtf
-        && !bytes.iter().rfind(|byte| byte.is_ascii_graphic()).is_some_and(|last| *last == b'}')
-    {
+    if format == Format::Rtf && bytes.iter().rfind(|byte| byte.is_ascii_graphic()) != Some(&b'}') {
         extracted
             .warnings
             .push(faults::skipped("the end of the document", &faults::damaged("document")));

@@ -26,7 +26,8 @@ impl<'a> Package<'a> {
         self.0.index_for_name(part).is_some()
     }
 
-    /// Pays for every part before a parser sees one. A part may be larger than it says, so each is inflated.
+    /// Pays for every part before a parser sees one. A part may be larger than it says, so each is
+    /// inflated.
     pub fn spend(&mut self, budget: &mut Budget) -> Result<(), Failure> {
         for index in 0..self.0.len() {
             let Ok(part) = self.0.by_index(index) else { continue };
@@ -51,7 +52,8 @@ impl<'a> Package<'a> {
         Some(decode::decode(&bytes, Some(encoding_rs::UTF_8)))
     }
 
-    /// The links from `part`, by id. They lead only to parts of this package. The package itself is the part `""`.
+    /// The links from `part`, by id. They lead only to parts of this package. The package itself is
+    /// the part `""`.
     pub fn relations(&mut self, part: &str) -> HashMap<String, Relation> {
         let (folder, name) = part.split_at(part.rfind('/').map_or(0, |slash| slash + 1));
         let text = self.text(&format!("{folder}_rels/{name}.rels")).unwrap_or_default();

@@ -37,7 +37,8 @@ pub(crate) fn read(
                 if page == 1 {
                     deck.title.clone_from(&slide.title);
                 }
-                // Without a heading of its own, a slide would fall under the title of the one before.
+                // Without a heading of its own, a slide would fall under the title of the one
+                // before.
                 let has_headings = deck.title.is_some()
                     || deck.blocks.first().is_some_and(|first| first.place.page < Some(page));
                 let title = slide.title.or_else(|| has_headings.then(|| format!("Slide {page}")));

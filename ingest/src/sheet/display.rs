@@ -4,10 +4,12 @@ use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 
 /// The serial number of 10000-01-01.
 const END_OF_DATES: f64 = 2_958_466.0;
+const END_OF_EXACT_NUMBERS: f64 = 1e15;
 
 pub(super) struct Display {
     format: Option<NumberFormat>,
     options: FormatOptions,
+    in_thousands: bool,
 }
 
 impl Display {
@@ -24,17 +26,25 @@ impl Display {
             options.locale.day_names_short = ["日", "一", "二", "三", "四", "五", "六"];
         }
         let code = code.replace("上午/下午", "AM/PM").replace("aaaa", "dddd").replace("aaa", "ddd");
-        let format =
-            NumberFormat::parse(&code).ok().filter(|_| !matches!(code.as_str(), "General" | "@"));
-        Self { format, options }
+        let is_general = matches!(code.rsplit(']').next(), Some("General" | "G/通用格式" | "@"))
+            && !code.contains(';');
+        let format = NumberFormat::parse(&code).ok().filter(|_| !is_general);
+        let in_thousands = code.split("0,").skip(1).any(|after| !after.starts_with(['0', '#']));
+        Self { format, options, in_thousands }
     }
 
     pub fn show(&self, value: f64) -> String {
         match &self.format {
-            Some(format)
-                if value.is_finite()
-                    && (!format.is_date_format() || (0.0..END_OF_DATES).contains(&value)) =>
-            {
+            Some(format) if format.is_date_format() && (0.0..END_OF_DATES).contains(&value) => {
+                format.format(value, &self.options)
+            }
+            Some(format) if !format.is_date_format() && value.abs() < END_OF_EXACT_NUMBERS => {
+                // `ssfmt` rounds a fraction to thousands, but cuts a whole number short.
+                let value = if self.in_thousands && value != 0.0 {
+                    value.abs().next_up().copysign(value)
+                } else {
+                    value
+                };
                 format.format(value, &self.options)
             }
             _ => general(value),
@@ -42,13 +52,14 @@ impl Display {
     }
 }
 
-/// Excel keeps 15 digits, which hides the noise of binary fractions. Long codes and phone numbers keep them all.
+/// Excel keeps 15 digits, which hides the noise of binary fractions. Long codes and phone numbers
+/// keep them all.
 pub(super) fn general(value: f64) -> String {
     format!("{value:.14e}").parse().unwrap_or(value).to_string()
 }
 
-/// The built-in formats that follow the reader's region. A short date is given in the one order that cannot be
-/// misread, and the East Asian ones as Excel shows them in China.
+/// The built-in formats that follow the reader's region. A short date is given in the one order
+/// that cannot be misread, and the East Asian ones as Excel shows them in China.
 fn regional_code(id: u32, code: &str) -> Option<&'static str> {
     Some(match id {
         14 => "yyyy-mm-dd",

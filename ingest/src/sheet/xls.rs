@@ -51,7 +51,8 @@ pub(crate) fn read(bytes: &[u8], budget: &mut Budget) -> Result<Extracted, Failu
     Ok(workbook.finish())
 }
 
-/// The parser's `format` gives every date as `2024-03-01 13:30:00`, and knows no time without a day.
+/// The parser's `format` gives every date as `2024-03-01 13:30:00`, and knows no time without a
+/// day.
 fn show(number: f64, format: impl Fn(f64) -> String) -> String {
     if (0.0..1.0).contains(&number) {
         let on_first_day = format(number + 1.0);

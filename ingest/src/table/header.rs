@@ -68,14 +68,14 @@ fn subdivides(upper: &Row, lower: &Row) -> bool {
         && reads_like_names(lower)
 }
 
-/// Whether `lower` names the columns of numbers that `upper` leaves out, as under group names that are not merged.
+/// Whether `lower` names the columns of numbers that `upper` leaves out, as under group names that
+/// are not merged.
 fn fills_in(upper: &Row, lower: &Row, below: &Row) -> bool {
-    let is_left_out = |index: usize| {
-        upper.cell(index).is_empty()
-            && !lower.cell(index).is_empty()
-            && is_quantity(below.cell(index))
-    };
-    lower.cell(0).is_empty() && reads_like_names(lower) && (0..lower.cells.len()).any(is_left_out)
+    let is_left_out = |index: usize| upper.cell(index).is_empty() && !lower.cell(index).is_empty();
+    lower.cell(0).is_empty()
+        && reads_like_names(lower)
+        && is_data(below)
+        && (0..lower.cells.len()).any(is_left_out)
 }
 
 fn reads_like_names(row: &Row) -> bool {

@@ -11,7 +11,8 @@ const LONGEST_TITLE_CHARS: usize = 120;
 /// What a cell takes in memory besides its text.
 const CELL_BYTES: u64 = size_of::<String>() as u64;
 
-/// The cells that hold something, so that one far from the others costs nothing. Positions count from 0.
+/// The cells that hold something, so that one far from the others costs nothing. Positions count
+/// from 0.
 #[derive(Default)]
 pub(crate) struct Grid {
     cells: Vec<(u32, u32, String)>,

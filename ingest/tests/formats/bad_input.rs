@@ -50,6 +50,10 @@ fn content_counts_before_the_name() {
         lines(&read("a.xls", "<html><table><tr><td>a<td>b<tr><td>1<td>2</table>")),
         ["[[a|b]]", "[1|2]"]
     );
+    assert_eq!(
+        failure("a.txt", "Saved from the web\n%PDF-1.7\n1 0 obj\n<<"),
+        FailureCode::Unreadable
+    );
     assert_eq!(warnings(&read("a.pdf", "Access denied")), ["mislabelled"]);
     for text in [
         "BMW pumps",

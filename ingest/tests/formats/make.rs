@@ -113,7 +113,8 @@ pub fn pptx(slides: &[&str], others: &[(&str, String)]) -> Vec<u8> {
     package("ppt/presentation.xml", parts)
 }
 
-/// Each sheet is a name and its XML. The cell styles from 1 on are the built-in formats 10, 14 and 31, then `custom`.
+/// Each sheet is a name and its XML. The cell styles from 1 on are the built-in formats 10, 14 and
+/// 31, then `custom`.
 pub fn xlsx(sheets: &[(&str, &str)], custom: &[&str]) -> Vec<u8> {
     let codes: String = (164..)
         .zip(custom)

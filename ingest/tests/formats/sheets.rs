@@ -11,8 +11,14 @@ fn read_sheet(rows: &[&str], merges: &[&str]) -> Vec<String> {
 
 #[test]
 fn values_are_shown_as_displayed() {
-    let custom =
-        ["\"￥\"#,##0.00", "00000", "上午/下午h\"时\"mm\"分\"", "yyyy\"年\"m\"月\"d\"日\" aaaa"];
+    let custom = [
+        "\"￥\"#,##0.00",
+        "00000",
+        "上午/下午h\"时\"mm\"分\"",
+        "yyyy\"年\"m\"月\"d\"日\" aaaa",
+        "[DBNum1][$-804]General",
+        "#,##0,\"K\"",
+    ];
     let cells = [
         ("=0.1234@1", "12.34%"),
         ("=45352@2", "2024-03-01"),
@@ -21,6 +27,9 @@ fn values_are_shown_as_displayed() {
         ("=42@5", "00042"),
         ("=0.5625@6", "下午1时30分"),
         ("=45352@7", "2024年3月1日 星期五"),
+        ("=12@8", "12"),
+        ("=1234567@9", "1,235K"),
+        ("=1e20@4", "100000000000000000000"),
         ("=-7@2", "-7"),
         ("=0.30000000000000004", "0.3"),
         ("=861380013800012", "861380013800012"),
@@ -68,8 +77,8 @@ fn a_title_is_no_header_and_merged_cells_name_what_they_cover() {
 #[test]
 fn a_header_in_two_rows_needs_no_merged_cells() {
     assert_eq!(
-        read_sheet(&["Part|Sold", "|May|June", "seal|=4|=5"], &[]),
-        ["[[Part|Sold May|June]]", "[seal|4|5]"]
+        read_sheet(&["Part|Sold", "|May|June", "seal|=4|-"], &[]),
+        ["[[Part|Sold May|June]]", "[seal|4|-]"]
     );
 }
 

@@ -57,7 +57,8 @@ pub fn lines(extracted: &Extracted) -> Vec<String> {
     extracted.blocks.iter().map(line).collect()
 }
 
-/// Counts like BERT: two special tokens, one for five letters of a word, and one for any other sign.
+/// Counts like BERT: two special tokens, one for five letters of a word, and one for any other
+/// sign.
 pub fn count_tokens(text: &str) -> usize {
     let words: usize =
         text.split(|c: char| !c.is_ascii_alphanumeric()).map(|word| word.len().div_ceil(5)).sum();
