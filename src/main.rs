@@ -1,1 +1,5 @@
-fn main() {}
+//! The `lorebase` program.
+
+fn main() -> std::process::ExitCode {
+    lorebase::run()
+}

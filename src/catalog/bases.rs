@@ -1,0 +1,250 @@
+//! Bases and their generations.
+
+use serde::{Deserialize, Serialize};
+use sqlx::Row;
+use sqlx::any::AnyRow;
+use utoipa::ToSchema;
+
+use super::sql::{from_json, now, rfc3339, to_json};
+use super::{Catalog, jobs};
+use crate::error::{Code, Error, Result};
+
+macro_rules! select_bases {
+    ($rest:literal) => {
+        concat!(
+            "SELECT b.id, b.name, b.vocabulary, b.promised_change, b.created_at, g.id AS generation_id, g.uuid,
+                g.profile, g.chunk_tokens, g.chunk_overlap, g.fingerprint, g.dimension
+            FROM bases b JOIN generations g ON g.base_id = b.id AND g.state = 'live' ",
+            $rest
+        )
+    };
+}
+
+#[derive(Debug, Clone)]
+pub struct Base {
+    pub id: i64,
+    pub name: String,
+    pub vocabulary: Vocabulary,
+    /// Callers have been told that everything up to this entry of the change log can be found.
+    pub promised_change: i64,
+    pub created_at: String,
+    /// The live generation.
+    pub generation: Generation,
+}
+
+#[derive(Debug, Clone)]
+pub struct Generation {
+    pub id: i64,
+    pub base_id: i64,
+    pub uuid: String,
+    pub profile: String,
+    pub chunking: Chunking,
+    /// The fingerprint and dimension of the embedding model, once it has made a vector.
+    pub model: Option<(String, usize)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Chunking {
+    pub tokens: usize,
+    pub overlap: usize,
+}
+
+/// A base's own words. They apply to queries, so a change needs no re-indexing.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Vocabulary {
+    pub synonyms: Vec<Vec<String>>,
+    pub dictionary: Vec<String>,
+}
+
+/// How many documents have each status.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Counts {
+    pub queued: i64,
+    pub processing: i64,
+    pub ready: i64,
+    pub failed: i64,
+}
+
+impl Generation {
+    /// Keeps the vectors of two models out of one index.
+    pub fn check_model(&self, fingerprint: &str, dimension: usize) -> Result<()> {
+        let profile = &self.profile;
+        match &self.model {
+            Some((known, _)) if known != fingerprint => Err(Code::ModelChanged.because(format!(
+                "the embedding model of profile `{profile}` is not the one that this base was built with; \
+                 put that model back, or upload the documents to a new base"
+            ))),
+            Some((_, known)) if *known != dimension => Err(Code::ModelChanged.because(format!(
+                "the embedding model of profile `{profile}` gave a vector of dimension {dimension}, \
+                 and this base holds dimension {known}; check the model that the server runs"
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Catalog {
+    pub async fn create_base(
+        &self,
+        name: &str,
+        profile: &str,
+        chunking: Chunking,
+        words: &Vocabulary,
+    ) -> Result<()> {
+        let mut tx = self.begin().await?;
+        let id: Option<i64> = sqlx::query_scalar(
+            "INSERT INTO bases (name, vocabulary, created_at) VALUES ($1, $2, $3)
+            ON CONFLICT (name) DO NOTHING RETURNING id",
+        )
+        .bind(name)
+        .bind(to_json(words)?)
+        .bind(now())
+        .fetch_optional(&mut *tx)
+        .await?;
+        let id = id.ok_or_else(|| {
+            Code::BaseExists.because(format!("a base `{name}` exists; choose another name"))
+        })?;
+        sqlx::query(
+            "INSERT INTO generations (base_id, uuid, state, profile, chunk_tokens, chunk_overlap, created_at)
+            VALUES ($1, $2, 'live', $3, $4, $5, $6)",
+        )
+        .bind(id)
+        .bind(uuid::Uuid::new_v4().to_string())
+        .bind(profile)
+        .bind(chunking.tokens as i64)
+        .bind(chunking.overlap as i64)
+        .bind(now())
+        .execute(&mut *tx)
+        .await?;
+        let first = sqlx::query(
+            "INSERT INTO installation (id, uuid) VALUES (1, $1) ON CONFLICT (id) DO NOTHING",
+        );
+        first.bind(uuid::Uuid::new_v4().to_string()).execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
+    }
+
+    pub async fn has_never_had_a_base(&self) -> Result<bool> {
+        Ok(sqlx::query("SELECT id FROM installation")
+            .fetch_optional(&self.readers)
+            .await?
+            .is_none())
+    }
+
+    pub async fn base(&self, name: &str) -> Result<Base> {
+        let row = sqlx::query(select_bases!("WHERE b.name = $1"))
+            .bind(name)
+            .fetch_optional(&self.readers)
+            .await?;
+        read_base(&row.ok_or_else(|| {
+            Code::BaseNotFound
+                .because(format!("there is no base `{name}`; GET /api/v1/bases lists them"))
+        })?)
+    }
+
+    pub async fn bases(&self) -> Result<Vec<Base>> {
+        sqlx::query(select_bases!("ORDER BY b.name"))
+            .fetch_all(&self.readers)
+            .await?
+            .iter()
+            .map(read_base)
+            .collect()
+    }
+
+    /// The number of chunks that answer, and of documents by status.
+    pub async fn counts(&self, base: &Base) -> Result<(i64, Counts)> {
+        let mut counts = Counts::default();
+        let rows: Vec<(String, i64)> = sqlx::query_as(
+            "SELECT status, COUNT(*) FROM documents WHERE base_id = $1 GROUP BY status",
+        )
+        .bind(base.id)
+        .fetch_all(&self.readers)
+        .await?;
+        for (status, count) in rows {
+            match status.as_str() {
+                "queued" => counts.queued = count,
+                "processing" => counts.processing = count,
+                "ready" => counts.ready = count,
+                _ => counts.failed = count,
+            }
+        }
+        let chunks = sqlx::query_scalar(
+            "SELECT CAST(COALESCE(SUM(chunks), 0) AS BIGINT) FROM renditions WHERE generation_id = $1 AND state = 'live'",
+        )
+        .bind(base.generation.id)
+        .fetch_one(&self.readers)
+        .await?;
+        Ok((chunks, counts))
+    }
+
+    /// Another chunking queues every document again; each keeps answering until its new chunks are ready.
+    pub async fn update_base(
+        &self,
+        base: &Base,
+        chunking: Chunking,
+        words: &Vocabulary,
+    ) -> Result<()> {
+        let mut tx = self.begin().await?;
+        sqlx::query("UPDATE bases SET vocabulary = $2 WHERE id = $1")
+            .bind(base.id)
+            .bind(to_json(words)?)
+            .execute(&mut *tx)
+            .await?;
+        if chunking != base.generation.chunking {
+            sqlx::query(
+                "UPDATE generations SET chunk_tokens = $2, chunk_overlap = $3 WHERE id = $1",
+            )
+            .bind(base.generation.id)
+            .bind(chunking.tokens as i64)
+            .bind(chunking.overlap as i64)
+            .execute(&mut *tx)
+            .await?;
+            let documents: Vec<i64> =
+                sqlx::query_scalar("SELECT id FROM documents WHERE base_id = $1 ORDER BY id")
+                    .bind(base.id)
+                    .fetch_all(&mut *tx)
+                    .await?;
+            for document in documents {
+                jobs::chunk_again(&mut tx, document).await?;
+            }
+        }
+        Ok(tx.commit().await?)
+    }
+
+    pub async fn delete_base(&self, base: &Base) -> Result<()> {
+        sqlx::query("DELETE FROM bases WHERE id = $1").bind(base.id).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    pub async fn generation_uuids(&self) -> Result<Vec<String>> {
+        Ok(sqlx::query_scalar("SELECT uuid FROM generations").fetch_all(&self.readers).await?)
+    }
+}
+
+pub(super) fn deleted_meanwhile() -> Error {
+    Code::BaseNotFound.because("the base has just been deleted")
+}
+
+fn read_base(row: &AnyRow) -> Result<Base> {
+    Ok(Base {
+        id: row.try_get("id")?,
+        name: row.try_get("name")?,
+        vocabulary: from_json(row.try_get("vocabulary")?)?,
+        promised_change: row.try_get("promised_change")?,
+        created_at: rfc3339(row.try_get("created_at")?),
+        generation: read_generation(row, row.try_get("id")?)?,
+    })
+}
+
+pub(super) fn read_generation(row: &AnyRow, base_id: i64) -> Result<Generation> {
+    let size = |column: &str| row.try_get::<i64, _>(column).map(|value| value as usize);
+    let fingerprint: Option<String> = row.try_get("fingerprint")?;
+    Ok(Generation {
+        id: row.try_get("generation_id")?,
+        base_id,
+        uuid: row.try_get("uuid")?,
+        profile: row.try_get("profile")?,
+        chunking: Chunking { tokens: size("chunk_tokens")?, overlap: size("chunk_overlap")? },
+        model: fingerprint.zip(size("dimension").ok()),
+    })
+}

@@ -1,0 +1,170 @@
+//! The change log that the indexes follow, and the state that they read by it.
+
+use std::sync::Arc;
+
+use futures::{Stream, TryStreamExt, stream};
+use sqlx::Row;
+
+use super::renditions::decode_vector;
+use super::sql::{LIST_LIMIT, from_json, query_with_list};
+use super::{Catalog, Metadata, Tx, bases};
+use crate::error::Result;
+
+const CHUNKS_IN_A_PAGE: i64 = 512;
+
+/// The next entries of a base's log.
+pub struct Changes {
+    pub document_ids: Vec<i64>,
+    pub last: i64,
+    /// Whether they reach the log's end.
+    pub are_all: bool,
+}
+
+/// A chunk as an index needs it.
+pub struct Indexable {
+    pub chunk_id: i64,
+    pub source: Arc<Source>,
+    pub heading: Vec<String>,
+    pub text: String,
+    /// Empty unless asked for.
+    pub vector: Vec<f32>,
+}
+
+/// What the chunks of one rendition share.
+pub struct Source {
+    rendition_id: i64,
+    chunks: i64,
+    pub document_id: i64,
+    pub document_name: String,
+    /// The title and the file's name.
+    pub titles: Vec<String>,
+    pub metadata: Metadata,
+}
+
+impl Catalog {
+    pub async fn last_change(&self, base_id: i64) -> Result<i64> {
+        let select =
+            sqlx::query_scalar("SELECT last_change FROM bases WHERE id = $1").bind(base_id);
+        select.fetch_optional(&self.readers).await?.ok_or_else(bases::deleted_meanwhile)
+    }
+
+    pub async fn changes_after(&self, base_id: i64, position: i64) -> Result<Changes> {
+        let entries: Vec<(i64, i64)> = sqlx::query_as(
+            "SELECT number, document_id FROM changes WHERE base_id = $1 AND number > $2 ORDER BY number LIMIT $3",
+        )
+        .bind(base_id)
+        .bind(position)
+        .bind(LIST_LIMIT as i64)
+        .fetch_all(&self.readers)
+        .await?;
+        Ok(Changes {
+            last: entries.last().map_or(position, |entry| entry.0),
+            are_all: entries.len() < LIST_LIMIT,
+            document_ids: entries.into_iter().map(|entry| entry.1).collect(),
+        })
+    }
+
+    /// The staged and live chunks of the documents, a page at a time.
+    pub async fn indexable(
+        &self,
+        generation_id: i64,
+        document_ids: &[i64],
+        with_vectors: bool,
+    ) -> Result<impl Stream<Item = Result<Vec<Indexable>>> + Send + use<>> {
+        let sql = "SELECT r.id, r.chunks, r.document_id, d.name, v.metadata, v.own_metadata, v.file_name,
+                COALESCE(v.title, v.own_title) AS title
+            FROM documents d CROSS JOIN renditions r JOIN versions v ON v.id = r.version_id
+            WHERE d.id IN ({list}) AND r.document_id = d.id AND r.generation_id = $1 AND r.state <> 'writing'";
+        let mut pages = Vec::new();
+        for row in
+            query_with_list(sql, &[generation_id], document_ids).fetch_all(&self.readers).await?
+        {
+            let titles: [Option<String>; 2] = [row.try_get("title")?, row.try_get("file_name")?];
+            let source = Arc::new(Source {
+                rendition_id: row.try_get("id")?,
+                chunks: row.try_get("chunks")?,
+                document_id: row.try_get("document_id")?,
+                document_name: row.try_get("name")?,
+                titles: titles.into_iter().flatten().collect(),
+                metadata: Metadata::merged(row.try_get("own_metadata")?, row.try_get("metadata")?)?,
+            });
+            pages.extend(
+                (0..source.chunks)
+                    .step_by(CHUNKS_IN_A_PAGE as usize)
+                    .map(|first| (source.clone(), first)),
+            );
+        }
+        let catalog = self.clone();
+        Ok(stream::try_unfold(pages.into_iter(), move |mut pages| {
+            let catalog = catalog.clone();
+            async move {
+                let mut chunks = Vec::new();
+                while chunks.len() < CHUNKS_IN_A_PAGE as usize
+                    && let Some((source, first)) = pages.next()
+                {
+                    chunks.append(&mut catalog.indexable_page(source, first, with_vectors).await?);
+                }
+                Ok((!chunks.is_empty()).then_some((chunks, pages)))
+            }
+        })
+        .into_stream())
+    }
+
+    async fn indexable_page(
+        &self,
+        source: Arc<Source>,
+        first: i64,
+        with_vectors: bool,
+    ) -> Result<Vec<Indexable>> {
+        let sql = if with_vectors {
+            "SELECT c.id, '[]', '', v.vector FROM chunks c JOIN vectors v ON v.key = c.vector_key
+            WHERE c.rendition_id = $1 AND c.number >= $2 AND c.number < $3"
+        } else {
+            "SELECT id, heading, text, NULL FROM chunks WHERE rendition_id = $1 AND number >= $2 AND number < $3"
+        };
+        let select = sqlx::query_as(sql)
+            .bind(source.rendition_id)
+            .bind(first)
+            .bind(first + CHUNKS_IN_A_PAGE);
+        let rows: Vec<(i64, String, String, Option<Vec<u8>>)> =
+            select.fetch_all(&self.readers).await?;
+        let mut chunks = Vec::with_capacity(rows.len());
+        for (chunk_id, heading, text, vector) in rows {
+            let vector = decode_vector(&vector.unwrap_or_default());
+            chunks.push(Indexable {
+                chunk_id,
+                source: source.clone(),
+                heading: from_json(&heading)?,
+                text,
+                vector,
+            });
+        }
+        Ok(chunks)
+    }
+}
+
+/// Notes that a document changed. The counter stays locked until the commit, so numbers appear in order.
+pub(super) async fn log(tx: &mut Tx, base_id: i64, document_id: i64) -> Result<i64> {
+    let count = sqlx::query_scalar(
+        "UPDATE bases SET last_change = last_change + 1 WHERE id = $1 RETURNING last_change",
+    );
+    let number: i64 = count.bind(base_id).fetch_one(&mut **tx).await?;
+    sqlx::query(
+        "INSERT INTO changes (document_id, base_id, number) VALUES ($1, $2, $3)
+        ON CONFLICT (document_id) DO UPDATE SET number = excluded.number",
+    )
+    .bind(document_id)
+    .bind(base_id)
+    .bind(number)
+    .execute(&mut **tx)
+    .await?;
+    Ok(number)
+}
+
+/// From this commit on, a search waits for its indexes to have applied `change`.
+pub(super) async fn promise(tx: &mut Tx, base_id: i64, change: i64) -> Result<()> {
+    let update =
+        sqlx::query("UPDATE bases SET promised_change = $2 WHERE id = $1 AND promised_change < $2");
+    update.bind(base_id).bind(change).execute(&mut **tx).await?;
+    Ok(())
+}

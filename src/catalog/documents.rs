@@ -1,0 +1,192 @@
+//! Reading documents.
+
+use lorebase_ingest::Failure;
+use serde::{Deserialize, Serialize};
+use sqlx::Row;
+use sqlx::any::AnyRow;
+use utoipa::ToSchema;
+
+use super::sql::{LIST_LIMIT, from_json, query_with_list, rfc3339};
+use super::{Base, Catalog, Metadata, Progress};
+use crate::error::{Code, Error, Result};
+
+/// `$1` is the generation.
+macro_rules! select_documents {
+    ($rest:literal) => {
+        concat!(
+            "SELECT d.id, d.name, d.version, d.status, d.error_code, d.error_message, d.created_at, d.updated_at,
+                v.id AS version_id, v.file_name, v.size, v.metadata, v.own_metadata, v.warnings, j.progress,
+                COALESCE(v.title, v.own_title, v.file_name, d.name) AS title, a.name AS archive,
+                COALESCE(r.chunks, 0) AS chunks
+            FROM documents d JOIN versions v ON v.document_id = d.id AND v.number = d.version
+            LEFT JOIN renditions r ON r.document_id = d.id AND r.generation_id = $1 AND r.state = 'live'
+            LEFT JOIN ingest_jobs j ON j.version_id = v.id
+            LEFT JOIN documents a ON a.id = d.archive_id ",
+            $rest
+        )
+    };
+}
+
+/// A document. All but `chunks` describes its newest upload.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Document {
+    #[serde(skip)]
+    pub row_id: i64,
+    #[serde(skip)]
+    pub version_id: i64,
+    pub id: String,
+    pub version: i64,
+    pub title: String,
+    pub status: Status,
+    pub error: Option<DocumentError>,
+    pub warnings: Vec<Warning>,
+    /// How far a long job has come.
+    pub progress: Option<Progress>,
+    /// How many of its chunks answer now.
+    pub chunks: i64,
+    pub metadata: Metadata,
+    /// Null for text posted as JSON.
+    pub file_name: Option<String>,
+    /// In bytes.
+    pub size: u64,
+    /// The id of the archive that it came from.
+    pub archive: Option<String>,
+    #[schema(format = DateTime)]
+    pub created_at: String,
+    #[schema(format = DateTime)]
+    pub updated_at: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Queued,
+    Processing,
+    Ready,
+    Failed,
+}
+
+/// Why the newest upload failed.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct DocumentError {
+    pub code: String,
+    pub message: String,
+}
+
+/// A part of the file that could not be read.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Warning {
+    code: String,
+    message: String,
+    pages: Vec<u32>,
+}
+
+impl From<Failure> for DocumentError {
+    fn from(failure: Failure) -> Self {
+        Self { code: name_of(failure.code), message: failure.message }
+    }
+}
+
+impl From<Error> for DocumentError {
+    fn from(error: Error) -> Self {
+        Self { code: name_of(error.code), message: error.detail }
+    }
+}
+
+fn name_of(variant: impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+}
+
+impl Catalog {
+    pub async fn document(&self, base: &Base, name: &str) -> Result<Document> {
+        let row = sqlx::query(select_documents!("WHERE d.base_id = $2 AND d.name = $3"))
+            .bind(base.generation.id)
+            .bind(base.id)
+            .bind(name)
+            .fetch_optional(&self.readers)
+            .await?;
+        read_document(&row.ok_or_else(|| not_found(name))?)
+    }
+
+    /// Those of the documents that still exist, in the order asked for.
+    pub async fn documents_by_row(&self, base: &Base, ids: &[i64]) -> Result<Vec<Document>> {
+        let mut documents = Vec::with_capacity(ids.len());
+        for ids in ids.chunks(LIST_LIMIT) {
+            let select = query_with_list(
+                select_documents!("WHERE d.id IN ({list})"),
+                &[base.generation.id],
+                ids,
+            );
+            let mut found = select
+                .fetch_all(&self.readers)
+                .await?
+                .iter()
+                .map(read_document)
+                .collect::<Result<Vec<_>>>()?;
+            found.sort_by_cached_key(|document| ids.iter().position(|id| *id == document.row_id));
+            documents.append(&mut found);
+        }
+        Ok(documents)
+    }
+
+    /// Documents in the order of their first upload.
+    pub async fn documents(
+        &self,
+        base: &Base,
+        status: Option<Status>,
+        after: i64,
+        limit: i64,
+    ) -> Result<Vec<Document>> {
+        let sql = match status {
+            None => select_documents!("WHERE d.base_id = $2 AND d.id > $3 ORDER BY d.id LIMIT $4"),
+            Some(_) => select_documents!(
+                "WHERE d.base_id = $2 AND d.id > $3 AND d.status = $5 ORDER BY d.id LIMIT $4"
+            ),
+        };
+        let mut select =
+            sqlx::query(sql).bind(base.generation.id).bind(base.id).bind(after).bind(limit);
+        if let Some(status) = status {
+            select = select.bind(name_of(status));
+        }
+        select.fetch_all(&self.readers).await?.iter().map(read_document).collect()
+    }
+
+    /// Whether each of the documents, and each of their members, is ready, failed or gone.
+    pub async fn are_finished(&self, ids: &[i64]) -> Result<bool> {
+        for ids in ids.chunks(LIST_LIMIT) {
+            let sql = "SELECT id FROM documents WHERE (id IN ({list}) OR archive_id IN ({list}))
+                AND status IN ('queued', 'processing') LIMIT 1";
+            if query_with_list(sql, &[], ids).fetch_optional(&self.readers).await?.is_some() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+pub(super) fn not_found(name: &str) -> Error {
+    Code::DocumentNotFound
+        .because(format!("this base has no document `{name}`; percent-encode the id in the path"))
+}
+
+fn read_document(row: &AnyRow) -> Result<Document> {
+    let error = row.try_get::<Option<String>, _>("error_code")?.zip(row.try_get("error_message")?);
+    Ok(Document {
+        row_id: row.try_get("id")?,
+        version_id: row.try_get("version_id")?,
+        id: row.try_get("name")?,
+        version: row.try_get("version")?,
+        title: row.try_get("title")?,
+        status: from_json(&format!("\"{}\"", row.try_get::<&str, _>("status")?))?,
+        error: error.map(|(code, message)| DocumentError { code, message }),
+        warnings: from_json(row.try_get("warnings")?)?,
+        progress: row.try_get::<Option<&str>, _>("progress")?.map(from_json).transpose()?,
+        chunks: row.try_get("chunks")?,
+        metadata: Metadata::merged(row.try_get("own_metadata")?, row.try_get("metadata")?)?,
+        file_name: row.try_get("file_name")?,
+        size: row.try_get::<i64, _>("size")? as u64,
+        archive: row.try_get("archive")?,
+        created_at: rfc3339(row.try_get("created_at")?),
+        updated_at: rfc3339(row.try_get("updated_at")?),
+    })
+}

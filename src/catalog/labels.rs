@@ -1,0 +1,69 @@
+//! Labelled questions, by which a base's ranking is measured.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Catalog;
+use super::sql::{from_json, to_json};
+use crate::error::Result;
+
+/// A question and the documents that answer it.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct LabelledQuestion {
+    pub id: String,
+    pub question: String,
+    /// Document ids and their grades; a higher grade is a better answer.
+    pub relevant: BTreeMap<String, u16>,
+}
+
+impl Catalog {
+    /// A question whose id is stored replaces that one.
+    pub async fn save_questions(&self, base_id: i64, questions: &[LabelledQuestion]) -> Result<()> {
+        let mut tx = self.begin().await?;
+        for question in questions {
+            sqlx::query(
+                "INSERT INTO labelled_questions (base_id, name, question, relevant)
+                SELECT id, $2, $3, $4 FROM bases WHERE id = $1
+                ON CONFLICT (base_id, name) DO UPDATE SET question = excluded.question, relevant = excluded.relevant",
+            )
+            .bind(base_id)
+            .bind(&question.id)
+            .bind(&question.question)
+            .bind(to_json(&question.relevant)?)
+            .execute(&mut *tx)
+            .await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Questions with their row ids, in the order in which they were first stored.
+    pub async fn questions(
+        &self,
+        base_id: i64,
+        after: i64,
+        limit: i64,
+    ) -> Result<Vec<(i64, LabelledQuestion)>> {
+        let select = sqlx::query_as(
+            "SELECT id, name, question, relevant FROM labelled_questions WHERE base_id = $1 AND id > $2
+            ORDER BY id LIMIT $3",
+        );
+        let rows: Vec<(i64, String, String, String)> =
+            select.bind(base_id).bind(after).bind(limit).fetch_all(&self.readers).await?;
+        rows.into_iter()
+            .map(|(row, id, question, relevant)| {
+                Ok((row, LabelledQuestion { id, question, relevant: from_json(&relevant)? }))
+            })
+            .collect()
+    }
+
+    /// Deletes the question called `name`, or all of them.
+    pub async fn delete_questions(&self, base_id: i64, name: Option<String>) -> Result<()> {
+        let delete = sqlx::query(
+            "DELETE FROM labelled_questions WHERE base_id = $1 AND name = COALESCE($2, name)",
+        );
+        delete.bind(base_id).bind(name).execute(&self.writer).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,221 @@
+//! Writing a version's chunks, and making them the ones that answer.
+//!
+//! A rendition is written in slices, staged (the indexes take it in beside the live one), and then
+//! made live. So a document can be found at every moment of its replacement.
+
+use std::collections::HashMap;
+
+use lorebase_ingest::Chunk;
+use sqlx::Row;
+
+use super::sql::{LIST_LIMIT, query_with_list, to_json};
+use super::{Catalog, Generation, Job, Tx, blocks, changes, jobs};
+use crate::error::Result;
+
+/// A 128-bit hash that names a vector or a passage.
+pub type Key = Vec<u8>;
+
+pub struct NewChunk {
+    pub chunk: Chunk,
+    pub passage_key: Key,
+    pub vector_key: Key,
+    pub vector: Vec<f32>,
+}
+
+/// The chunks of one job on their way into the catalog.
+pub struct Rendition {
+    pub job: Job,
+    /// Chunks that are not written yet.
+    pub pending: Vec<NewChunk>,
+    fingerprint: String,
+    id: Option<i64>,
+    written: i64,
+    change: i64,
+}
+
+impl Rendition {
+    pub fn new(job: Job, fingerprint: &str) -> Self {
+        Self {
+            job,
+            pending: Vec::new(),
+            fingerprint: fingerprint.to_owned(),
+            id: None,
+            written: 0,
+            change: 0,
+        }
+    }
+
+    pub fn vector_key(&self, embedded_text: &str) -> Key {
+        key(&[
+            &self.job.generation.base_id.to_le_bytes(),
+            self.fingerprint.as_bytes(),
+            embedded_text.as_bytes(),
+        ])
+    }
+
+    pub fn passage_key(&self, plain_text: &str) -> Key {
+        key(&[&self.job.generation.id.to_le_bytes(), plain_text.as_bytes()])
+    }
+
+    /// The entry of the change log that staged it.
+    pub fn change(&self) -> i64 {
+        self.change
+    }
+}
+
+fn key(parts: &[&[u8]]) -> Key {
+    let mut hasher = blake3::Hasher::new();
+    for part in parts {
+        hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
+    }
+    hasher.finalize().as_bytes()[..16].to_vec()
+}
+
+impl Catalog {
+    pub async fn stored_vectors(&self, keys: &[Key]) -> Result<HashMap<Key, Vec<f32>>> {
+        let mut found = HashMap::new();
+        for keys in keys.chunks(LIST_LIMIT) {
+            let select =
+                query_with_list("SELECT key, vector FROM vectors WHERE key IN ({list})", &[], keys);
+            for row in select.fetch_all(&self.readers).await? {
+                found.insert(row.try_get("key")?, decode_vector(row.try_get("vector")?));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Makes this the generation's embedding model if it has none, and fails if it has another.
+    pub async fn adopt_model(
+        &self,
+        generation: &Generation,
+        fingerprint: &str,
+        dimension: usize,
+    ) -> Result<()> {
+        if generation.model.is_some() {
+            return generation.check_model(fingerprint, dimension);
+        }
+        let model: Option<(String, i64)> = sqlx::query_as(
+            "UPDATE generations SET fingerprint = COALESCE(fingerprint, $2), dimension = COALESCE(dimension, $3)
+            WHERE id = $1 RETURNING fingerprint, dimension",
+        )
+        .bind(generation.id)
+        .bind(fingerprint)
+        .bind(dimension as i64)
+        .fetch_optional(&self.writer)
+        .await?;
+        let model = model.map(|(fingerprint, dimension)| (fingerprint, dimension as usize));
+        Generation { model, ..generation.clone() }.check_model(fingerprint, dimension)
+    }
+
+    /// Writes the pending chunks of a long document, so that a restart need not embed them again.
+    pub async fn write_slice(&self, rendition: &mut Rendition) -> Result<()> {
+        let mut tx = self.begin().await?;
+        write_pending(&mut tx, rendition).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Writes the last chunks of each rendition and offers them to the indexes, in one commit.
+    pub async fn stage_renditions(&self, renditions: &mut [Rendition]) -> Result<()> {
+        let mut tx = self.begin().await?;
+        for rendition in renditions {
+            let Some(id) = write_pending(&mut tx, rendition).await? else { continue };
+            let update =
+                sqlx::query("UPDATE renditions SET state = 'staged', chunks = $2 WHERE id = $1");
+            update.bind(id).bind(rendition.written).execute(&mut *tx).await?;
+            let job = &rendition.job;
+            rendition.change =
+                changes::log(&mut tx, job.generation.base_id, job.document_id).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Makes staged renditions live and their documents ready, and removes what they replace.
+    pub async fn publish_renditions(&self, renditions: &[Rendition]) -> Result<()> {
+        let mut tx = self.begin().await?;
+        for Rendition { job, id, written, change, .. } in renditions {
+            if !jobs::finish(&mut tx, job, None).await? {
+                continue;
+            }
+            let base_id = job.generation.base_id;
+            sqlx::query("UPDATE renditions SET state = 'live' WHERE id = $1")
+                .bind(*id)
+                .execute(&mut *tx)
+                .await?;
+            let delete = sqlx::query(
+                "DELETE FROM renditions WHERE document_id = $1 AND generation_id = $2 AND id <> $3",
+            );
+            let replaced = delete
+                .bind(job.document_id)
+                .bind(job.generation.id)
+                .bind(*id)
+                .execute(&mut *tx)
+                .await?;
+            if replaced.rows_affected() > 0 {
+                changes::log(&mut tx, base_id, job.document_id).await?;
+            }
+            if job.version > 1 {
+                let delete =
+                    sqlx::query("DELETE FROM versions WHERE document_id = $1 AND number < $2");
+                delete.bind(job.document_id).bind(job.version).execute(&mut *tx).await?;
+                // Only an archive has no chunks, so anything else ends the members of an archive before it.
+                if *written > 0 {
+                    blocks::replace_members(&mut tx, job, Vec::new(), &|_, _| ()).await?;
+                }
+            }
+            changes::promise(&mut tx, base_id, *change).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+}
+
+/// Returns the rendition's id, or `None` if its job has been outdated.
+async fn write_pending(tx: &mut Tx, rendition: &mut Rendition) -> Result<Option<i64>> {
+    let (job, pending) = (&rendition.job, std::mem::take(&mut rendition.pending));
+    if !jobs::hold(tx, job).await? {
+        return Ok(None);
+    }
+    let id = match rendition.id {
+        Some(id) => id,
+        None => {
+            sqlx::query_scalar(
+                "INSERT INTO renditions (generation_id, document_id, version_id, state)
+            VALUES ($1, $2, $3, 'writing') RETURNING id",
+            )
+            .bind(job.generation.id)
+            .bind(job.document_id)
+            .bind(job.version_id)
+            .fetch_one(&mut **tx)
+            .await?
+        }
+    };
+    rendition.id = Some(id);
+    for NewChunk { chunk, passage_key, vector_key, vector } in pending {
+        // A vector that was found stored is written too: its last chunk may have gone since.
+        sqlx::query(
+            "INSERT INTO vectors (key, vector) VALUES ($1, $2) ON CONFLICT (key) DO NOTHING",
+        )
+        .bind(&vector_key)
+        .bind(vector.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>())
+        .execute(&mut **tx)
+        .await?;
+        sqlx::query(
+            "INSERT INTO chunks (rendition_id, number, passage_key, vector_key, heading, span, text)
+            VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        )
+        .bind(id)
+        .bind(rendition.written)
+        .bind(passage_key)
+        .bind(vector_key)
+        .bind(to_json(&chunk.heading)?)
+        .bind(to_json(&chunk.span)?)
+        .bind(chunk.text)
+        .execute(&mut **tx)
+        .await?;
+        rendition.written += 1;
+    }
+    Ok(Some(id))
+}
+
+pub(super) fn decode_vector(bytes: &[u8]) -> Vec<f32> {
+    bytes.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value)).collect()
+}

@@ -1,0 +1,47 @@
+//! Small pieces that many queries share.
+
+use chrono::{DateTime, SecondsFormat, Utc};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::any::AnyArguments;
+use sqlx::query::Query;
+use sqlx::{Any, AssertSqlSafe, Encode, Type};
+
+use crate::error::{Error, Result};
+
+/// The most values in one `IN` list: SQLite looks numbered parameters up one by one.
+pub const LIST_LIMIT: usize = 256;
+
+/// A query whose `{list}` stands for `values`. They take the numbers after the `earlier` values.
+pub fn query_with_list<'q, T>(
+    sql: &str,
+    earlier: &[i64],
+    values: &[T],
+) -> Query<'q, Any, AnyArguments>
+where
+    T: Clone + Type<Any> + for<'e> Encode<'e, Any>,
+{
+    let marks: Vec<_> = (1..=values.len()).map(|n| format!("${}", earlier.len() + n)).collect();
+    let query = sqlx::query(AssertSqlSafe(sql.replace("{list}", &marks.join(", "))));
+    let query = earlier.iter().fold(query, |query, value| query.bind(*value));
+    values.iter().fold(query, |query, value| query.bind(value.clone()))
+}
+
+pub fn to_json(value: &(impl Serialize + ?Sized)) -> Result<String> {
+    serde_json::to_string(value).map_err(Error::internal)
+}
+
+pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
+    // The parser's own message can quote the stored text.
+    serde_json::from_str(text).map_err(|_| Error::internal("a value in the catalog is damaged"))
+}
+
+pub fn now() -> i64 {
+    Utc::now().timestamp_millis()
+}
+
+pub fn rfc3339(millis: i64) -> String {
+    DateTime::from_timestamp_millis(millis)
+        .unwrap_or_default()
+        .to_rfc3339_opts(SecondsFormat::Millis, true)
+}

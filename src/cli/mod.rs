@@ -1,0 +1,114 @@
+//! The command line.
+
+mod eval;
+mod extract;
+mod logging;
+mod serve;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::config::{DEFAULT_PROFILE, Settings};
+use crate::indexing::parser;
+use crate::models::Models;
+
+/// A self-hosted knowledge base that answers with citations, in Chinese and English.
+#[derive(Parser)]
+#[command(name = "lorebase", version)]
+struct Arguments {
+    /// The settings file [default: lorebase.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE", env = "LOREBASE_CONFIG")]
+    config: Option<PathBuf>,
+    /// The data folder [default: lorebase-data]
+    #[arg(long, global = true, value_name = "DIR")]
+    data: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the service
+    Serve {
+        /// The address to listen on [default: 127.0.0.1:8080]
+        #[arg(long, value_name = "ADDR")]
+        listen: Option<String>,
+    },
+    /// Show what Lorebase reads in a file; needs no running service
+    Extract(extract::Arguments),
+    /// Measure search on a base's labelled questions, through the running service
+    Eval(eval::Arguments),
+    /// Manage model files
+    #[command(subcommand)]
+    Models(ModelsCommand),
+    #[command(name = parser::SUBCOMMAND, hide = true)]
+    Parse { memory_bytes: u64 },
+}
+
+#[derive(Subcommand)]
+enum ModelsCommand {
+    /// Download models ahead of their first use, and print their folders
+    Pull {
+        /// The profiles whose models to fetch
+        #[arg(default_value = DEFAULT_PROFILE, value_name = "PROFILE")]
+        profiles: Vec<String>,
+    },
+}
+
+/// Runs the `lorebase` program with this process's arguments.
+///
+/// The program starts copies of itself to parse files, so call this first in `main`, and do nothing else there.
+pub fn run() -> ExitCode {
+    match execute(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn execute(Arguments { config, data, command }: Arguments) -> anyhow::Result<()> {
+    if let Command::Parse { memory_bytes } = command {
+        return parser::child::run(memory_bytes);
+    }
+    let mut settings = Settings::load(config.as_deref())?;
+    settings.data = data.unwrap_or(settings.data);
+    logging::start(settings.log_format);
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(async {
+        match command {
+            Command::Serve { listen } => {
+                serve::run(Settings { listen: listen.unwrap_or(settings.listen), ..settings }).await
+            }
+            Command::Extract(arguments) => extract::run(&settings, arguments).await,
+            Command::Eval(arguments) => eval::run(&settings, arguments).await,
+            Command::Models(ModelsCommand::Pull { profiles }) => pull(&settings, &profiles).await,
+            Command::Parse { .. } => Ok(()),
+        }
+    });
+    // A model that is still loading must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn pull(settings: &Settings, profiles: &[String]) -> anyhow::Result<()> {
+    use std::io::Write;
+    let models = Models::new(settings);
+    for profile in profiles {
+        for folder in models.pull(settings.profile(profile)?).await? {
+            writeln!(std::io::stdout(), "{}", folder.display())?;
+        }
+    }
+    Ok(())
+}
+
+/// `lorebase extract FILE | head` is no failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+}

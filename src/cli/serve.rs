@@ -1,0 +1,68 @@
+//! `lorebase serve`.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use crate::catalog::DataFolder;
+use crate::config::Settings;
+use crate::http;
+use crate::service::Service;
+
+/// How long requests under way get to finish after a signal.
+const STOP_LIMIT: Duration = Duration::from_secs(60);
+const OPEN_FILES: u64 = 65_536;
+
+pub async fn run(settings: Settings) -> anyhow::Result<()> {
+    let listen = settings.listen.clone();
+    let cannot_listen =
+        || format!("cannot listen on {listen}; give another --listen, such as 127.0.0.1:8081");
+    let addresses: Vec<SocketAddr> =
+        tokio::net::lookup_host(&listen).await.with_context(cannot_listen)?.collect();
+    ensure!(
+        settings.api_key.is_some() || addresses.iter().all(|address| address.ip().is_loopback()),
+        "{listen} can be reached from other machines; set LOREBASE_API_KEY, or listen on 127.0.0.1"
+    );
+    let folder = DataFolder::open(&settings.data)?;
+    let listener = TcpListener::bind(&addresses[..]).await.with_context(cannot_listen)?;
+    let mut address = listener.local_addr()?;
+    // Each index keeps many files open, and the usual limit is 1,024.
+    let _ = rlimit::increase_nofile_limit(OPEN_FILES);
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+
+    let service = Service::start(settings, &folder).await?;
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    let url = format!("http://{address}");
+    folder.announce(&url)?;
+    tracing::info!(url, data = %service.settings.data.display(), "serving");
+
+    let stopping = CancellationToken::new();
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let server = axum::serve(listener, http::router(service.clone()))
+        .with_graceful_shutdown(stopping.clone().cancelled_owned());
+    let mut next_signal =
+        async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
+    let patience_ends = async {
+        next_signal().await;
+        tracing::info!("stopping once the requests under way have finished");
+        stopping.cancel();
+        service.begin_to_stop();
+        let _ = tokio::time::timeout(STOP_LIMIT, next_signal()).await;
+    };
+    tokio::select! {
+        served = server => served?,
+        () = patience_ends => tracing::warn!("stopping with requests unfinished"),
+    }
+    // Whatever is not saved in time is replayed from the catalog.
+    let _ = tokio::time::timeout(Duration::from_secs(20), service.stop()).await;
+    tracing::info!("stopped");
+    Ok(())
+}

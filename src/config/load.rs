@@ -1,0 +1,142 @@
+//! Gathers the settings from their sources and checks them.
+
+use std::path::Path;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use figment::providers::{Format, Serialized, Toml};
+use figment::{Figment, Metadata, Provider};
+use lorebase_ingest::Ocr;
+
+use super::{EmbeddingProvider, Profile, RerankProvider, Settings};
+
+const PREFIX: &str = "LOREBASE_";
+const DEFAULT_FILE: &str = "lorebase.toml";
+
+impl Settings {
+    /// Reads the file and the environment. Flags are the caller's to put on top.
+    pub fn load(file: Option<&Path>) -> anyhow::Result<Self> {
+        let mut sources = Figment::new();
+        if let Some(file) = file.or(Some(Path::new(DEFAULT_FILE)).filter(|file| file.exists())) {
+            sources = sources.merge(Toml::file_exact(file));
+        }
+        for (name, value) in std::env::vars_os() {
+            let Some(name) = name.to_str().filter(|name| name.starts_with(PREFIX)) else {
+                continue;
+            };
+            let value = value.into_string().map_err(|_| anyhow!("{name} is not valid UTF-8"))?;
+            if name != "LOREBASE_CONFIG" && !value.is_empty() {
+                sources = sources.merge(Variable { name: name.to_owned(), value });
+            }
+        }
+        Self::from_sources(sources)
+    }
+
+    #[cfg(test)]
+    pub fn from_toml(text: &str) -> anyhow::Result<Self> {
+        Self::from_sources(Figment::from(Toml::string(text)))
+    }
+
+    fn from_sources(sources: Figment) -> anyhow::Result<Self> {
+        let sources = sources.join(Toml::string(include_str!("defaults.toml")));
+        // Variables arrive as text, so that a key such as `007` is not taken for a number.
+        let settings: Self = sources.extract_lossy().map_err(|error| describe(&error))?;
+        settings.check()?;
+        Ok(settings)
+    }
+
+    fn check(&self) -> anyhow::Result<()> {
+        check_url("chat_url", self.chat_url.as_deref())?;
+        check_url("vision_url", self.vision_url.as_deref())?;
+        check_url("transcription_url", self.transcription_url.as_deref())?;
+        let needs_vision = self.ocr == Ocr::Vision || self.describe_figures;
+        ensure!(
+            !needs_vision || self.vision_url.is_some() || self.chat_url.is_some(),
+            "`ocr = \"vision\"` and `describe_figures` need `vision_url`, or a `chat_url` whose model reads images"
+        );
+        ensure!(
+            self.api_key.as_ref().is_none_or(|key| !key.expose().is_empty()),
+            "`api_key` is empty"
+        );
+        for (name, profile) in &self.profiles {
+            check_profile(profile).with_context(|| format!("in `profiles.{name}`"))?;
+        }
+        Ok(())
+    }
+}
+
+fn check_profile(profile: &Profile) -> anyhow::Result<()> {
+    let embedding = &profile.embedding;
+    ensure!(!embedding.model.is_empty(), "`embedding.model` is missing");
+    let remote =
+        matches!(embedding.provider, EmbeddingProvider::Openai | EmbeddingProvider::Ollama);
+    ensure!(
+        remote == embedding.url.is_some(),
+        "`embedding.url` goes with `provider = \"openai\"` or `\"ollama\"`"
+    );
+    check_url("embedding.url", embedding.url.as_deref())?;
+    ensure!(embedding.batch > 0, "`embedding.batch` must be at least 1");
+    ensure!(embedding.max_tokens >= 64, "`embedding.max_tokens` must be at least 64");
+    if let Some(reranker) = &profile.reranker {
+        let remote = matches!(reranker.provider, RerankProvider::Cohere | RerankProvider::Tei);
+        ensure!(
+            remote == reranker.url.is_some(),
+            "`reranker.url` goes with `provider = \"cohere\"` or `\"tei\"`"
+        );
+        ensure!(remote || !reranker.model.is_empty(), "`reranker.model` is missing");
+        check_url("reranker.url", reranker.url.as_deref())?;
+        ensure!(reranker.batch > 0, "`reranker.batch` must be at least 1");
+    }
+    ensure!(
+        (0.0..=1.0).contains(&profile.keyword_weight),
+        "`keyword_weight` must be between 0 and 1"
+    );
+    ensure!(
+        (0.0..=100.0).contains(&profile.fusion_logits),
+        "`fusion_logits` must be between 0 and 100"
+    );
+    ensure!((1..=100).contains(&profile.rerank_depth), "`rerank_depth` must be between 1 and 100");
+    ensure!(
+        (32..=8192).contains(&profile.chunk_tokens),
+        "`chunk_tokens` must be between 32 and 8192"
+    );
+    Ok(())
+}
+
+fn check_url(setting: &str, url: Option<&str>) -> anyhow::Result<()> {
+    match url.map(reqwest::Url::parse) {
+        None => Ok(()),
+        Some(Ok(url)) if matches!(url.scheme(), "http" | "https") => Ok(()),
+        Some(_) => bail!("`{setting}` must be an address that starts with http:// or https://"),
+    }
+}
+
+fn describe(error: &figment::Error) -> anyhow::Error {
+    let source = match &error.metadata {
+        Some(Metadata { source: Some(figment::Source::File(path)), .. }) => {
+            path.display().to_string()
+        }
+        Some(metadata) => metadata.name.to_string(),
+        None => "the settings".to_owned(),
+    };
+    match error.path.join(".").as_str() {
+        "" => anyhow!("cannot read {source}: {}", error.kind),
+        setting => anyhow!("bad setting `{setting}` in {source}: {}", error.kind),
+    }
+}
+
+/// One environment variable, so that an error can name it. `__` steps into a table.
+struct Variable {
+    name: String,
+    value: String,
+}
+
+impl Provider for Variable {
+    fn metadata(&self) -> Metadata {
+        Metadata::named(self.name.clone())
+    }
+
+    fn data(&self) -> figment::Result<figment::value::Map<figment::Profile, figment::value::Dict>> {
+        let key = self.name[PREFIX.len()..].to_lowercase().replace("__", ".");
+        Serialized::default(&key, &self.value).data()
+    }
+}

@@ -1,0 +1,101 @@
+//! Settings, from flags, then `LOREBASE_*` variables, then `lorebase.toml`.
+
+mod limits;
+mod load;
+mod profile;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use lorebase_ingest::Ocr;
+use serde::Deserialize;
+
+pub use limits::Limits;
+pub use profile::{EmbeddingProvider, EmbeddingSpec, Pooling, Profile, RerankProvider, RerankSpec};
+
+use crate::error::{Code, Result};
+
+pub const DEFAULT_PROFILE: &str = "multilingual";
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub data: PathBuf,
+    pub listen: String,
+    pub api_key: Option<Secret>,
+    pub log_format: LogFormat,
+    pub offline: bool,
+    pub onnx_runtime: Option<PathBuf>,
+
+    pub chat_url: Option<String>,
+    pub chat_model: Option<String>,
+    pub chat_api_key: Option<Secret>,
+
+    pub ocr: Ocr,
+    pub describe_figures: bool,
+    pub vision_url: Option<String>,
+    pub vision_model: Option<String>,
+    pub vision_api_key: Option<Secret>,
+
+    pub transcription_url: Option<String>,
+    pub transcription_model: Option<String>,
+    pub transcription_api_key: Option<Secret>,
+
+    /// How long one call to a chat, vision or transcription model may take.
+    pub model_timeout_s: u64,
+
+    #[serde(default)]
+    pub limits: Limits,
+    pub profiles: BTreeMap<String, Profile>,
+}
+
+impl Settings {
+    pub fn profile(&self, name: &str) -> Result<&Profile> {
+        self.profiles.get(name).ok_or_else(|| {
+            let known = self.profiles.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
+            Code::UnknownProfile
+                .because(format!("the settings have no profile `{name}`; use one of: {known}"))
+        })
+    }
+
+    /// How to read the file called `name`.
+    pub fn reading(&self, name: String, password: Option<Secret>) -> lorebase_ingest::Options {
+        lorebase_ingest::Options {
+            name,
+            password: password.map(|password| password.0),
+            ocr: self.ocr,
+            describe_figures: self.describe_figures,
+            limits: self.limits.for_readers(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+/// A key or password. It cannot be printed or serialised by accident.
+#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
+#[serde(transparent)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for Secret {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("(hidden)")
+    }
+}

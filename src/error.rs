@@ -1,0 +1,130 @@
+//! The one catalogue of errors: a stable code, an HTTP status and a sentence that says what to do.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{detail}")]
+pub struct Error {
+    pub code: Code,
+    pub detail: String,
+}
+
+/// The stable name of an error.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    MalformedJson,
+    UnknownField,
+    InvalidRequest,
+    InvalidId,
+    InvalidFilter,
+    InvalidMetadata,
+    EmptyQuery,
+    LimitExceeded,
+    UnknownProfile,
+    Unauthorized,
+    ForbiddenOrigin,
+    BaseNotFound,
+    DocumentNotFound,
+    RouteNotFound,
+    MethodNotAllowed,
+    RequestTimeout,
+    BaseExists,
+    DocumentExists,
+    TooLarge,
+    UnsupportedMediaType,
+    Overloaded,
+    Internal,
+    ModelUnavailable,
+    ModelChanged,
+    StorageFull,
+}
+
+impl Code {
+    pub fn status(self) -> u16 {
+        match self {
+            Self::MalformedJson
+            | Self::UnknownField
+            | Self::InvalidRequest
+            | Self::InvalidId
+            | Self::InvalidFilter
+            | Self::InvalidMetadata
+            | Self::EmptyQuery
+            | Self::LimitExceeded
+            | Self::UnknownProfile => 400,
+            Self::Unauthorized => 401,
+            Self::ForbiddenOrigin => 403,
+            Self::BaseNotFound | Self::DocumentNotFound | Self::RouteNotFound => 404,
+            Self::MethodNotAllowed => 405,
+            Self::RequestTimeout => 408,
+            Self::BaseExists | Self::DocumentExists => 409,
+            Self::TooLarge => 413,
+            Self::UnsupportedMediaType => 415,
+            Self::Overloaded => 429,
+            Self::Internal => 500,
+            Self::ModelUnavailable | Self::ModelChanged => 503,
+            Self::StorageFull => 507,
+        }
+    }
+
+    pub fn because(self, detail: impl Into<String>) -> Error {
+        Error { code: self, detail: detail.into() }
+    }
+}
+
+impl Error {
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        Code::Internal.because(format!("{cause:#}"))
+    }
+
+    fn storage_full() -> Self {
+        Code::StorageFull
+            .because("the disk that holds the data folder is full; free some space and try again")
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        const SQLITE_FULL: &str = "13";
+        match &error {
+            sqlx::Error::Database(cause) if cause.code().as_deref() == Some(SQLITE_FULL) => {
+                Self::storage_full()
+            }
+            sqlx::Error::PoolTimedOut => {
+                Code::Overloaded.because("the catalog is busy; try again shortly")
+            }
+            _ => Self::internal(format_args!("the catalog failed: {error}")),
+        }
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::StorageFull => Self::storage_full(),
+            _ => Self::internal(error),
+        }
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    // The panic's own message may quote a document, so it is left out.
+    fn from(_: tokio::task::JoinError) -> Self {
+        Self::internal("a task stopped unexpectedly; the log names the place")
+    }
+}
+
+impl From<tantivy::TantivyError> for Error {
+    fn from(error: tantivy::TantivyError) -> Self {
+        Self::internal(format_args!("the keyword index failed: {error}"))
+    }
+}
+
+impl From<qdrant_edge::OperationError> for Error {
+    fn from(error: qdrant_edge::OperationError) -> Self {
+        Self::internal(format_args!("the vector index failed: {error}"))
+    }
+}

@@ -1,0 +1,58 @@
+//! Who may call: the key's holder or, with no key set, programs on this machine.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::extract::{FromRequestParts, Request, State};
+use axum::http::HeaderMap;
+use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
+use axum::http::request::Parts;
+use axum::http::uri::Authority;
+use axum::middleware::Next;
+use axum::response::Response;
+
+use crate::error::{Code, Error, Result};
+use crate::service::{Service, Session};
+
+impl FromRequestParts<Arc<Service>> for Session {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self> {
+        let credentials = parts
+            .headers
+            .get(AUTHORIZATION)
+            .and_then(|value| str::from_utf8(value.as_bytes()).ok());
+        let bearer = credentials
+            .and_then(|text| text.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        service.session(bearer.map(|(_, key)| key.trim()))
+    }
+}
+
+/// With no key, nothing else would stop a web page in the user's browser from calling the service.
+pub async fn refuse_other_sites(
+    State(service): State<Arc<Service>>,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
+    if service.settings.api_key.is_none() && !is_local(request.headers()) {
+        return Err(Code::ForbiddenOrigin
+            .because("set LOREBASE_API_KEY to serve other host names and other sites' pages"));
+    }
+    Ok(next.run(request).await)
+}
+
+fn is_local(headers: &HeaderMap) -> bool {
+    let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let is_own_origin =
+        |origin: &str| origin.split_once("://").map(|(_, authority)| authority) == header(HOST);
+    header(HOST).is_none_or(is_loopback) && header(ORIGIN).is_none_or(is_own_origin)
+}
+
+fn is_loopback(authority: &str) -> bool {
+    authority.parse::<Authority>().is_ok_and(|authority| {
+        let host = authority.host().trim_matches(['[', ']']);
+        host.eq_ignore_ascii_case("localhost")
+            || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    })
+}

@@ -1,0 +1,67 @@
+//! Routes for bases.
+
+use axum::Json;
+use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::extract::{JsonBody, Path};
+use crate::error::Result;
+use crate::service::{BaseEdit, BaseList, BaseView, NewBase, Session};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(create_base, list_bases)).routes(routes!(
+        get_base,
+        edit_base,
+        delete_base
+    ))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct BasePath {
+    /// The base's name.
+    pub base: String,
+}
+
+/// Create a base.
+#[utoipa::path(post, path = "/api/v1/bases", request_body = NewBase,
+    responses((status = 201, description = "Created", body = BaseView)))]
+async fn create_base(
+    session: Session,
+    JsonBody(new): JsonBody<NewBase>,
+) -> Result<(StatusCode, Json<BaseView>)> {
+    Ok((StatusCode::CREATED, Json(session.create_base(new).await?)))
+}
+
+/// List the bases.
+#[utoipa::path(get, path = "/api/v1/bases", responses((status = 200, description = "All bases", body = BaseList)))]
+async fn list_bases(session: Session) -> Result<Json<BaseList>> {
+    session.bases().await.map(Json)
+}
+
+/// Read a base, with its counts.
+#[utoipa::path(get, path = "/api/v1/bases/{base}", params(BasePath),
+    responses((status = 200, description = "The base", body = BaseView)))]
+async fn get_base(session: Session, Path(path): Path<BasePath>) -> Result<Json<BaseView>> {
+    session.base(&path.base).await.map(Json)
+}
+
+/// Change a base. Another chunk size or overlap chunks its documents again.
+#[utoipa::path(patch, path = "/api/v1/bases/{base}", params(BasePath), request_body = BaseEdit,
+    responses((status = 200, description = "The base", body = BaseView)))]
+async fn edit_base(
+    session: Session,
+    Path(path): Path<BasePath>,
+    JsonBody(edit): JsonBody<BaseEdit>,
+) -> Result<Json<BaseView>> {
+    session.edit_base(&path.base, edit).await.map(Json)
+}
+
+/// Delete a base and all of its documents.
+#[utoipa::path(delete, path = "/api/v1/bases/{base}", params(BasePath), responses((status = 204, description = "Deleted")))]
+async fn delete_base(session: Session, Path(path): Path<BasePath>) -> Result<StatusCode> {
+    session.delete_base(&path.base).await.map(|()| StatusCode::NO_CONTENT)
+}

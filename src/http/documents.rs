@@ -1,0 +1,116 @@
+//! Routes for stored documents.
+
+use axum::Json;
+use axum::body::Body;
+use axum::http::StatusCode;
+use axum::http::header::{
+    CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS,
+};
+use axum::response::{IntoResponse, Response};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::bases::BasePath;
+use super::extract::{JsonBody, Path, Query};
+use super::{Routes, upload};
+use crate::catalog::{Document, Status};
+use crate::error::Result;
+use crate::service::{ChunkPage, DocumentEdit, DocumentPage, Paging, Session};
+
+const ESCAPED_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(upload::upload_documents, list_documents))
+        .routes(routes!(get_document, edit_document, delete_document))
+        .routes(routes!(list_chunks))
+        .routes(routes!(get_file))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct DocumentPath {
+    /// The base's name.
+    base: String,
+    /// The document's id, percent-encoded.
+    id: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Listing {
+    status: Option<Status>,
+    /// 100 by default.
+    #[param(minimum = 1, maximum = 1000)]
+    limit: Option<u32>,
+    /// The `next_cursor` of the page before.
+    cursor: Option<String>,
+}
+
+/// List documents, in the order of their first upload.
+#[utoipa::path(get, path = "/api/v1/bases/{base}/documents", params(BasePath, Listing),
+    responses((status = 200, description = "A page", body = DocumentPage)))]
+async fn list_documents(
+    session: Session,
+    Path(path): Path<BasePath>,
+    Query(listing): Query<Listing>,
+) -> Result<Json<DocumentPage>> {
+    let Listing { status, limit, cursor } = listing;
+    session.documents(&path.base, status, Paging { limit, cursor }).await.map(Json)
+}
+
+/// Read a document's status and description.
+#[utoipa::path(get, path = "/api/v1/bases/{base}/documents/{id}", params(DocumentPath),
+    responses((status = 200, description = "The document", body = Document)))]
+async fn get_document(session: Session, Path(path): Path<DocumentPath>) -> Result<Json<Document>> {
+    session.document(&path.base, &path.id).await.map(Json)
+}
+
+/// Change a document's title or metadata.
+#[utoipa::path(patch, path = "/api/v1/bases/{base}/documents/{id}", params(DocumentPath), request_body = DocumentEdit,
+    responses((status = 200, description = "The document", body = Document)))]
+async fn edit_document(
+    session: Session,
+    Path(path): Path<DocumentPath>,
+    JsonBody(edit): JsonBody<DocumentEdit>,
+) -> Result<Json<Document>> {
+    session.edit_document(&path.base, &path.id, edit).await.map(Json)
+}
+
+/// Delete a document, in any state. Once this returns, no route returns its text.
+#[utoipa::path(delete, path = "/api/v1/bases/{base}/documents/{id}", params(DocumentPath),
+    responses((status = 204, description = "Deleted")))]
+async fn delete_document(session: Session, Path(path): Path<DocumentPath>) -> Result<StatusCode> {
+    session.delete_document(&path.base, &path.id).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+/// List the chunks that answer, in reading order.
+#[utoipa::path(get, path = "/api/v1/bases/{base}/documents/{id}/chunks", params(DocumentPath, Paging),
+    responses((status = 200, description = "A page", body = ChunkPage)))]
+async fn list_chunks(
+    session: Session,
+    Path(path): Path<DocumentPath>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<ChunkPage>> {
+    session.chunks(&path.base, &path.id, paging).await.map(Json)
+}
+
+/// Download the newest upload, byte for byte.
+#[utoipa::path(get, path = "/api/v1/bases/{base}/documents/{id}/file", params(DocumentPath),
+    responses((status = 200, description = "The bytes", content_type = "application/octet-stream")))]
+async fn get_file(session: Session, Path(path): Path<DocumentPath>) -> Result<Response> {
+    let (document, parts) = session.file(&path.base, &path.id).await?;
+    let name =
+        utf8_percent_encode(document.file_name.as_ref().unwrap_or(&document.id), ESCAPED_IN_A_NAME);
+    // Always a download, so that uploaded HTML never runs on this origin.
+    let headers = [
+        (CONTENT_TYPE, "application/octet-stream".to_owned()),
+        (CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\"; filename*=UTF-8''{name}")),
+        (CONTENT_LENGTH, document.size.to_string()),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff".to_owned()),
+    ];
+    Ok((headers, Body::from_stream(parts)).into_response())
+}

@@ -1,0 +1,78 @@
+//! The REST API. Handlers parse, call the service and render.
+
+mod access;
+mod bases;
+mod body;
+mod documents;
+mod extract;
+mod health;
+mod labels;
+mod multipart;
+mod problem;
+mod questions;
+mod upload;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::extract::{DefaultBodyLimit, MatchedPath, Request};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use tower_http::catch_panic::CatchPanicLayer;
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::error::{Code, Error};
+use crate::service::Service;
+
+type Routes = OpenApiRouter<Arc<Service>>;
+
+#[derive(OpenApi)]
+#[openapi(info(title = "Lorebase"), components(schemas(problem::Problem, crate::catalog::Status)), security((), ("key" = [])))]
+struct Description;
+
+pub fn router(service: Arc<Service>) -> Router {
+    let (router, mut description) = Routes::with_openapi(Description::openapi())
+        .merge(health::routes())
+        .merge(bases::routes())
+        .merge(documents::routes())
+        .merge(questions::routes())
+        .merge(labels::routes())
+        .split_for_parts();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    description.components.get_or_insert_default().add_security_scheme("key", bearer);
+    problem::document(&mut description);
+    router
+        .route("/openapi.json", get(async move || Json(description)))
+        .fallback(async || {
+            Code::RouteNotFound.because("there is no such route; /openapi.json lists them")
+        })
+        .method_not_allowed_fallback(async || {
+            Code::MethodNotAllowed.because("this route does not take that method")
+        })
+        // Each route reads its body under a limit of its own.
+        .layer(DefaultBodyLimit::disable())
+        .layer(middleware::from_fn_with_state(service.clone(), access::refuse_other_sites))
+        .layer(middleware::from_fn(body::drain_when_refused))
+        .layer(CatchPanicLayer::custom(|_| {
+            Error::internal("the request stopped unexpectedly").into_response()
+        }))
+        .layer(middleware::from_fn(log))
+        .with_state(service)
+}
+
+/// Logs the route's pattern rather than its path, since ids are users' text.
+async fn log(request: Request, next: Next) -> Response {
+    let (started, method) = (Instant::now(), request.method().clone());
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let response = next.run(request).await;
+    let (route, status) =
+        (route.as_ref().map_or("", MatchedPath::as_str), response.status().as_u16());
+    if route.starts_with("/api/") || status >= 400 {
+        tracing::info!(%method, route, status, ms = started.elapsed().as_millis() as u64, "request");
+    }
+    response
+}

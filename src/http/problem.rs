@@ -1,0 +1,62 @@
+//! Errors as `application/problem+json` (RFC 9457).
+
+use axum::Json;
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
+
+use crate::error::{Code, Error};
+
+const MEDIA_TYPE: &str = "application/problem+json";
+/// A detail may repeat a caller's own text, which can be long.
+const MAX_DETAIL_BYTES: usize = 2_000;
+
+#[derive(Serialize, ToSchema)]
+pub struct Problem {
+    r#type: &'static str,
+    title: &'static str,
+    status: u16,
+    code: Code,
+    /// What went wrong, and what to do.
+    detail: String,
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let Self { code, mut detail } = self;
+        let status =
+            StatusCode::from_u16(code.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        if status.is_server_error() {
+            tracing::error!(error = detail, "a request failed");
+        }
+        detail.truncate(detail.floor_char_boundary(MAX_DETAIL_BYTES));
+        let title = status.canonical_reason().unwrap_or_default();
+        let problem =
+            Problem { r#type: "about:blank", title, status: status.as_u16(), code, detail };
+        let mut response = (status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(problem)).into_response();
+        let advice = match code {
+            Code::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+            Code::Overloaded => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
+            _ => None,
+        };
+        response.headers_mut().extend(advice);
+        response
+    }
+}
+
+/// Adds the error reply to every operation.
+pub fn document(description: &mut OpenApi) {
+    let content = Content::new(Some(Ref::from_schema_name("Problem")));
+    let response =
+        ResponseBuilder::new().description("An error").content(MEDIA_TYPE, content).build();
+    for path in description.paths.paths.values_mut() {
+        for operation in
+            [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten()
+        {
+            operation.responses.responses.insert("default".into(), response.clone().into());
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Metadata and filters in the one form that both indexes store and match.
+//!
+//! Keys and values are hashed, so that no text of a user's is ever a field path or query syntax.
+
+use std::cmp::Ordering;
+use std::ops::Bound;
+
+use serde_json::Value;
+
+use super::filter::{Filter, Quantity, canonical, items};
+use crate::catalog::{DOCUMENT_ID_KEY, Metadata};
+
+/// What an index stores of a document so as to filter on it.
+#[derive(Debug, Default)]
+pub struct Facets {
+    /// One for each key and value.
+    pub tags: Vec<String>,
+    /// Numbers and times, each under the name of its scale.
+    pub quantities: Vec<(String, f64)>,
+}
+
+/// A filter over facets.
+#[derive(Debug)]
+pub enum Predicate {
+    AnyTag(Vec<String>),
+    Within { scale: String, from: Bound<f64>, to: Bound<f64> },
+    Not(Box<Predicate>),
+    All(Vec<Predicate>),
+    Any(Vec<Predicate>),
+}
+
+impl Facets {
+    pub fn of(document_id: &str, metadata: &Metadata) -> Self {
+        let id = Value::from(document_id);
+        let mut facets = Self::default();
+        for (key, value) in metadata
+            .0
+            .iter()
+            .map(|(key, value)| (key.as_str(), value))
+            .chain([(DOCUMENT_ID_KEY, &id)])
+        {
+            for item in items(value) {
+                facets.tags.push(tag(key, item));
+                facets.quantities.extend(
+                    Quantity::of(item).map(|quantity| (scale(key, quantity), quantity.value)),
+                );
+            }
+        }
+        facets
+    }
+}
+
+impl From<&Filter> for Predicate {
+    fn from(filter: &Filter) -> Self {
+        match filter {
+            Filter::OneOf { key, values } => {
+                Self::AnyTag(values.iter().map(|value| tag(key, value)).collect())
+            }
+            Filter::Range { key, bound, side, inclusive } => {
+                let edge = if *inclusive {
+                    Bound::Included(bound.value)
+                } else {
+                    Bound::Excluded(bound.value)
+                };
+                let (from, to) = if *side == Ordering::Greater {
+                    (edge, Bound::Unbounded)
+                } else {
+                    (Bound::Unbounded, edge)
+                };
+                Self::Within { scale: scale(key, *bound), from, to }
+            }
+            Filter::Not(filter) => Self::Not(Box::new(filter.as_ref().into())),
+            Filter::And(filters) => Self::All(filters.iter().map(Self::from).collect()),
+            Filter::Or(filters) => Self::Any(filters.iter().map(Self::from).collect()),
+        }
+    }
+}
+
+fn tag(key: &str, value: &Value) -> String {
+    format!("v{}", digest(&format!("{}:{key}{}", key.len(), canonical(value))))
+}
+
+fn scale(key: &str, quantity: Quantity) -> String {
+    format!("{}{}", if quantity.is_time { 't' } else { 'n' }, digest(key))
+}
+
+fn digest(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..20].to_owned()
+}

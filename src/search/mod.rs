@@ -1,0 +1,127 @@
+//! From a query to ranked passages: recall, fuse, confirm, remove duplicates, rerank.
+
+mod evaluate;
+mod expect;
+mod fusion;
+mod hit;
+mod query;
+mod recall;
+mod report;
+mod rerank;
+mod select;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub use evaluate::{Evaluation, EvaluationRequest};
+pub use hit::{Hit, Place};
+pub use query::{Query, SearchRequest};
+pub use report::{Report, Stage};
+pub use select::{Ranked, plain_text};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::catalog::{Base, Catalog};
+use crate::config::Settings;
+use crate::error::Result;
+use crate::index::Indexes;
+use crate::models::Models;
+use expect::Fate;
+use fusion::Candidate;
+
+/// How many chunks each recall brings. A search goes deeper only if they do not fill its list.
+const DEPTHS: [usize; 3] = [100, 500, 2_500];
+
+pub struct Searcher {
+    pub settings: Arc<Settings>,
+    pub catalog: Catalog,
+    pub indexes: Arc<Indexes>,
+    pub models: Arc<Models>,
+}
+
+/// The outcome of a search, before it is put in the API's shape.
+pub struct Found {
+    /// Best first.
+    pub ranked: Vec<Ranked>,
+    /// How much of the query the best keyword match holds, from 0 to about 1.
+    pub coverage: f32,
+    candidates: Vec<Candidate>,
+    /// By chunk, also for those that did not make the list.
+    logits: HashMap<i64, f32>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SearchReply {
+    results: Vec<Hit>,
+    /// With `expect`: what became of that document.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expected: Option<Fate>,
+    #[serde(flatten)]
+    report: Report,
+}
+
+impl Searcher {
+    pub async fn search(&self, base: &Base, request: SearchRequest) -> Result<SearchReply> {
+        let report = Report::start();
+        let query = Query::new(request, &base.vocabulary, &self.settings.limits).await?;
+        let found = self.find(base, &query, &report).await?;
+        let expected = match &query.expect {
+            Some(document_id) => Some(self.fate_of(document_id, base, &query, &found).await?),
+            None => None,
+        };
+        let results = found.ranked.iter().map(|ranked| Hit::new(ranked, &query)).collect();
+        Ok(SearchReply { results, expected, report: report.finish() })
+    }
+
+    pub async fn find(&self, base: &Base, query: &Arc<Query>, report: &Report) -> Result<Found> {
+        let profile = self.settings.profile(&base.generation.profile)?;
+        let reranker = profile.reranker.as_ref().filter(|_| query.rerank);
+        let mut recall = recall::Recall::new(self, base, profile, query, report);
+        let mut depths = DEPTHS.into_iter().map(|depth| depth.max(query.top_k));
+        let (mut depth, mut may_repeat) = (depths.next().unwrap_or(query.top_k), true);
+        let (mut found, rerank_depth) = loop {
+            let recalls = recall.run(depth).await?;
+            let mut candidates = fusion::fuse(&recalls, profile.keyword_weight);
+            let rerank_depth = reranker.map_or(0, |_| rerank::depth(profile, &recalls));
+            let wanted = query.top_k.max(rerank_depth);
+            let selection = report
+                .time(Stage::Confirm, self.select(base, query, &mut candidates, wanted))
+                .await?;
+            if selection.met_deleted && std::mem::take(&mut may_repeat) {
+                // A document may have been replaced since the recall, and its new chunks are indexed by now.
+                continue;
+            }
+            if selection.ranked.len() < query.top_k
+                && recalls.may_have_more()
+                && let Some(deeper) = depths.next()
+            {
+                depth = deeper;
+                continue;
+            }
+            let (ranked, coverage) = (selection.ranked, recalls.keyword.coverage);
+            break (Found { ranked, coverage, candidates, logits: HashMap::new() }, rerank_depth);
+        };
+        if let Some(spec) = reranker.filter(|_| !found.ranked.is_empty()) {
+            let reranked = async {
+                let reranker = self.models.reranker(spec).await?;
+                rerank::rerank(&reranker, profile, query, &mut found.ranked, rerank_depth).await
+            };
+            if let Err(error) = report.time(Stage::Rerank, reranked).await {
+                report.degrade(Stage::Rerank, &error);
+            }
+        }
+        found.logits = found
+            .ranked
+            .iter()
+            .filter_map(|ranked| Some((ranked.candidate.chunk_id, ranked.logit?)))
+            .collect();
+        select::put_exact_first(&mut found.ranked);
+        found.ranked.retain(|ranked| ranked.score >= query.min_score);
+        found.ranked.truncate(query.top_k);
+        if base.generation.chunking.overlap > 0 {
+            select::trim_overlaps(&mut found.ranked);
+        }
+        self.name_copies(query, &mut found.ranked).await?;
+        Ok(found)
+    }
+}

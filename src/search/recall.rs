@@ -1,0 +1,111 @@
+//! The two recalls, side by side.
+
+use std::sync::Arc;
+
+use tokio::sync::OnceCell;
+
+use super::query::{Mode, Query};
+use super::{Report, Searcher, Stage};
+use crate::catalog::Base;
+use crate::config::Profile;
+use crate::cpu::{self, Urgency};
+use crate::error::Result;
+use crate::index::{Followers, KeywordRecall, Recalled};
+
+pub struct Recall<'a> {
+    searcher: &'a Searcher,
+    base: &'a Base,
+    profile: &'a Profile,
+    query: &'a Arc<Query>,
+    report: &'a Report,
+    indexes: Followers,
+    embedded: OnceCell<Result<Vec<f32>>>,
+}
+
+/// A recall that was not asked for, or failed, is empty.
+#[derive(Default)]
+pub struct Recalls {
+    pub keyword: KeywordRecall,
+    pub vector: Vec<Recalled>,
+    pub depth: usize,
+}
+
+impl Recalls {
+    pub fn may_have_more(&self) -> bool {
+        self.keyword.hits.len().max(self.vector.len()) >= self.depth
+    }
+}
+
+impl<'a> Recall<'a> {
+    pub fn new(
+        searcher: &'a Searcher,
+        base: &'a Base,
+        profile: &'a Profile,
+        query: &'a Arc<Query>,
+        report: &'a Report,
+    ) -> Self {
+        let indexes = searcher.indexes.of(&base.generation);
+        Self { searcher, base, profile, query, report, indexes, embedded: OnceCell::new() }
+    }
+
+    /// Fails only if every recall that was asked for does.
+    pub async fn run(&mut self, depth: usize) -> Result<Recalls> {
+        let mut recalls = Recalls { depth, ..Recalls::default() };
+        match self.query.mode {
+            Mode::Keyword => recalls.keyword = self.by_keyword(depth).await?,
+            Mode::Vector => recalls.vector = self.by_vector(depth).await?,
+            Mode::Hybrid => match tokio::join!(self.by_vector(depth), self.by_keyword(depth)) {
+                (Err(error), Err(_)) => return Err(error),
+                (vector, keyword) => {
+                    recalls.vector = vector
+                        .inspect_err(|error| self.report.degrade(Stage::Vector, error))
+                        .unwrap_or_default();
+                    recalls.keyword = keyword
+                        .inspect_err(|error| self.report.degrade(Stage::Keyword, error))
+                        .unwrap_or_default();
+                }
+            },
+        }
+        Ok(recalls)
+    }
+
+    async fn by_keyword(&self, depth: usize) -> Result<KeywordRecall> {
+        let search = async {
+            let (index, query) =
+                (self.indexes.keyword.at(self.base.promised_change).await?, self.query.clone());
+            cpu::run(Urgency::Question, move || {
+                index.search(&query.keywords, query.predicate.as_ref(), depth)
+            })
+            .await?
+        };
+        self.report.time(Stage::Keyword, search).await
+    }
+
+    async fn by_vector(&self, depth: usize) -> Result<Vec<Recalled>> {
+        // A base with no vectors yet needs no model to say so.
+        if self.base.generation.model.is_none() {
+            return Ok(Vec::new());
+        }
+        let vector = self
+            .embedded
+            .get_or_init(|| self.report.time(Stage::Embed, self.embed()))
+            .await
+            .clone()?;
+        let search = async {
+            let (index, query) =
+                (self.indexes.vector.at(self.base.promised_change).await?, self.query.clone());
+            cpu::run(Urgency::Question, move || {
+                index.search(vector, query.predicate.as_ref(), depth)
+            })
+            .await?
+        };
+        self.report.time(Stage::Vector, search).await
+    }
+
+    async fn embed(&self) -> Result<Vec<f32>> {
+        let model = self.searcher.models.embedder(&self.profile.embedding).await?;
+        let vector = model.embed_query(self.query.text()).await?;
+        self.base.generation.check_model(model.fingerprint(), vector.len())?;
+        Ok(vector)
+    }
+}

@@ -1,0 +1,164 @@
+//! Creating, reading, changing and deleting bases.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Session;
+use crate::catalog::{Base, Chunking, Counts, Vocabulary};
+use crate::config::DEFAULT_PROFILE;
+use crate::error::{Code, Result};
+
+const DEFAULT_BASE: &str = "default";
+const MAX_NAME_CHARS: usize = 64;
+const MAX_PHRASES: usize = 10_000;
+const MAX_PHRASE_CHARS: usize = 100;
+
+#[derive(Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewBase {
+    /// Up to 64 letters, digits, `-`, `_` and `.`, starting with a letter or digit.
+    pub name: String,
+    /// `multilingual` (the default), `english`, or one from the settings.
+    pub profile: Option<String>,
+    pub chunk_tokens: Option<usize>,
+    pub chunk_overlap: Option<usize>,
+    pub synonyms: Option<Vec<Vec<String>>>,
+    pub dictionary: Option<Vec<String>>,
+}
+
+/// What is left out stays as it is.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BaseEdit {
+    /// The most tokens in a chunk, from 32 to 8,192; never more than the embedding model reads.
+    chunk_tokens: Option<usize>,
+    /// How many tokens neighbouring chunks may share, up to half of `chunk_tokens`.
+    chunk_overlap: Option<usize>,
+    /// Groups of words or phrases that mean the same.
+    synonyms: Option<Vec<Vec<String>>>,
+    /// Words that count as a whole, such as product names.
+    dictionary: Option<Vec<String>>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Base)]
+pub struct BaseView {
+    name: String,
+    profile: String,
+    chunks: i64,
+    documents: Counts,
+    chunk_tokens: usize,
+    chunk_overlap: usize,
+    synonyms: Vec<Vec<String>>,
+    dictionary: Vec<String>,
+    #[schema(format = DateTime)]
+    created_at: String,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct BaseList {
+    bases: Vec<BaseView>,
+}
+
+impl Session {
+    pub async fn create_base(&self, new: NewBase) -> Result<BaseView> {
+        let NewBase { name, profile, chunk_tokens, chunk_overlap, synonyms, dictionary } = new;
+        check_name(&name)?;
+        let profile = profile.as_deref().unwrap_or(DEFAULT_PROFILE);
+        let chunking =
+            Chunking { tokens: self.0.settings.profile(profile)?.chunk_tokens, overlap: 0 };
+        let edit = BaseEdit { chunk_tokens, chunk_overlap, synonyms, dictionary };
+        let (chunking, vocabulary) = edit.apply(chunking, Vocabulary::default())?;
+        self.0.catalog.create_base(&name, profile, chunking, &vocabulary).await?;
+        self.base(&name).await
+    }
+
+    /// Only in a new catalog, so that a deleted `default` stays deleted.
+    pub(super) async fn create_default_base(&self) -> Result<()> {
+        if self.0.catalog.has_never_had_a_base().await? {
+            self.create_base(NewBase { name: DEFAULT_BASE.into(), ..NewBase::default() }).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn bases(&self) -> Result<BaseList> {
+        let mut bases = Vec::new();
+        for base in self.0.catalog.bases().await? {
+            bases.push(self.view(base).await?);
+        }
+        Ok(BaseList { bases })
+    }
+
+    pub async fn base(&self, name: &str) -> Result<BaseView> {
+        self.view(self.0.catalog.base(name).await?).await
+    }
+
+    pub async fn edit_base(&self, name: &str, edit: BaseEdit) -> Result<BaseView> {
+        let base = self.0.catalog.base(name).await?;
+        let (chunking, vocabulary) =
+            edit.apply(base.generation.chunking, base.vocabulary.clone())?;
+        self.0.catalog.update_base(&base, chunking, &vocabulary).await?;
+        self.0.indexer.notify_queue_changed();
+        self.base(name).await
+    }
+
+    pub async fn delete_base(&self, name: &str) -> Result<()> {
+        self.0.catalog.delete_base(&self.0.catalog.base(name).await?).await?;
+        self.0.indexer.notify_queue_changed();
+        self.0.searcher.indexes.remove_orphans().await
+    }
+
+    async fn view(&self, base: Base) -> Result<BaseView> {
+        let (chunks, documents) = self.0.catalog.counts(&base).await?;
+        Ok(BaseView {
+            name: base.name,
+            profile: base.generation.profile,
+            chunks,
+            documents,
+            chunk_tokens: base.generation.chunking.tokens,
+            chunk_overlap: base.generation.chunking.overlap,
+            synonyms: base.vocabulary.synonyms,
+            dictionary: base.vocabulary.dictionary,
+            created_at: base.created_at,
+        })
+    }
+}
+
+impl BaseEdit {
+    fn apply(self, chunking: Chunking, vocabulary: Vocabulary) -> Result<(Chunking, Vocabulary)> {
+        let tokens = self.chunk_tokens.unwrap_or(chunking.tokens);
+        let overlap = self.chunk_overlap.unwrap_or(chunking.overlap);
+        if !(32..=8192).contains(&tokens) || overlap > tokens / 2 {
+            let detail = "`chunk_tokens` must be between 32 and 8192, and `chunk_overlap` at most half of it";
+            return Err(Code::InvalidRequest.because(detail));
+        }
+        let synonyms = self.synonyms.unwrap_or(vocabulary.synonyms);
+        let dictionary = self.dictionary.unwrap_or(vocabulary.dictionary);
+        let phrases = || synonyms.iter().flatten().chain(&dictionary);
+        if phrases().count() > MAX_PHRASES {
+            let detail =
+                format!("a base may have at most {MAX_PHRASES} synonyms and dictionary words");
+            return Err(Code::LimitExceeded.because(detail));
+        }
+        if phrases().any(|phrase| {
+            !phrase.contains(char::is_alphanumeric) || phrase.chars().count() > MAX_PHRASE_CHARS
+        }) {
+            let detail = format!(
+                "a synonym or dictionary word needs a letter or digit, and at most {MAX_PHRASE_CHARS} characters"
+            );
+            return Err(Code::InvalidRequest.because(detail));
+        }
+        Ok((Chunking { tokens, overlap }, Vocabulary { synonyms, dictionary }))
+    }
+}
+
+fn check_name(name: &str) -> Result<()> {
+    let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter));
+    if is_plain && name.starts_with(char::is_alphanumeric) && name.chars().count() <= MAX_NAME_CHARS
+    {
+        return Ok(());
+    }
+    Err(Code::InvalidRequest.because(format!(
+        "a base's `name` has 1 to {MAX_NAME_CHARS} letters, digits, `-`, `_` and `.`, and starts with a letter or digit"
+    )))
+}

@@ -1,0 +1,52 @@
+//! Pages of a list. A cursor is the position of the page's last item.
+
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use crate::error::{Code, Result};
+
+const DEFAULT_LIMIT: u32 = 100;
+const MAX_LIMIT: u32 = 1_000;
+
+#[derive(Debug, Default, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    /// 100 by default.
+    #[param(minimum = 1, maximum = 1000)]
+    pub limit: Option<u32>,
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<String>,
+}
+
+impl Paging {
+    /// The position to go on after, and how many items to read: one more than a page, to see if there is a next.
+    pub(super) fn window(&self) -> Result<(i64, i64)> {
+        let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
+        if !(1..=MAX_LIMIT).contains(&limit) {
+            return Err(
+                Code::InvalidRequest.because(format!("`limit` must be between 1 and {MAX_LIMIT}"))
+            );
+        }
+        let after = match self.cursor.as_deref() {
+            None | Some("") => Some(0),
+            Some(cursor) => cursor.parse().ok().filter(|position| *position >= 0),
+        };
+        let after = after.ok_or_else(|| {
+            Code::InvalidRequest.because("`cursor` must be a page's `next_cursor`")
+        })?;
+        Ok((after, i64::from(limit) + 1))
+    }
+
+    /// Cuts `items` to a page, and returns the cursor of the next one.
+    pub(super) fn cut<T>(
+        &self,
+        items: &mut Vec<T>,
+        position: impl Fn(&T) -> i64,
+    ) -> Option<String> {
+        let limit = self.limit.unwrap_or(DEFAULT_LIMIT) as usize;
+        let has_more = items.len() > limit;
+        items.truncate(limit);
+        items.last().filter(|_| has_more).map(|last| position(last).to_string())
+    }
+}

@@ -1,0 +1,171 @@
+//! Taking in documents: all of a request, or none of it.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::{Stream, TryStreamExt};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Session;
+use crate::catalog::{self, Base, Document, Metadata, Stage, StagedFile, Upload};
+use crate::config::Secret;
+use crate::error::{Code, Result};
+
+const MAX_DOCUMENTS: usize = 10_000;
+const MAX_TITLE_CHARS: usize = 1_000;
+/// How long an upload may go on waiting for its documents once the service is told to stop.
+const STOP_GRACE: Duration = Duration::from_secs(8);
+
+/// What a caller says of a document.
+#[derive(Default, PartialEq)]
+pub struct Description {
+    pub id: Option<String>,
+    pub title: Option<String>,
+    pub metadata: Option<Metadata>,
+    pub password: Option<Secret>,
+}
+
+/// An upload under way. Dropping it stores nothing.
+pub struct Uploading {
+    session: Session,
+    base: Base,
+    replace: bool,
+    stage: Stage,
+    ids: HashSet<String>,
+    uploads: Vec<Upload>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Uploaded {
+    pub documents: Vec<Document>,
+    /// Whether the caller waited, and every document is ready or failed.
+    #[serde(skip)]
+    pub is_finished: bool,
+}
+
+impl Session {
+    /// `replace` lets a file take the place of a different one with the same name.
+    pub async fn begin_upload(&self, base: &str, replace: bool) -> Result<Uploading> {
+        let base = self.0.catalog.base(base).await?;
+        if self.0.catalog.count_jobs().await? >= self.0.settings.limits.queued_documents.into() {
+            return Err(Code::Overloaded
+                .because("the queue is full (`limits.queued_documents`); try again later"));
+        }
+        let stage = self.0.catalog.stage();
+        Ok(Uploading {
+            session: self.clone(),
+            base,
+            replace,
+            stage,
+            ids: HashSet::new(),
+            uploads: Vec::new(),
+        })
+    }
+}
+
+impl Uploading {
+    pub async fn add_text(&mut self, description: Description, text: String) -> Result<()> {
+        self.add(description, None, futures::stream::iter([Ok(text.into())])).await
+    }
+
+    /// `file_name` is `None` for posted text.
+    pub async fn add(
+        &mut self,
+        description: Description,
+        file_name: Option<String>,
+        bytes: impl Stream<Item = Result<Bytes>>,
+    ) -> Result<()> {
+        let replace = self.replace || description.id.is_some();
+        let id = description
+            .id
+            .or(file_name.clone())
+            .unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+        catalog::check_id(&id)?;
+        if !self.ids.insert(id.clone()) {
+            return Err(Code::InvalidId.because(format!(
+                "the id `{id}` is in this request twice; give each document its own"
+            )));
+        }
+        if self.ids.len() > MAX_DOCUMENTS {
+            return Err(Code::LimitExceeded
+                .because(format!("one request may hold at most {MAX_DOCUMENTS} documents")));
+        }
+        let title = clean_title(description.title.as_deref().unwrap_or_default())?;
+        let metadata = description.metadata.unwrap_or_default();
+        metadata.check()?;
+
+        let (limits, mut file, mut bytes) =
+            (self.session.settings().limits, StagedFile::default(), std::pin::pin!(bytes));
+        while let Some(piece) = bytes.try_next().await? {
+            if file.size() + piece.len() as u64 > limits.file_bytes() {
+                return Err(Code::TooLarge.because(format!(
+                    "`{id}` is over {} MB; split it, or raise `limits.file_mb`",
+                    limits.file_mb
+                )));
+            }
+            self.stage.append(&mut file, &piece).await?;
+        }
+        self.stage.finish(&mut file).await?;
+        let file_name = file_name.map(|name| if name.is_empty() { id.clone() } else { name });
+        self.uploads.push(Upload {
+            id,
+            replace,
+            file_name,
+            title,
+            metadata,
+            password: description.password,
+            file,
+        });
+        Ok(())
+    }
+
+    /// Stores the documents durably, then waits up to `wait` for them to be read.
+    pub async fn finish(self, wait: Option<Duration>) -> Result<Uploaded> {
+        let Self { session: Session(service), base, stage, uploads, .. } = self;
+        if uploads.is_empty() {
+            return Err(Code::InvalidRequest
+                .because("the request holds no document; send a `file` part, or `documents`"));
+        }
+        let (catalog, indexer, base_id) =
+            (service.catalog.clone(), service.indexer.clone(), base.id);
+        // A task of its own: a caller who leaves during the commit must not leave the worker asleep.
+        let publish = tokio::spawn(async move {
+            let ids = catalog
+                .publish(base_id, uploads, |version, password| {
+                    indexer.keep_password(version, password)
+                })
+                .await;
+            indexer.notify_queue_changed();
+            drop(stage);
+            ids
+        });
+        let ids = publish.await??;
+        let stopping = async {
+            service.stopping.cancelled().await;
+            tokio::time::sleep(STOP_GRACE).await;
+        };
+        let is_finished = match wait {
+            None => false,
+            Some(wait) => tokio::select! {
+                finished = service.indexer.wait_for(&ids) => finished.is_ok(),
+                () = tokio::time::sleep(wait) => false,
+                () = stopping => false,
+            },
+        };
+        Ok(Uploaded {
+            documents: service.catalog.documents_by_row(&base, &ids).await?,
+            is_finished,
+        })
+    }
+}
+
+/// A blank title is none.
+pub(super) fn clean_title(title: &str) -> Result<Option<String>> {
+    if title.chars().count() > MAX_TITLE_CHARS {
+        return Err(Code::LimitExceeded
+            .because(format!("a `title` may have at most {MAX_TITLE_CHARS} characters")));
+    }
+    Ok(Some(title.trim().to_owned()).filter(|title| !title.is_empty()))
+}
