@@ -43,8 +43,7 @@ pub(crate) fn read(
 
     let paged = headers.len() > 1 || cut_short;
     let (mut pages, mut lost) = (Vec::new(), Vec::new());
-    let mut failure =
-        Failure::new(FailureCode::Empty, "OCR found no text in the picture; upload a sharper one");
+    let mut failure = Failure::new(FailureCode::Empty, ocr::found_nothing_on("the picture"));
     for (number, header) in (1..).zip(&headers) {
         match open(header).and_then(decode) {
             Ok(picture) => {

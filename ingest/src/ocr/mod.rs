@@ -86,6 +86,11 @@ pub(crate) fn failed_on(pages: &str) -> String {
     )
 }
 
+/// The message for pages on which OCR saw no words.
+pub(crate) fn found_nothing_on(pages: &str) -> String {
+    format!("OCR found no text on {pages}; if there is some, upload a sharper copy")
+}
+
 fn ask_model(
     picture: &DynamicImage,
     task: ImageTask,

@@ -1,5 +1,6 @@
 //! Runs the `tesseract` program.
 
+use std::cell::RefCell;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -9,47 +10,74 @@ use super::words::Words;
 use crate::pdf::layout::Page;
 
 /// Mean confidence, out of 100, from which a page is taken to be the right way up.
-const CONFIDENT: f32 = 70.0;
+const CONFIDENT: f32 = 60.0;
 /// The score from which Tesseract's guess at the orientation is not checked by reading the page other ways.
 const SURE_OF_TURN: f32 = 4.0;
 /// Tesseract refuses a picture with a side over 32,767 pixels.
 const LONGEST_SIDE: u32 = 32_000;
 
+const SIMPLIFIED: &str = "chi_sim";
+const TRADITIONAL: &str = "chi_tra";
+/// The characters on a page that settle which of the two a document is written in.
+const ENOUGH_CHINESE: usize = 100;
+
 pub(super) struct Tesseract {
-    /// As its `-l` takes them.
-    languages: String,
+    /// Each of the two Chinese models rewrites the other script as its own, so they are never used together.
+    /// This holds those that the document may still be written in.
+    chinese: RefCell<Vec<&'static str>>,
+    other_languages: Vec<String>,
+}
+
+/// Tesseract's first look at a page.
+#[derive(Default)]
+struct Survey {
+    /// Degrees to turn the page clockwise.
+    turn: u32,
+    is_sure: bool,
+    is_latin: bool,
 }
 
 impl Tesseract {
     /// Gives `None` unless the program is installed with a language.
     pub fn find() -> Option<Self> {
         let listing = run(&["--list-langs"], &[])?;
-        let installed: Vec<&str> =
-            listing.lines().skip(1).map(str::trim).filter(|name| *name != "osd").collect();
-        let mut languages: Vec<&str> = ["chi_sim", "eng", "chi_tra"].into();
-        languages.retain(|language| installed.contains(language));
+        let mut others: Vec<String> =
+            listing.lines().skip(1).map(|name| name.trim().into()).collect();
+        let mut chinese = vec![SIMPLIFIED, TRADITIONAL];
+        chinese.retain(|language| others.iter().any(|installed| installed == language));
+        others.retain(|name| name != "osd" && !name.starts_with("chi_"));
         // Each language slows the reading, so a machine with all of them installed gets only ours.
-        let others: Vec<&str> =
-            installed.iter().filter(|name| !languages.contains(name)).copied().collect();
-        if others.len() <= 3 {
-            languages.extend(others);
+        if others.len() > 4 && others.iter().any(|name| name == "eng") {
+            others = vec!["eng".into()];
         }
-        (!languages.is_empty()).then(|| Self { languages: languages.join("+") })
+        (chinese.len() + others.len() > 0)
+            .then(|| Self { chinese: chinese.into(), other_languages: others })
     }
 
     pub fn read(&self, picture: &DynamicImage) -> Option<Page> {
         let picture = prepared(picture);
-        let (guess, score) = orientation(&picture).unwrap_or((0, 0.0));
-        let others =
-            [0, 90, 270, 180].into_iter().filter(|turn| *turn != guess && score < SURE_OF_TURN);
-        let mut best = self.words(&turned(&picture, guess))?;
-        for turn in others {
-            if best.confidence() >= CONFIDENT {
+        let survey = survey(&picture).unwrap_or_default();
+        let read = |turn, chinese| self.words(&turned(&picture, turn), chinese, survey.is_latin);
+        let mut chinese = self.chinese.borrow_mut();
+        let (mut best, mut best_turn) = (read(survey.turn, chinese.first().copied())?, survey.turn);
+        for turn in [0, 90, 270, 180].into_iter().filter(|turn| *turn != survey.turn) {
+            if survey.is_sure || best.confidence() >= CONFIDENT {
                 break;
             }
-            let words = self.words(&turned(&picture, turn))?;
+            let words = read(turn, chinese.first().copied())?;
             if words.confidence() > best.confidence() {
-                best = words;
+                (best, best_turn) = (words, turn);
+            }
+        }
+        if chinese.len() > 1 && best.chinese_characters() >= 4 {
+            // The traditional model is as sure of simplified text as its own model is, so a tie goes to simplified.
+            let traditional = read(best_turn, Some(TRADITIONAL))?;
+            let is_traditional = traditional.confidence() > best.confidence() + 2.0;
+            if is_traditional {
+                best = traditional;
+            }
+            if best.chinese_characters() >= ENOUGH_CHINESE && best.confidence() >= CONFIDENT {
+                *chinese = vec![if is_traditional { TRADITIONAL } else { SIMPLIFIED }];
             }
         }
         Some(best.into_page())
@@ -57,13 +85,30 @@ impl Tesseract {
 
     /// Gives `None` unless the picture is surely turned.
     pub fn set_upright(&self, picture: &DynamicImage) -> Option<DynamicImage> {
-        let (turn, score) = orientation(&prepared(picture))?;
-        (turn != 0 && score >= SURE_OF_TURN).then(|| turned(picture, turn))
+        let survey = survey(&prepared(picture))?;
+        (survey.turn != 0 && survey.is_sure).then(|| turned(picture, survey.turn))
     }
 
-    fn words(&self, picture: &DynamicImage) -> Option<Words> {
-        let arguments =
-            ["stdin", "stdout", "-l", &self.languages, "--psm", "3", "-c", "tessedit_create_tsv=1"];
+    fn words(
+        &self,
+        picture: &DynamicImage,
+        chinese: Option<&str>,
+        is_latin: bool,
+    ) -> Option<Words> {
+        // Later languages are tried only on words that the first reads badly.
+        let mut languages: Vec<&str> = self.other_languages.iter().map(String::as_str).collect();
+        let place = if is_latin { languages.len() } else { 0 };
+        languages.splice(place..place, chinese);
+        let arguments = [
+            "stdin",
+            "stdout",
+            "-l",
+            &languages.join("+"),
+            "--psm",
+            "3",
+            "-c",
+            "tessedit_create_tsv=1",
+        ];
         Some(Words::parse(&run(&arguments, &portable_greymap(picture))?))
     }
 }
@@ -82,11 +127,18 @@ fn prepared(picture: &DynamicImage) -> DynamicImage {
     }
 }
 
-/// The degrees to turn a picture clockwise, and Tesseract's score for that guess.
-fn orientation(picture: &DynamicImage) -> Option<(u32, f32)> {
-    let report = run(&["stdin", "stdout", "--psm", "0"], &portable_greymap(picture))?;
+/// Gives `None` for a page with little text.
+fn survey(picture: &DynamicImage) -> Option<Survey> {
+    let report = run(
+        &["stdin", "stdout", "--psm", "0", "-c", "min_characters_to_try=20"],
+        &portable_greymap(picture),
+    )?;
     let value = |name: &str| report.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
-    Some((value("Rotate:")?.parse().ok()?, value("Orientation confidence:")?.parse().ok()?))
+    Some(Survey {
+        turn: value("Rotate:")?.parse().ok()?,
+        is_sure: value("Orientation confidence:")?.parse::<f32>().ok()? >= SURE_OF_TURN,
+        is_latin: value("Script:")? == "Latin",
+    })
 }
 
 fn turned(picture: &DynamicImage, degrees: u32) -> DynamicImage {

@@ -2,6 +2,7 @@
 
 use crate::pdf::geometry::{Rect, quantile};
 use crate::pdf::layout::{Page, Run, script};
+use crate::script::is_cjk;
 
 /// Below this mean confidence, out of 100, a line is the grain of a photograph or a stain.
 const NOISE: f32 = 30.0;
@@ -49,6 +50,11 @@ impl Words {
         let count: usize = self.lines.iter().map(|(_, line)| line.len()).sum();
         level.flat_map(|(_, line)| line).map(|word| word.confidence).sum::<f32>()
             / count.max(1) as f32
+    }
+
+    pub fn chinese_characters(&self) -> usize {
+        let words = self.lines.iter().flat_map(|(_, line)| line);
+        words.flat_map(|word| word.text.chars()).filter(|c| is_cjk(*c) && c.is_alphabetic()).count()
     }
 
     pub fn into_page(mut self) -> Page {

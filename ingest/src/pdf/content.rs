@@ -14,7 +14,7 @@ use super::drawing::{Drawing, Glyph, Style, UNKNOWN, plain_text};
 use super::file::{File, PageObject, entry, number};
 use super::font::Font;
 use super::geometry::{FLIP, Rect, apply, levelling};
-use super::path::Path;
+use super::path::{Path, is_thin};
 use crate::{Failure, FailureCode};
 
 const MOST_INSTRUCTIONS: usize = 5_000_000;
@@ -136,14 +136,16 @@ impl<'a> Interpreter<'a> {
         for stream in streams {
             let mut part = self.file.unpack(stream)?;
             whole &= part.whole;
+            while part.bytes.pop_if(|padding| *padding == 0).is_some() {}
             bytes.append(&mut part.bytes);
             bytes.push(b'\n');
         }
-        let operators = parse_content_stream(&bytes);
-        Ok(Instructions {
-            whole: whole && operators.is_ok(),
-            operators: operators.unwrap_or_default(),
-        })
+        // The parser stops without a word where it meets too many errors. An operator of our own shows if it got through.
+        const END: &str = "end";
+        bytes.extend(END.as_bytes());
+        let operators = parse_content_stream(&bytes).unwrap_or_default();
+        whole &= matches!(operators.last(), Some(Operator::Other { name, .. }) if name == END);
+        Ok(Instructions { operators, whole })
     }
 
     fn follow(
@@ -319,6 +321,8 @@ impl<'a> Interpreter<'a> {
             .intersection(state.visible);
         if placed.area() > 0.0 {
             self.drawing.pictures.push(placed);
+            // Some typesetters draw each rule as a picture.
+            self.drawing.rules.extend(is_thin(placed).then_some(placed));
         }
     }
 
@@ -332,14 +336,16 @@ impl<'a> Interpreter<'a> {
         match (self.file.get(&object, "Subtype").as_name(), reference.as_reference()) {
             (Some("Image"), _) => {
                 let side = |key| number(&self.file.get(&object, key)).unwrap_or(0.0);
-                self.drawing.most_pixels =
-                    self.drawing.most_pixels.max((side("Width") * side("Height")) as u64);
+                let pixels = side("Width") * side("Height");
+                if pixels as u64 > self.drawing.most_pixels {
+                    self.drawing.most_pixels = pixels as u64;
+                    self.drawing.dpi = 72.0 * (pixels / state.to_page.determinant().abs()).sqrt();
+                }
                 self.draw_picture(state);
             }
             (Some("PS"), _) => {}
-            (_, Some(id))
-                if !self.open_forms.contains(&id) && self.open_forms.len() < DEEPEST_FORM =>
-            {
+            (_, Some(id)) if self.open_forms.contains(&id) => {}
+            (_, Some(id)) if self.open_forms.len() < DEEPEST_FORM => {
                 let instructions = match self.forms.get(&id) {
                     Some(known) => known.clone(),
                     None => {

@@ -15,8 +15,9 @@ pub(super) struct Drawing {
     /// Horizontal and vertical lines.
     pub rules: Vec<Rect>,
     pub pictures: Vec<Rect>,
-    /// The size of the largest picture.
+    /// The size of the picture with the most pixels, and its dots per inch as placed.
     pub most_pixels: u64,
+    pub dpi: f32,
     /// Curves in filled shapes. Text that was turned into outlines has thousands.
     pub curves: usize,
     /// Whether a part of the page is lost.
@@ -67,6 +68,15 @@ impl Glyph {
 }
 
 impl Drawing {
+    pub fn known_glyphs(&self) -> usize {
+        self.glyphs.iter().filter(|glyph| !matches!(glyph.character, ' ' | UNKNOWN)).count()
+    }
+
+    /// The share of the page that pictures cover.
+    pub fn pictured_share(&self) -> f32 {
+        self.pictures.iter().map(|picture| picture.area()).sum::<f32>() / self.bounds.area()
+    }
+
     /// Adds the characters that one glyph stands for, sharing its width among them.
     pub fn write(&mut self, text: &str, mut glyph: Glyph) {
         if !(glyph.size > 0.0

@@ -135,6 +135,10 @@ impl File {
     pub fn unpack(&self, reference: &Object) -> Result<Unpacked, Failure> {
         let stream = self.resolve(reference);
         let Object::Stream { dict, data } = &*stream else { return Ok(Unpacked::default()) };
+        // Its data is in another file, which is never opened.
+        if dict.contains_key("F") {
+            return Ok(Unpacked::default());
+        }
         let data = match self.cipher.as_ref().zip(reference.as_reference()) {
             Some((cipher, id)) if !data.is_empty() => {
                 match cipher.decrypt_stream(data, id.id, id.r#gen.into()) {

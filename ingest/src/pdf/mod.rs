@@ -31,7 +31,8 @@ use unread::Unread;
 use crate::ocr::{self, Recogniser};
 use crate::{Content, Extracted, Failure, FailureCode, Host, Options};
 
-const OCR_DPI: u32 = 300;
+/// After this many pages in a row on which `pdf-extract` did no better, it is not worth its time.
+const MOST_FALLBACK_MISSES: u32 = 20;
 const FIGURE_DPI: u32 = 150;
 /// Anything narrower or lower, in points, is an icon, a logo or a rule.
 const SMALLEST_FIGURE: f32 = 72.0;
@@ -49,6 +50,7 @@ pub(crate) fn read(
         file: file.as_ref(),
         interpreter: file.as_ref().map(Interpreter::new),
         fallback: OnceCell::new(),
+        fallback_misses: 0,
         page_count: 0,
         recogniser: Recogniser::new(options.ocr),
         figures_seen: HashSet::new(),
@@ -103,6 +105,7 @@ struct Reader<'a> {
     file: Option<&'a File>,
     interpreter: Option<Interpreter<'a>>,
     fallback: OnceCell<Option<Fallback>>,
+    fallback_misses: u32,
     page_count: usize,
     recogniser: Recogniser,
     figures_seen: HashSet<u64>,
@@ -137,8 +140,7 @@ impl Reader<'_> {
             Verdict::Garbled | Verdict::Scanned if self.recogniser.is_available() => {
                 match self.recognise(found, &drawing, host)? {
                     Some(recognised) if !recognised.is_empty() => page = recognised,
-                    // A picture without words is no loss, but text that neither way could read is.
-                    Some(_) if verdict == Verdict::Scanned => {}
+                    Some(_) if verdict == Verdict::Scanned => self.unread.wordless.push(number),
                     _ => self.unread.unrecognised.push(number),
                 }
                 self.unread.has_body |= !page.is_empty();
@@ -176,19 +178,28 @@ impl Reader<'_> {
         let mut drawing =
             first.transpose()?.unwrap_or_else(|| Drawing { damaged: true, ..Drawing::default() });
         let verdict = legibility::judge(&mut drawing);
-        // Where the two disagree on the number of pages, a number may not mean the same page to both.
-        if matches!(verdict, Verdict::Garbled | Verdict::Blank)
-            && let Some(fallback) =
-                self.fallback().filter(|fallback| fallback.page_count == self.page_count)
-            && let Some(mut second) = fallback.draw(number)
-            && legibility::judge(&mut second) == Verdict::Legible
-            && second.glyphs.len() * 3 >= drawing.glyphs.len()
+        if (verdict != Verdict::Garbled && !drawing.damaged)
+            || self.fallback_misses >= MOST_FALLBACK_MISSES
         {
-            second.damaged = drawing.damaged && object.is_some();
-            second.rules = drawing.rules;
-            second.pictures = drawing.pictures;
-            return Ok((second, Verdict::Legible));
+            return Ok((drawing, verdict));
         }
+        // Where the two disagree on the number of pages, a number may not mean the same page to both.
+        let fallback = self.fallback().filter(|fallback| fallback.page_count == self.page_count);
+        if let Some(mut second) = fallback.and_then(|fallback| fallback.draw(number))
+            && legibility::judge(&mut second) == Verdict::Legible
+            && (verdict != Verdict::Garbled || legibility::has_words(&second))
+            && second.known_glyphs() > drawing.known_glyphs()
+            && second.known_glyphs() * 2 > drawing.glyphs.len()
+        {
+            self.fallback_misses = 0;
+            let damaged = drawing.damaged && object.is_some();
+            let bounds = if object.is_some() { drawing.bounds } else { second.bounds };
+            return Ok((
+                Drawing { glyphs: second.glyphs, damaged, bounds, ..drawing },
+                Verdict::Legible,
+            ));
+        }
+        self.fallback_misses += 1;
         Ok((drawing, verdict))
     }
 
@@ -201,7 +212,9 @@ impl Reader<'_> {
     ) -> Result<Option<Page>, Failure> {
         let Some((file, (index, _))) = self.file.zip(found) else { return Ok(None) };
         self.check_pixels(drawing)?;
-        let Some(picture) = render::picture_of(file, index, OCR_DPI) else { return Ok(None) };
+        let Some(picture) = render::picture_of(file, index, render::dpi_for_ocr(drawing)) else {
+            return Ok(None);
+        };
         self.recogniser.read(&picture, host)
     }
 

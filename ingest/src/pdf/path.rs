@@ -8,6 +8,10 @@ use super::geometry::{Rect, apply};
 /// Many programs draw a rule as a filled rectangle. In points.
 const THICKEST_RULE: f32 = 3.0;
 
+pub(super) fn is_thin(rect: Rect) -> bool {
+    rect.width().min(rect.height()) <= THICKEST_RULE
+}
+
 /// A shape that is being built and is not yet painted.
 #[derive(Default)]
 pub(super) struct Path {
@@ -47,11 +51,7 @@ impl Path {
                 self.stroke(drawing);
             }
             Operator::Fill | Operator::FillEvenOdd => {
-                drawing.rules.extend(
-                    self.parts
-                        .iter()
-                        .filter(|part| part.width().min(part.height()) <= THICKEST_RULE),
-                );
+                drawing.rules.extend(self.parts.iter().filter(|part| is_thin(**part)));
                 drawing.curves += self.curves;
                 self.clear();
             }

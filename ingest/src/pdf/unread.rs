@@ -10,6 +10,8 @@ pub(super) struct Unread {
     pub damaged: Vec<u32>,
     pub needing_ocr: Vec<u32>,
     pub unrecognised: Vec<u32>,
+    /// Pictures in which OCR found nothing: blank sheets, photographs, or scans too poor to read.
+    pub wordless: Vec<u32>,
     pub patchy: Vec<u32>,
     /// Whether any page gave more than a stamp in a scan's margin or scraps among garbled text.
     pub has_body: bool,
@@ -42,6 +44,8 @@ impl Unread {
                 (FailureCode::Unreadable, format!("the PDF is damaged or cut short; {FETCH_AGAIN}"))
             } else if !self.unrecognised.is_empty() {
                 (FailureCode::Unreadable, ocr::failed_on(&name(&self.unrecognised)))
+            } else if !self.wordless.is_empty() {
+                (FailureCode::Empty, ocr::found_nothing_on(&name(&self.wordless)))
             } else {
                 (
                     FailureCode::Empty,
@@ -60,6 +64,9 @@ impl Unread {
         }
         if !self.unrecognised.is_empty() {
             warn("unreadable", &self.unrecognised, ocr::failed_on(&name(&self.unrecognised)));
+        }
+        if !self.wordless.is_empty() {
+            warn("empty", &self.wordless, ocr::found_nothing_on(&name(&self.wordless)));
         }
         if !self.damaged.is_empty() {
             let message = format!(

@@ -13,7 +13,17 @@ pub(super) fn find_tables(lines: Vec<Line>) -> Vec<Part> {
     let mut parts = Vec::new();
     while !lines.is_empty() {
         let rest = lines.make_contiguous();
-        let length = extent(rest);
+        let mut length = extent(rest);
+        // A title or a spanning header has far fewer cells than the rows under it.
+        if rest[..length]
+            .iter()
+            .take(12)
+            .filter(|line| line.pieces.len() > 2 * rest[0].pieces.len())
+            .count()
+            >= 2
+        {
+            length = 0;
+        }
         let table = rows(&rest[..length]);
         let taken = lines.drain(..length.max(1));
         match table {
@@ -85,7 +95,6 @@ fn rows(lines: &[Line]) -> Option<Rows> {
         return None;
     }
 
-    let joiner = Compounds::default();
     let mut rows: Rows = Vec::new();
     let mut bottom = f32::NEG_INFINITY;
     for line in lines {
@@ -100,17 +109,11 @@ fn rows(lines: &[Line]) -> Option<Rows> {
             cell.extend((!cell.is_empty()).then_some(' '));
             cell.push_str(&piece.text);
         }
-        let is_wrapped = line.rect.top - bottom < 0.5 * line.size
-            && line.pieces.len() < usual
-            && !cells.iter().any(|cell| is_figure(cell))
-            && (cells[0].is_empty() || cells[0].starts_with(char::is_lowercase));
-        match rows.last_mut() {
-            Some(row) if is_wrapped => {
-                let wrapped = row.iter_mut().zip(&cells).filter(|(_, more)| !more.is_empty());
-                wrapped.for_each(|(cell, more)| joiner.append_line(cell, more));
-            }
-            _ => rows.push(cells),
-        }
+        add_line(
+            &mut rows,
+            cells,
+            line.rect.top - bottom < 0.5 * line.size && line.pieces.len() < usual,
+        );
         bottom = line.rect.bottom;
     }
     Some(rows)
@@ -133,4 +136,16 @@ fn cells_line_up(rows: &[&Line]) -> bool {
         }
     }
     aligned * 3 >= all * 2
+}
+
+/// Adds a line of a table as a row, or to the row before if it only finishes cells that wrapped.
+pub(super) fn add_line(rows: &mut Rows, cells: Vec<String>, may_be_wrapped: bool) {
+    let goes_on = cells[0].is_empty() || cells[0].starts_with(char::is_lowercase);
+    match rows.last_mut() {
+        Some(row) if may_be_wrapped && goes_on && !cells.iter().any(|cell| is_figure(cell)) => {
+            let wrapped = row.iter_mut().zip(&cells).filter(|(_, more)| !more.is_empty());
+            wrapped.for_each(|(cell, more)| Compounds::default().append_line(cell, more));
+        }
+        _ => rows.push(cells),
+    }
 }

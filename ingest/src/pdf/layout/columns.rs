@@ -95,8 +95,12 @@ fn best_cut(items: &[Item], em: f32) -> Option<(Range<usize>, f32)> {
         let mut beside = &bands[gutter.bands];
         // A lone line well above or below the columns is a title or the heading of what follows them.
         let is_apart = |lone: &Band, gap: f32| lone.bottom - lone.top < 2.5 * em && gap > 1.2 * em;
-        let is_one_sided =
-            |band: &Band| items[band.items.clone()].iter().all(|item| item.rect().left < x);
+        let could_be_heading = |band: &Band| {
+            items[band.items.clone()]
+                .iter()
+                .map(Item::rect)
+                .all(|rect| rect.left < x && rect.height() > 0.95 * em)
+        };
         if let [first, second, _, ..] = beside
             && is_apart(first, second.top - first.bottom - em)
         {
@@ -104,7 +108,7 @@ fn best_cut(items: &[Item], em: f32) -> Option<(Range<usize>, f32)> {
         }
         if let [rest @ .., last] = beside
             && rest.last().is_some_and(|before| {
-                is_apart(last, last.top - before.bottom) && is_one_sided(last)
+                is_apart(last, last.top - before.bottom) && could_be_heading(last)
             })
         {
             beside = rest;
@@ -204,18 +208,23 @@ fn parts_columns(items: &[Item], x: f32) -> bool {
     let has_figures = are_figures(&left) || are_figures(&right);
     let is_table = has_figures && prose == [false; 2]
         || (has_figures || fewest < 8) && share_lines(&left, &right);
-    prose == [true; 2] || fewest >= 3 && !is_table
+    prose == [true; 2]
+        || (fewest >= 3 || prose.contains(&true) && !share_lines(&left, &right)) && !is_table
+}
+
+fn long_lines<'a>(runs: &[&'a Run]) -> impl Iterator<Item = &'a Run> + Clone {
+    runs.iter().copied().filter(|run| run.rect.width() >= PROSE_WIDTH * run.size)
 }
 
 fn is_prose(runs: &[&Run]) -> bool {
-    let long = runs.iter().filter(|run| run.rect.width() >= PROSE_WIDTH * run.size);
-    long.map(|run| run.text.len()).sum::<usize>() * 10
-        > runs.iter().map(|run| run.text.len()).sum::<usize>() * 7
+    let long: usize = long_lines(runs).map(|run| run.text.len()).sum();
+    long_lines(runs).count() >= 2
+        && long * 10 > runs.iter().map(|run| run.text.len()).sum::<usize>() * 7
 }
 
 /// Whether most lines are about equally long, as they are when text wraps.
 fn is_filled(runs: &[&Run]) -> bool {
-    let long = runs.iter().filter(|run| run.rect.width() >= PROSE_WIDTH * run.size);
+    let long = long_lines(runs);
     let width = |share| quantile(long.clone().map(|run| run.rect.width()), share).unwrap_or(0.0);
     width(0.5) > 0.8 * width(0.9) && long.clone().count() * 5 > runs.len() * 3
 }

@@ -1,13 +1,13 @@
 //! Tells headings from other paragraphs, by the document's outline and by their type.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Draft;
 use super::paragraphs::Paragraph;
 use super::script::{after_bullet, after_label, is_chinese_numeral};
-use crate::Content;
 use crate::pdf::titles::letters;
+use crate::{Block, Content, Place};
 
 /// In bytes, which allows for Chinese saying more with fewer characters.
 const LONGEST_HEADING: usize = 180;
@@ -69,32 +69,60 @@ impl Nesting {
     }
 }
 
-pub(super) fn classify(drafts: Vec<Draft>, outline: &[(String, u8)]) -> Vec<Content> {
+/// Takes each draft with its page.
+pub(super) fn classify(drafts: Vec<(Option<u32>, Draft)>, outline: &[(String, u8)]) -> Vec<Block> {
     let bookmarks: HashMap<String, u8> =
         outline.iter().rev().map(|(title, depth)| (letters(title), *depth)).collect();
-    let mut nesting = Nesting::default();
-    let mut contents = Vec::with_capacity(drafts.len());
-    let mut drafts = drafts.into_iter().peekable();
-    while let Some(draft) = drafts.next() {
-        contents.push(match draft {
-            Draft::Done(content) => content,
-            Draft::Paragraph(paragraph) => {
-                let text = &paragraph.text;
-                let could_be = text.len() <= LONGEST_HEADING
-                    && text.chars().filter(|c| c.is_alphabetic()).count() >= 2;
-                let depth = could_be.then(|| depth_in_outline(&paragraph, &bookmarks)).flatten();
-                if depth.is_some() || could_be && looks_like_heading(&paragraph, drafts.peek()) {
-                    Content::Heading {
-                        level: nesting.open(Prominence::of(&paragraph), depth),
-                        text: paragraph.text,
-                    }
-                } else {
-                    body_text(paragraph)
-                }
-            }
-        });
+    let heading = |(index, (_, draft)): (usize, &(_, Draft))| {
+        let Draft::Paragraph(paragraph) = draft else { return None };
+        let text = &paragraph.text;
+        if text.len() > LONGEST_HEADING || text.chars().filter(|c| c.is_alphabetic()).count() < 2 {
+            return None;
+        }
+        let depth = depth_in_outline(paragraph, &bookmarks);
+        let next = drafts.get(index + 1).map(|(_, next)| next);
+        (depth.is_some() || looks_like_heading(paragraph, next))
+            .then(|| (Prominence::of(paragraph), depth))
+    };
+    let mut headings: Vec<_> = drafts.iter().enumerate().map(heading).collect();
+    if drafts.last().is_some_and(|(page, _)| *page > Some(4)) {
+        let (cover, rest) =
+            headings.split_at_mut(drafts.partition_point(|(page, _)| *page == drafts[0].0));
+        demote_cover_lines(cover, rest);
     }
-    contents
+
+    let mut nesting = Nesting::default();
+    let block = |((page, draft), heading)| {
+        let content = match (draft, heading) {
+            (Draft::Done(content), _) => content,
+            (Draft::Paragraph(paragraph), None) => body_text(paragraph),
+            (Draft::Paragraph(Paragraph { text, .. }), Some((prominence, depth))) => {
+                let level = nesting.open(prominence, depth);
+                // The chapters follow the table of contents, but are no part of it.
+                if ["contents", "tableofcontents", "目录", "目錄", "目次"]
+                    .contains(&letters(&text).as_str())
+                {
+                    nesting.0.pop();
+                }
+                Content::Heading { level, text }
+            }
+        };
+        Block { content, place: Place { page, ..Place::default() } }
+    };
+    drafts.into_iter().zip(headings).map(block).collect()
+}
+
+/// A heading's prominence, and its depth in the outline if it is there.
+type Heading = (Prominence, Option<u8>);
+
+/// On a first page, sizes below the title's that never come again are those of authors and dates.
+fn demote_cover_lines(cover: &mut [Option<Heading>], rest: &[Option<Heading>]) {
+    let size = |(prominence, _): &Heading| prominence.size_in_twentieths;
+    let mut sizes: HashSet<u32> = rest.iter().flatten().map(size).collect();
+    sizes.extend(cover.iter().flatten().map(size).max());
+    for heading in cover {
+        heading.take_if(|heading| heading.1.is_none() && !sizes.contains(&size(heading)));
+    }
 }
 
 fn body_text(Paragraph { text, code, .. }: Paragraph) -> Content {

@@ -1,10 +1,10 @@
 //! Gathers the runs that stand side by side into lines.
 
 use super::runs::{CHINESE_GAP, WIDE_GAP, WORD_GAP};
-use super::script::is_unspaced;
 use super::{BodyType, Run};
 use crate::pdf::drawing::Style;
 use crate::pdf::geometry::Rect;
+use crate::script::is_cjk;
 
 #[derive(Debug)]
 pub(super) struct Line {
@@ -36,8 +36,7 @@ impl Line {
             match pieces.last_mut() {
                 Some(piece) if run.rect.left - piece.rect.right < WIDE_GAP * size => {
                     let gap = (run.rect.left - piece.rect.right) / size;
-                    let chinese =
-                        [piece.text.ends_with(is_unspaced), run.text.starts_with(is_unspaced)];
+                    let chinese = [piece.text.ends_with(is_cjk), run.text.starts_with(is_cjk)];
                     let least = if chinese.contains(&true) { CHINESE_GAP } else { WORD_GAP };
                     if chinese != [true; 2] && !(-1.0..least).contains(&gap) {
                         piece.text.push(' ');
@@ -62,7 +61,7 @@ impl Line {
         for piece in &self.pieces {
             if let Some(before) = before {
                 // Short Chinese titles and labels are spread out, as in "目    录".
-                let chinese = before.ends_with(is_unspaced) && piece.text.starts_with(is_unspaced);
+                let chinese = before.ends_with(is_cjk) && piece.text.starts_with(is_cjk);
                 let spread = before.chars().count() == 1 || piece.text.chars().count() == 1;
                 let after_sign = !before.ends_with(char::is_alphanumeric);
                 if !(chinese

@@ -22,7 +22,7 @@ use script::Compounds;
 
 use super::drawing::{Drawing, Glyph, Style};
 use super::geometry::{Rect, levelling};
-use crate::{Block, Content, Place};
+use crate::{Block, Content};
 
 /// Text on one line with no wide gap in it.
 #[derive(Debug, Clone, Default)]
@@ -229,13 +229,12 @@ pub(crate) fn blocks(mut pages: Vec<Page>, outline: &[(String, u8)]) -> Vec<Bloc
         Compounds::among(pages.iter().flat_map(Page::runs).map(|run| run.text.as_str()));
 
     let mut drafts: Vec<(Option<u32>, Draft)> = Vec::new();
-    let mut header: Vec<String> = Vec::new();
+    let mut tables = Tables::default();
     for (page, body) in pages.into_iter().zip(bodies) {
         let number = page.number;
         let columns = page.into_columns(body);
         let mut on_page = Paragraphs::new(&columns, body, &compounds);
-        let table_is_open =
-            matches!(drafts.last(), Some((_, Draft::Done(Content::TableRow { .. }))));
+
         for column in columns {
             let (mut lines, mut interruptions) = (Vec::new(), Vec::new());
             for part in column {
@@ -249,8 +248,13 @@ pub(crate) fn blocks(mut pages: Vec<Page>, outline: &[(String, u8)]) -> Vec<Bloc
                 on_page.add_lines(&lines, start..end);
                 start = end;
                 if let Part::Table(rows) = part {
-                    let may_continue = table_is_open && on_page.drafts.is_empty();
-                    on_page.drafts.extend(table(rows, may_continue, &mut header).map(Draft::Done));
+                    let before = on_page.drafts.last().or(drafts.last().map(|(_, draft)| draft));
+                    let follows_table = matches!(
+                        before,
+                        Some(Draft::Done(Content::TableRow { .. } | Content::TableHeader { .. }))
+                    );
+                    let contents = tables.contents(rows, follows_table, on_page.drafts.is_empty());
+                    on_page.drafts.extend(contents.into_iter().map(Draft::Done));
                 } else if let Part::Blocks(blocks) = part {
                     on_page
                         .drafts
@@ -265,23 +269,33 @@ pub(crate) fn blocks(mut pages: Vec<Page>, outline: &[(String, u8)]) -> Vec<Bloc
         drafts.extend(on_page.drafts.into_iter().map(|draft| (number, draft)));
     }
 
-    let (numbers, drafts): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
-    let placed = |(page, content)| Block { content, place: Place { page, ..Place::default() } };
-    numbers.into_iter().zip(headings::classify(drafts, outline)).map(placed).collect()
+    headings::classify(drafts, outline)
 }
 
-/// The first row is the header, unless the table goes on from the page before without repeating its own.
-fn table(
-    rows: Rows,
-    may_continue: bool,
-    header: &mut Vec<String>,
-) -> impl Iterator<Item = Content> + use<> {
-    let mut rows = rows.into_iter().peekable();
-    let own = rows.next_if(|first| !may_continue || first.len() != header.len() || first == header);
-    if let Some(own) = &own {
-        header.clone_from(own);
+/// Carries a table's header over page breaks.
+#[derive(Default)]
+struct Tables {
+    first_row: Vec<String>,
+}
+
+impl Tables {
+    /// The first row is the header, unless it holds amounts or goes on from the page before.
+    fn contents(&mut self, rows: Rows, follows_table: bool, opens_page: bool) -> Vec<Content> {
+        let Some(first) = rows.first() else { return Vec::new() };
+        let goes_on = follows_table
+            && opens_page
+            && first.len() == self.first_row.len()
+            && *first != self.first_row;
+        // Rows without a header would be taken for more of a table just before them.
+        let has_header =
+            !goes_on && (follows_table || !first.iter().any(|cell| script::is_amount(cell)));
+        if !goes_on {
+            self.first_row.clone_from(first);
+        }
+        let content = |(index, cells)| match index {
+            0 if has_header => Content::TableHeader { cells },
+            _ => Content::TableRow { cells },
+        };
+        rows.into_iter().enumerate().map(content).collect()
     }
-    own.map(|cells| Content::TableHeader { cells })
-        .into_iter()
-        .chain(rows.map(|cells| Content::TableRow { cells }))
 }

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::lines::Line;
-use super::script::{Compounds, after_bullet, after_label, ends_sentence, is_unspaced};
+use super::script::{Compounds, after_bullet, after_label, ends_clause};
 use super::{BodyType, Draft, Part};
 use crate::pdf::geometry::quantile;
+use crate::script::is_cjk;
 
 pub(super) struct Paragraph {
     pub text: String,
@@ -40,7 +41,7 @@ impl<'a> Paragraphs<'a> {
         let steps =
             columns.iter().flat_map(|column| column.windows(2)).filter_map(|pair| match pair {
                 [Part::Line(a), Part::Line(b)]
-                    if is_same_type(a, b) && !ends_sentence(last_text(a)) =>
+                    if is_same_type(a, b) && !ends_clause(last_text(a)) =>
                 {
                     Some(step(a, b))
                 }
@@ -89,7 +90,7 @@ impl<'a> Paragraphs<'a> {
     fn goes_on(&self, lines: &[Line], start: usize, next: usize) -> bool {
         let (above, line) = (&lines[next - 1], &lines[next]);
         let (ending, opening) = (last_text(above), line.pieces[0].text.as_str());
-        let is_mid_sentence = !ends_sentence(ending) && opening.starts_with(char::is_lowercase);
+        let is_mid_sentence = !ends_clause(ending) && opening.starts_with(char::is_lowercase);
         let step = step(above, line);
         if step < 0.0 {
             // OCR gives the lines of all columns as one list.
@@ -103,7 +104,7 @@ impl<'a> Paragraphs<'a> {
         let widest_step = if is_large { self.leading.max(1.5) } else { self.leading } * 1.2;
         // Small capitals make a line seem smaller than its paragraph.
         let is_in_step = is_full
-            && !ends_sentence(ending)
+            && !ends_clause(ending)
             && above.size.max(line.size) < 1.05 * self.body.size
             && (step / self.leading - 1.0).abs() < 0.05;
         if !(is_same_type(above, line) || is_in_step)
@@ -115,7 +116,7 @@ impl<'a> Paragraphs<'a> {
         if is_mid_sentence && (is_full || ending.ends_with('-')) && after_label(opening).is_none() {
             return true;
         }
-        let ends_item = ends_sentence(ending)
+        let ends_item = ends_clause(ending)
             || is_item(&lines[start]) && line.rect.left < lines[start].rect.left + 1.0;
         if after_bullet(opening).is_some() || after_label(opening).is_some() && ends_item {
             return false;
@@ -125,7 +126,7 @@ impl<'a> Paragraphs<'a> {
                 && !line.style.bold
                 && lines[start].style.bold
                 && !is_justified(lines, next - 1)
-            || line.style.bold && !above.style.bold && ends_sentence(ending)
+            || line.style.bold && !above.style.bold && ends_clause(ending)
         {
             return false;
         }
@@ -134,12 +135,12 @@ impl<'a> Paragraphs<'a> {
             && shift.abs() > 0.5;
         // A title is broken wherever it reads well.
         if is_large && is_centred || above.size > 1.3 * self.body.size && step < 1.35 {
-            return !is_item(line) && !ends_sentence(ending);
+            return !is_item(line) && !ends_clause(ending);
         }
         // The second line may stand in or out from the first. Later, a change of margin starts a paragraph.
         let is_indented =
             if next - start > 1 { shift.abs() > 0.7 } else { shift > 0.7 && !is_item(above) };
-        is_full && !(is_indented && ends_sentence(ending))
+        is_full && !(is_indented && ends_clause(ending))
     }
 
     fn add_paragraph(&mut self, column: &[Line], start: usize, end: usize) {
@@ -169,14 +170,14 @@ impl<'a> Paragraphs<'a> {
             bold: lines.iter().all(|line| line.style.bold) && !self.body.style.bold,
             code,
             unfinished: !code
-                && !ends_sentence(&text)
+                && !ends_clause(&text)
                 && (lines.len() > 1 || text.ends_with('-'))
                 && is_full(column, end - 1, 3.0),
             text,
         };
         let opens_mid_sentence = paragraph.text.starts_with(char::is_lowercase)
             || start == 0
-                && paragraph.text.starts_with(is_unspaced)
+                && paragraph.text.starts_with(is_cjk)
                 && lines.get(1).is_none_or(|second| lines[0].rect.left < second.rect.left + 1.0);
         if opens_mid_sentence && !code && !is_item(&lines[0]) {
             // Footnotes, or a figure and its caption, may stand between the two parts of a paragraph.
@@ -225,7 +226,7 @@ fn step(above: &Line, below: &Line) -> f32 {
 /// In ems, with some to spare. Chinese breaks almost anywhere.
 fn first_word_width(line: &Line) -> f32 {
     let piece = &line.pieces[0];
-    let letters = piece.text.chars().take_while(|c| *c != ' ' && !is_unspaced(*c)).count();
+    let letters = piece.text.chars().take_while(|c| *c != ' ' && !is_cjk(*c)).count();
     (letters as f32 * 0.6 + 1.0).max(2.5)
 }
 

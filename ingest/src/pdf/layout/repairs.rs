@@ -15,11 +15,18 @@ pub(super) fn narrow_latin_letters(glyphs: &mut [Glyph]) {
         glyphs.array_windows().filter(|pair| overlaps(pair)).map(|[a, _]| a.font).collect();
     fonts.sort_unstable();
     fonts.dedup();
-    for glyph in glyphs.iter_mut().filter(|glyph| fonts.binary_search(&glyph.font).is_ok()) {
+    for index in 1..glyphs.len() {
+        // Signs are set in a full em of their own, which overlaps the letter before.
+        let before_letter = glyphs[index].character.is_ascii_alphanumeric();
+        let glyph = &mut glyphs[index - 1];
+        if !before_letter || fonts.binary_search(&glyph.font).is_err() {
+            continue;
+        }
         // On the generous side, since a lost space does less harm than one inside a word.
         let ems = match glyph.character {
             'i' | 'j' | 'l' | 'f' | 't' | 'r' | 'I' => 0.42,
-            'm' | 'w' | 'M' | 'W' => 0.95,
+            'm' | 'w' => 0.85,
+            'M' | 'W' => 0.95,
             'a'..='z' | '0'..='9' => 0.6,
             'A'..='Z' => 0.8,
             _ => continue,

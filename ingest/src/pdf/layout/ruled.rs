@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::script::{Compounds, is_figure};
+use super::aligned::add_line;
+use super::script::{Compounds, append, is_amount, is_figure};
 use super::{Layer, Part, Rows, Run, lines};
 use crate::pdf::geometry::{Rect, levelling};
 
@@ -11,6 +12,8 @@ const SLACK: f32 = 2.5;
 /// More rules than this in one direction are a chart or a map.
 const MOST_RULES: usize = 1_000;
 const MOST_CELLS: usize = 50_000;
+/// In bytes.
+const LONGEST_REPEAT: usize = 120;
 
 /// A rule at `at` on one axis, reaching along the other.
 #[derive(Clone, Copy)]
@@ -234,9 +237,13 @@ impl Grid {
             if own.iter().any(|lines| is_column_of_figures(lines)) {
                 rows.extend(line_by_line(own));
             } else if own.iter().any(|lines| !lines.is_empty()) {
-                // A cell that spans rows is repeated in each, so that every row can be read alone.
+                // A short cell that spans rows is repeated in each, so that every row can be read alone.
                 let text = |column: usize| match cells[start + column] {
-                    cell if cell % width == column => texts[cell].clone(),
+                    cell if cell == start + column
+                        || cell % width == column && texts[cell].len() <= LONGEST_REPEAT =>
+                    {
+                        texts[cell].clone()
+                    }
                     _ => String::new(),
                 };
                 rows.push((0..width).map(text).collect());
@@ -281,10 +288,12 @@ fn is_broken_figure(start: &str, end: &str) -> bool {
         && !fraction.contains(['.', ','])
 }
 
-/// Figures one under another are rows that have no rule between them.
+/// Figures one under another are rows that have no rule between them. Two lines may be a date and a time.
 fn is_column_of_figures(lines: &[lines::Line]) -> bool {
-    lines.len() >= 3
-        && lines.iter().all(|line| line.pieces.iter().all(|piece| is_figure(&piece.text)))
+    let all = |test: fn(&str) -> bool| {
+        lines.iter().flat_map(|line| &line.pieces).all(|piece| test(&piece.text))
+    };
+    (lines.len() >= 3 && all(is_figure) || lines.len() == 2 && all(is_amount))
         && cell_text(lines).contains(' ')
 }
 
@@ -293,11 +302,11 @@ fn line_by_line(cells: &[Vec<lines::Line>]) -> Rows {
         .iter()
         .enumerate()
         .flat_map(|(column, lines)| lines.iter().map(move |line| (column, line)));
-    let rows = lines::rows(placed.collect(), |(_, line)| line.rect).into_iter().map(|row| {
+    let mut rows = Rows::new();
+    for level in lines::rows(placed.collect(), |(_, line)| line.rect) {
         let mut texts = vec![String::new(); cells.len()];
-        row.into_iter()
-            .for_each(|(column, line)| super::script::append(&mut texts[column], &line.text()));
-        texts
-    });
-    rows.collect()
+        level.into_iter().for_each(|(column, line)| append(&mut texts[column], &line.text()));
+        add_line(&mut rows, texts, true);
+    }
+    rows
 }

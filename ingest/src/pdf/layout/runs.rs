@@ -4,10 +4,11 @@ use pdf_oxide::content::Matrix;
 use unicode_normalization::UnicodeNormalization;
 
 use super::ruled::Rules;
-use super::script::{after_label, is_right_to_left, is_unspaced};
+use super::script::{after_label, is_right_to_left};
 use super::{Run, repairs};
 use crate::pdf::drawing::{Glyph, Style, UNKNOWN};
 use crate::pdf::geometry::{Rect, apply, quantile};
+use crate::script::is_cjk;
 
 /// A gap of this many ems may part columns or cells.
 pub(super) const WIDE_GAP: f32 = 0.8;
@@ -69,7 +70,11 @@ fn finish(marks: &mut Vec<Mark>, runs: &mut Vec<Run>) {
     let is_dot = |mark: &Mark| matches!(mark.glyph.character, '.' | '·' | '…' | '⋯' | '．' | '_');
     let (mut start, mut at) = (0, 0);
     for same in marks.chunk_by(|a, b| is_dot(a) && is_dot(b)) {
-        if same.len() > 6 || same.len() > 3 && same[1].glyph.character != '.' {
+        let trails = at + same.len() == marks.len()
+            && same[0].gap > WORD_GAP
+            && same.len() > 1
+            && same.len() != 3;
+        if trails || same.len() > 6 || same.len() > 3 && same[1].glyph.character != '.' {
             runs.extend(run(&marks[start..at], runs.len()));
             start = at + same.len();
         }
@@ -107,7 +112,7 @@ fn text(marks: &[Mark], size: f32, baseline: f32) -> String {
     let mut text = String::with_capacity(marks.len());
     for (index, mark) in marks.iter().enumerate() {
         if let Some(before) = index.checked_sub(1).map(|before| marks[before].glyph) {
-            let spaced = match (is_unspaced(before.character), is_unspaced(mark.glyph.character)) {
+            let spaced = match (is_cjk(before.character), is_cjk(mark.glyph.character)) {
                 // A footnote's mark must not become one more digit of an amount.
                 _ if is_raised(mark.glyph) != is_raised(before)
                     && before.character.is_ascii_digit()
@@ -151,7 +156,7 @@ fn text(marks: &[Mark], size: f32, baseline: f32) -> String {
 }
 
 fn is_wide_sign(character: char) -> bool {
-    is_unspaced(character) && !character.is_alphanumeric()
+    is_cjk(character) && !character.is_alphanumeric()
 }
 
 /// The gap that spaced-out text leaves between all its letters, in ems.

@@ -2,11 +2,7 @@
 
 use std::collections::HashSet;
 
-/// Whether a character belongs to a script that is written without spaces, or to its punctuation.
-pub(super) fn is_unspaced(character: char) -> bool {
-    matches!(character, '\u{2E80}'..='\u{312F}' | '\u{3190}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}'
-        | '\u{FE30}'..='\u{FE4F}' | '\u{FF01}'..='\u{FF9F}' | '\u{20000}'..='\u{3FFFF}')
-}
+use crate::script::{CLOSING_MARKS, is_cjk, is_full_stop};
 
 pub(super) fn is_right_to_left(character: char) -> bool {
     matches!(character, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')
@@ -16,8 +12,8 @@ pub(super) fn is_right_to_left(character: char) -> bool {
 /// Appends a word or a line, after a space unless either side is Chinese.
 pub(crate) fn append(text: &mut String, more: &str) {
     if let Some((last, first)) = text.chars().next_back().zip(more.chars().next())
-        && !is_unspaced(last)
-        && !is_unspaced(first)
+        && !is_cjk(last)
+        && !is_cjk(first)
     {
         text.push(' ');
     }
@@ -71,7 +67,7 @@ fn pair(before: &str, after: &str) -> String {
 }
 
 fn is_letter(character: char) -> bool {
-    character.is_alphabetic() && !is_unspaced(character)
+    character.is_alphabetic() && !is_cjk(character)
 }
 
 fn last_word(text: &str) -> &str {
@@ -82,9 +78,10 @@ fn first_word(text: &str) -> &str {
     &text[..text.len() - text.trim_start_matches(is_letter).len()]
 }
 
-pub(super) fn ends_sentence(text: &str) -> bool {
-    text.trim_end_matches(['"', '”', '’', ')', '）', '」'])
-        .ends_with(['.', '!', '?', ':', ';', '。', '！', '？', '：', '；'])
+/// Whether a paragraph could end with this text.
+pub(super) fn ends_clause(text: &str) -> bool {
+    text.trim_end_matches(CLOSING_MARKS)
+        .ends_with(|last| is_full_stop(last) || matches!(last, ':' | ';' | '：' | '；'))
 }
 
 /// Whether a table's cell holds an amount, a date or the like.
@@ -130,11 +127,18 @@ pub(super) fn after_label(text: &str) -> Option<&str> {
         (rest, nested) = (deeper.trim_start_matches(|c: char| c.is_ascii_digit()), true);
     }
     let rest = rest.strip_prefix(['.', ')', ']', '．', '）', '、']).or(nested.then_some(rest))?;
-    let is_set_off = rest.chars().next().is_none_or(|next| next == ' ' || is_unspaced(next))
-        || text[..text.len() - rest.len()].ends_with(is_unspaced);
+    let is_set_off = rest.chars().next().is_none_or(|next| next == ' ' || is_cjk(next))
+        || text[..text.len() - rest.len()].ends_with(is_cjk);
     is_set_off.then(|| rest.trim_start())
 }
 
 pub(super) fn is_chinese_numeral(character: char) -> bool {
     "一二三四五六七八九十百零".contains(character)
+}
+
+/// Whether a figure is a sum or a measurement, unlike the years and dates that may head a column.
+pub(super) fn is_amount(text: &str) -> bool {
+    let is_date =
+        text.matches('.').count() > 1 || text.starts_with("20") && text.find('.') == Some(4);
+    is_figure(text) && text.contains([',', '.', '$', '€', '£', '¥', '￥']) && !is_date
 }
