@@ -1,0 +1,11 @@
+//! Reads PDFs and pictures that the tests make.
+
+mod damage;
+mod fonts;
+mod make;
+mod pictures;
+mod prose;
+mod scans;
+mod support;
+mod tables;
+mod tesseract;
