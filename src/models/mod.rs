@@ -84,7 +84,7 @@ impl Models {
     async fn embedder_folder(&self, spec: &EmbeddingSpec) -> Result<Option<PathBuf>> {
         let folder = match (spec.provider, &spec.tokenizer) {
             (EmbeddingProvider::Builtin, _) => {
-                self.hub.folder(&spec.model, builtin::FILES, builtin::POOLING).await
+                self.hub.folder(&spec.model, builtin::FILES, builtin::OPTIONAL_FILES).await
             }
             (EmbeddingProvider::Onnx, _) => {
                 self.hub.folder(&spec.model, &onnx::files(&spec.onnx_file), &[]).await
@@ -97,7 +97,7 @@ impl Models {
 
     async fn reranker_folder(&self, spec: &RerankSpec) -> Result<Option<PathBuf>> {
         let folder = match spec.provider {
-            RerankProvider::Builtin => self.hub.folder(&spec.model, builtin::FILES, &[]).await,
+            RerankProvider::Builtin => self.hub.folder(&spec.model, builtin::FILES, builtin::OPTIONAL_FILES).await,
             RerankProvider::Onnx => {
                 self.hub.folder(&spec.model, &onnx::files(&spec.onnx_file), &[]).await
             }
