@@ -280,13 +280,17 @@ impl<'a> Interpreter<'a> {
             ..Glyph::at(&em_square.multiply(&cursor.glyph).multiply(&state.to_page))
         };
         let visible = state.visible.grown(model.size, model.size);
+        let mut code_before: &[u8] = &[];
         while !string.is_empty() {
             let code;
             (code, string) = string.split_at(font.code_length(string));
             let symbol = font.symbol(code);
             let width = if font.is_vertical() { 1.0 } else { symbol.width };
             let origin = apply(&state.to_page, apply(&cursor.glyph, (0.0, state.rise)));
-            if visible.contains(origin) {
+            // One unknown glyph over and over is a row of dots, not lost text.
+            let is_leader = code == std::mem::replace(&mut code_before, code)
+                && symbol.text.starts_with(UNKNOWN);
+            if visible.contains(origin) && !is_leader {
                 self.drawing
                     .write(&symbol.text, Glyph { origin, width: model.width * width, ..model });
             }

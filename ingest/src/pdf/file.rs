@@ -20,6 +20,8 @@ pub(super) struct File {
     /// `pdf_oxide` copies an object at each use, which is quadratic when all pages share their resources.
     objects: RefCell<HashMap<ObjectRef, Rc<Object>>>,
     unpacked_bytes_left: Cell<u64>,
+    /// Set where [`Self::pages`] had to piece the pages together, so that their number and order are in doubt.
+    pub lost_its_page_tree: Cell<bool>,
 }
 
 /// A page's dictionary, with what it inherits.
@@ -58,8 +60,13 @@ impl File {
     pub fn open(bytes: &[u8], options: &Options) -> Result<Option<Self>, Failure> {
         let Ok(document) = PdfDocument::from_bytes(bytes.to_vec()) else { return Ok(None) };
         let unpacked_bytes_left = Cell::new(options.limits.unpacked_mb.saturating_mul(1_000_000));
-        let mut file =
-            Self { document, cipher: None, objects: RefCell::default(), unpacked_bytes_left };
+        let mut file = Self {
+            document,
+            cipher: None,
+            objects: RefCell::default(),
+            unpacked_bytes_left,
+            lost_its_page_tree: Cell::new(false),
+        };
         if file.document.is_encrypted() {
             file.cipher = Some(file.unlock(options.password.as_deref())?);
             file.objects.get_mut().clear();
@@ -189,10 +196,11 @@ impl File {
             self.collect_pages(root, &nothing, 0, most, &mut HashSet::new(), &mut pages);
         }
         if pages.iter().all(Option::is_none) {
-            // The tree of pages is gone, but `pdf_oxide` can search the file for them.
-            let found = (0..self.document.page_count().unwrap_or(0).min(most + 1))
-                .map(|i| self.document.get_page(i));
-            return found.map(|page| Some(self.inherit(Rc::new(page.ok()?), &nothing))).collect();
+            self.lost_its_page_tree.set(true);
+            let ids = self.document.all_object_ids().into_iter();
+            let all = ids.map(|id| self.resolve(&Object::Reference(ObjectRef::new(id, 0))));
+            let found = all.filter(|object| self.get(object, "Type").as_name() == Some("Page"));
+            return found.take(most + 1).map(|page| Some(self.inherit(page, &nothing))).collect();
         }
         pages
     }
@@ -207,6 +215,12 @@ impl File {
         pages: &mut Vec<Option<PageObject>>,
     ) {
         let page = self.inherit(self.resolve(node), parent);
+        // `pdf_oxide` builds a new tree over the orphans without saying so.
+        if entry(&page.dictionary, "Parent")
+            .is_some_and(|id| !id.is_null() && self.resolve(id).is_null())
+        {
+            self.lost_its_page_tree.set(true);
+        }
         let kids = self.get(&page.dictionary, "Kids");
         let Some(kids) = kids.as_array() else {
             return pages.push(page.dictionary.as_dict().is_some().then(|| page.clone()));

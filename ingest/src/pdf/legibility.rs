@@ -33,9 +33,18 @@ pub(super) fn judge(drawing: &mut Drawing) -> Verdict {
             Verdict::Scanned
         }
         _ if known == 0 => Verdict::Blank,
-        _ if unknown >= 40 => Verdict::Patchy,
+        _ if unknown_in_stretches(&drawing.glyphs) >= 30 => Verdict::Patchy,
         _ => Verdict::Legible,
     }
+}
+
+/// Counts the unknown glyphs that stand together like words, unlike bullets and the large brackets of a formula.
+fn unknown_in_stretches(glyphs: &[Glyph]) -> usize {
+    let stretches = glyphs.split(|glyph| glyph.character.is_alphanumeric());
+    stretches
+        .map(|stretch| stretch.iter().filter(|glyph| glyph.character == UNKNOWN).count())
+        .filter(|n| *n > 5)
+        .sum()
 }
 
 /// Counts the known glyphs that are neither in a margin nor aslant like a watermark.

@@ -54,7 +54,7 @@ pub(crate) fn read(
         page_count: 0,
         recogniser: Recogniser::new(options.ocr),
         figures_seen: HashSet::new(),
-        unread: Unread::new(file::is_cut_short(bytes)),
+        unread: Unread::default(),
     };
     let most = options.limits.pages as usize;
     let mut objects =
@@ -69,6 +69,8 @@ pub(crate) fn read(
     }
 
     reader.page_count = objects.len();
+    reader.unread.incomplete = file::is_cut_short(bytes)
+        || file.as_ref().is_some_and(|file| file.lost_its_page_tree.get());
     let mut pages = Vec::with_capacity(objects.len());
     let mut index = 0;
     for (number, object) in (1..).zip(&objects) {

@@ -6,7 +6,8 @@ use crate::{Failure, FailureCode, Warning};
 /// Pages by what went wrong with them.
 #[derive(Default)]
 pub(super) struct Unread {
-    cut_short: bool,
+    /// Whether pages may be gone without a trace.
+    pub incomplete: bool,
     pub damaged: Vec<u32>,
     pub needing_ocr: Vec<u32>,
     pub unrecognised: Vec<u32>,
@@ -18,10 +19,6 @@ pub(super) struct Unread {
 }
 
 impl Unread {
-    pub fn new(cut_short: bool) -> Self {
-        Self { cut_short, ..Self::default() }
-    }
-
     /// The warnings for a file that was read in part, or the failure of one that was not.
     pub fn conclude(
         self,
@@ -40,7 +37,7 @@ impl Unread {
         if no_text || !self.has_body {
             let (code, message) = if !self.needing_ocr.is_empty() {
                 (FailureCode::NeedsOcr, needs_ocr())
-            } else if pages == 0 || self.cut_short || !self.damaged.is_empty() {
+            } else if pages == 0 || self.incomplete || !self.damaged.is_empty() {
                 (FailureCode::Unreadable, format!("the PDF is damaged or cut short; {FETCH_AGAIN}"))
             } else if !self.unrecognised.is_empty() {
                 (FailureCode::Unreadable, ocr::failed_on(&name(&self.unrecognised)))
@@ -75,12 +72,9 @@ impl Unread {
             );
             warn("unreadable", &self.damaged, message);
         }
-        if self.cut_short {
-            warn(
-                "unreadable",
-                &[],
-                format!("the PDF is cut short, so pages may be missing; {FETCH_AGAIN}"),
-            );
+        if self.incomplete {
+            let cause = "the PDF is damaged or cut short, so pages may be missing or misnumbered";
+            warn("unreadable", &[], format!("{cause}; {FETCH_AGAIN}"));
         }
         if !self.patchy.is_empty() {
             let message = format!(

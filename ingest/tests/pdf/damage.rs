@@ -108,6 +108,21 @@ fn lost_and_broken_pages_are_named_and_the_rest_keep_their_numbers() {
 }
 
 #[test]
+fn pages_pieced_together_without_their_tree_come_with_a_warning() {
+    let whole = String::from_utf8(Pdf::of(&numbered_pages(3)))
+        .unwrap()
+        .replace("/Parent", "/Resources 3 0 R /Parent");
+    for lost in [&[2][..], &[1, 2]] {
+        let broken = lost
+            .iter()
+            .fold(whole.clone(), |file, id| file.replace(&format!("\n{id} 0 obj"), "\n       "));
+        let extracted = read(broken.as_bytes());
+        assert_eq!(pages(&extracted), [1, 2, 3], "{lost:?}");
+        assert_eq!(warnings(&extracted), [("unreadable", &[][..])], "{lost:?}");
+    }
+}
+
+#[test]
 fn the_second_extractor_reads_a_page_that_the_first_cannot() {
     // `pdf_oxide` gives up on a page after a thousand errors in a row, and this comment is that to it.
     let drawn = format!("%{}\n{}", ")".repeat(2_000), text(72.0, 500.0, "Berth 1 is free."));

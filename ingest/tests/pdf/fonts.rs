@@ -136,3 +136,18 @@ fn code_full_of_signs_is_not_taken_for_garbled() {
     let line = r##"[ "$#" -gt 0 ] && echo "${1%/*}" || { :; } # $?"##;
     assert_eq!(blocks(&read(&Pdf::of(&[text(72.0, 500.0, line)]))), [line]);
 }
+
+#[test]
+fn unknown_bullets_and_leaders_are_not_garbled_text() {
+    let mut pdf = Pdf::new();
+    pdf.composite_font("Own", "Identity-H", "Identity", "");
+    let symbol = |x, count| codes("Own", 10.0, x, 500.0, &[0, 7].repeat(count));
+    pdf.page(
+        &(symbol(72.0, 1)
+            + &text(88.0, 500.0, "Fuel")
+            + &symbol(110.0, 40)
+            + &text(520.0, 500.0, "90")),
+    );
+    let extracted = read(&pdf.bytes());
+    assert_eq!((blocks(&extracted), extracted.warnings.len()), (vec!["- Fuel 90".into()], 0));
+}

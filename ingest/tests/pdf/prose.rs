@@ -285,3 +285,9 @@ fn the_lesser_lines_of_a_cover_enclose_nothing() {
     let read = blocks(&read(&Pdf::of(&[vec![cover], vec![chapter; 4]].concat())));
     assert_eq!(read[..3], ["# Harbour Notes", "Second edition", "## Sailings"]);
 }
+
+#[test]
+fn a_line_that_starts_with_a_dash_or_a_number_in_mid_sentence_is_no_item() {
+    let wrapped = [FERRY[0], "- Sundays excepted - and calls at pier No", "4. It then goes home."];
+    assert_eq!(one_page(lines(72.0, 500.0, &wrapped)), [wrapped.join(" ")]);
+}

@@ -83,7 +83,9 @@ impl<'a> Paragraphs<'a> {
     }
 
     fn is_code(&self, line: &Line) -> bool {
-        line.style.monospaced && !self.body.style.monospaced
+        line.style.monospaced
+            && !self.body.style.monospaced
+            && !line.pieces[0].text.starts_with('•')
     }
 
     /// Whether the line at `next` belongs to the paragraph that began at `start`.
@@ -118,7 +120,9 @@ impl<'a> Paragraphs<'a> {
         }
         let ends_item = ends_clause(ending)
             || is_item(&lines[start]) && line.rect.left < lines[start].rect.left + 1.0;
-        if after_bullet(opening).is_some() || after_label(opening).is_some() && ends_item {
+        // A sentence may wrap just before a dash or a number.
+        let may_be_prose = opening.starts_with(['-', '–']) || after_bullet(opening).is_none();
+        if is_item(line) && (ends_item || !may_be_prose) {
             return false;
         }
         if self.is_code(line) != self.is_code(above) && !is_full
