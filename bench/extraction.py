@@ -2,6 +2,7 @@
 """Time `lorebase extract` beside pypdf, or see how its time and memory grow with a file.
 
 Comparing needs `pip install pypdf cryptography`. Every timing is of a whole process, its start included.
+Peak memory is that of the largest process that a command starts.
 """
 
 from __future__ import annotations
@@ -24,12 +25,20 @@ PYPDF = "import sys, pypdf\nfor page in pypdf.PdfReader(sys.argv[1]).pages: prin
 WORDS = ["ferry", "harbour", "island", "ticket", "tide", "cargo", "pier", "crew", "sails", "waits", "the", "at", "for"]
 
 # A child's peak memory starts from its parent's, so the parent is a fresh interpreter that has loaded next to nothing.
+# On Linux it adopts the parser's process, whose memory would go uncounted if the command exits without waiting for it.
 MEASURE = """
-import os, sys, time
+import contextlib, ctypes, os, resource, sys, time
+PR_SET_CHILD_SUBREAPER = 36
+if sys.platform == "linux":
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
 start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
-print(status, time.perf_counter() - start, usage.ru_maxrss)
+_, status = os.waitpid(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+seconds = time.perf_counter() - start
+with contextlib.suppress(ChildProcessError):
+    while os.wait():
+        pass
+print(status, seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
