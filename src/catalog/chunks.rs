@@ -44,9 +44,9 @@ impl Catalog {
         limit: i64,
     ) -> Result<Vec<StoredChunk>> {
         let select = sqlx::query(
-            "SELECT c.id, c.number, c.text, c.heading, c.span FROM renditions r JOIN chunks c ON c.rendition_id = r.id
-            WHERE r.document_id = $2 AND r.generation_id = $1 AND r.state = 'live' AND c.number >= $3
-            ORDER BY c.number LIMIT $4",
+            "SELECT id, number, text, heading, span FROM chunks WHERE number >= $3 AND rendition_id =
+                (SELECT id FROM renditions WHERE document_id = $2 AND generation_id = $1 AND state = 'live')
+            ORDER BY number LIMIT $4",
         );
         let rows = select
             .bind(generation_id)

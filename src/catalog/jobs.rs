@@ -82,7 +82,8 @@ impl Catalog {
     /// Queues again what the last process left unfinished, or failed for a reason that a restart can mend.
     pub async fn resume_jobs(&self) -> Result<()> {
         const MENDABLE: &str = "d.status = 'failed'
-            AND d.error_code IN ('model_unavailable', 'model_changed', 'unknown_profile', 'storage_full')";
+            AND d.error_code IN ('model_unavailable', 'model_changed', 'unknown_profile', 'storage_full',
+                'overloaded', 'internal')";
         let mut tx = self.begin().await?;
         sqlx::query("UPDATE ingest_jobs SET running = 0, progress = NULL WHERE running = 1")
             .execute(&mut *tx)

@@ -73,6 +73,15 @@ impl Catalog {
         Ok(())
     }
 
+    /// Gives some of the space that deletes freed back to the disk.
+    pub async fn shrink(&self) -> Result<()> {
+        let free_pages: i64 = sqlx::query_scalar("PRAGMA freelist_count").fetch_one(&self.readers).await?;
+        if free_pages > 0 {
+            sqlx::query("PRAGMA incremental_vacuum(2000)").execute(&self.writer).await?;
+        }
+        Ok(())
+    }
+
     pub async fn close(&self) {
         self.readers.close().await;
         self.writer.close().await;

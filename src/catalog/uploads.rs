@@ -3,7 +3,7 @@
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use super::sql::{now, to_json};
+use super::sql::{from_json, now, to_json};
 use super::{Catalog, Edit, Metadata, StagedFile, Tx, bases, changes, edits, jobs};
 use crate::config::Secret;
 use crate::error::{Code, Result};
@@ -62,12 +62,11 @@ impl Catalog {
 pub(super) async fn publish_one(
     tx: &mut Tx,
     base_id: i64,
-    archive_id: Option<i64>,
-    upload: Upload,
-    keep_password: &impl Fn(i64, Secret),
+    archive_id: Option<i64>, mut upload: Upload, keep_password: &impl Fn(i64, Secret),
 ) -> Result<i64> {
     let existing = sqlx::query(
-        "SELECT d.id, d.version, d.status, d.archive_id, v.hash, v.file_name, v.warnings
+        "SELECT d.id, d.version, d.status, d.archive_id, v.hash, v.file_name, v.warnings, v.title, v.metadata,
+            (SELECT r.chunks FROM renditions r WHERE r.version_id = v.id AND r.state = 'live') AS chunks
         FROM documents d JOIN versions v ON v.document_id = d.id AND v.number = d.version
         WHERE d.base_id = $1 AND d.name = $2",
     )
@@ -80,6 +79,13 @@ pub(super) async fn publish_one(
         Some(row) => {
             let id = row.try_get("id")?;
             check_replacement(&row, archive_id, &upload)?;
+            // The same file, sent with no wish to replace anything, keeps what was said of it.
+            if !upload.replace {
+                upload.title = upload.title.or(row.try_get("title")?);
+                if upload.metadata.0.is_empty() {
+                    upload.metadata = from_json(row.try_get("metadata")?)?;
+                }
+            }
             // An upload under a member's id takes it out of its archive, which can then no longer remove it.
             if archive_id.is_none() && row.try_get::<Option<i64>, _>("archive_id")?.is_some() {
                 sqlx::query("UPDATE documents SET archive_id = NULL WHERE id = $1")
@@ -130,13 +136,15 @@ fn check_replacement(existing: &AnyRow, archive_id: Option<i64>, upload: &Upload
     Ok(())
 }
 
-/// The same bytes are read again only if that can go better: after a failure or a warning, or with a password.
+/// The same bytes are read again only if that can go better: after a failure or a warning, with a password,
+/// or for an archive (which has no chunks), whose members may have failed or been deleted.
 fn needs_no_reading(existing: &AnyRow, upload: &Upload) -> Result<bool> {
     let status: &str = existing.try_get("status")?;
     Ok(existing.try_get::<Vec<u8>, _>("hash")? == upload.file.hash()
         && existing.try_get::<Option<String>, _>("file_name")? == upload.file_name
         && existing.try_get::<&str, _>("warnings")? == "[]"
-        && status != "failed"
+        && existing.try_get::<Option<i64>, _>("chunks")? != Some(0)
+&& status != "failed"
         && upload.password.is_none())
 }
 

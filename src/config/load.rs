@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, anyhow, bail, ensure};
+use figment::error::Kind;
 use figment::providers::{Format, Serialized, Toml};
 use figment::{Figment, Metadata, Provider};
 use lorebase_ingest::Ocr;
@@ -118,9 +119,14 @@ fn describe(error: &figment::Error) -> anyhow::Error {
         Some(metadata) => metadata.name.to_string(),
         None => "the settings".to_owned(),
     };
+    // The parser quotes the faulty line after its first, and a wrong type quotes the value. Either may be a key.
+    let fault = error.kind.to_string();
     match error.path.join(".").as_str() {
-        "" => anyhow!("cannot read {source}: {}", error.kind),
-        setting => anyhow!("bad setting `{setting}` in {source}: {}", error.kind),
+        "" => anyhow!("cannot read {source}: {}", fault.lines().next().unwrap_or_default()),
+        setting if setting.ends_with("api_key") && !matches!(error.kind, Kind::UnknownField(..)) => {
+            anyhow!("bad setting `{setting}` in {source}: put the key in quotes")
+        }
+        setting => anyhow!("bad setting `{setting}` in {source}: {fault}"),
     }
 }
 

@@ -7,6 +7,7 @@ use axum::extract::Request;
 use axum::http::StatusCode;
 use futures::TryStreamExt;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
 
 use super::bases::BasePath;
@@ -48,7 +49,9 @@ struct Text {
     id: Option<String>,
     title: Option<String>,
     text: String,
-    metadata: Option<Metadata>,
+    // Left unparsed until its length is known, since a tree of JSON takes many times its text.
+    #[schema(value_type = Option<Metadata>)]
+    metadata: Option<Box<RawValue>>,
 }
 
 /// One or more `file` parts. The other parts describe the `file` that follows them.
@@ -100,8 +103,8 @@ pub async fn upload_documents(
             for Text { id, title, text, metadata } in
                 extract::read_json::<Texts>(request, limit).await?.documents
             {
-                uploading
-                    .add_text(Description { id, title, metadata, password: None }, text)
+                let metadata = metadata.map(|json| parse_metadata(json.get())).transpose()?;
+ uploading.add_text(Description { id, title, metadata, password: None }, text)
                     .await?;
             }
         }
@@ -149,7 +152,7 @@ async fn add_files(uploading: &mut Uploading, request: Request, limit: Limit) ->
             "id" => description.id.replace(text).is_some(),
             "title" => description.title.replace(text).is_some(),
             "password" => description.password.replace(text.into()).is_some(),
-            _ => description.metadata.replace(extract::parse_json(text.as_bytes())?).is_some(),
+            _ => description.metadata.replace(parse_metadata(&text)?).is_some(),
         };
         if was_given {
             return Err(Code::InvalidRequest
@@ -161,4 +164,11 @@ async fn add_files(uploading: &mut Uploading, request: Request, limit: Limit) ->
             .because("`id`, `title`, `metadata` and `password` must come before their `file`"));
     }
     Ok(())
+}
+
+fn parse_metadata(json: &str) -> Result<Metadata> {
+    if json.len() > TEXT_PART_BYTES {
+        return Err(Code::InvalidMetadata.because("metadata may take at most 16 kB as JSON"));
+    }
+    extract::parse_json(json.as_bytes())
 }

@@ -71,10 +71,16 @@ pub fn fold(text: &str) -> String {
     }
     let is_visible =
         |letter: &char| !matches!(letter, '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{feff}');
-    let simplify = |letter: char| {
-        if is_han(letter) { *SIMPLIFIED.get(&letter).unwrap_or(&letter) } else { letter }
-    };
     text.nfkc().filter(is_visible).flat_map(char::to_lowercase).map(simplify).collect()
+}
+
+pub fn simplify(letter: char) -> char {
+    if is_han(letter) { *SIMPLIFIED.get(&letter).unwrap_or(&letter) } else { letter }
+}
+
+/// Whether a unit negates what follows it. `t` is what is left of `n't`.
+pub fn is_negation(unit: &str) -> bool {
+    ["not", "no", "never", "cannot", "t", "不", "没", "未", "无", "非", "勿", "禁"].contains(&unit)
 }
 
 /// The terms of `text`, in the order of their positions.

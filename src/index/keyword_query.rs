@@ -19,6 +19,7 @@ use crate::error::Result;
 /// A longer query keeps its rarest terms.
 const MAX_TERMS: usize = 256;
 const EXACT_DEPTH: usize = 20;
+const FEW_CHUNKS: usize = 3;
 
 #[derive(Debug, Default)]
 pub struct KeywordQuery {
@@ -27,6 +28,8 @@ pub struct KeywordQuery {
     pub preferred: Vec<String>,
     /// Chunks that hold all of these phrases are recalled whatever their score.
     pub exact: Vec<String>,
+    /// Whether the query only mentions them in passing. Then they count only if few chunks hold them.
+    pub are_incidental: bool,
 }
 
 #[derive(Debug, Default)]
@@ -86,6 +89,9 @@ impl KeywordIndex {
         if !query.exact.is_empty() {
             required.extend(self.phrases(&query.exact));
             exact = top(&searcher, &scored, &required, EXACT_DEPTH)?;
+        }
+        if query.are_incidental && exact.len() > FEW_CHUNKS {
+            exact.clear();
         }
         Ok(KeywordRecall {
             coverage: hits.first().map_or(0.0, |best| best.score / total_idf),

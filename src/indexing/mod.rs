@@ -74,11 +74,14 @@ impl Indexer {
         tasks.spawn(self.clone().work(Lane::Light, (8 * cpu::cores()).min(128), prepared.clone()));
         tasks.spawn(self.clone().work(Lane::Heavy, (cpu::cores() + 2).min(8), prepared));
         tasks.spawn(self.clone().commit_forever(to_commit));
-        let indexes = self.indexes.clone();
+        let (indexes, catalog) = (self.indexes.clone(), self.catalog.clone());
         tasks.spawn(async move {
             loop {
                 tokio::time::sleep(MAINTENANCE_INTERVAL).await;
                 indexes.maintain().await;
+                if let Err(error) = catalog.shrink().await {
+                    tracing::warn!(%error, "the catalog's free space could not be given back");
+                }
             }
         });
         Ok(tasks)
@@ -96,7 +99,7 @@ impl Indexer {
     pub async fn wait_for(&self, document_ids: &[i64]) -> Result<()> {
         let mut changes = self.queue_changed.subscribe();
         while !self.catalog.are_finished(document_ids).await? {
-            let _ = changes.changed().await;
+            let _ = tokio::time::timeout(RETRY_INTERVAL, changes.changed()).await;
         }
         Ok(())
     }
@@ -124,6 +127,8 @@ impl Indexer {
             tokio::select! {
                 _ = changes.changed() => {}
                 Some(_) = running.join_next() => {}
+                // A caller who leaves just after a commit sends no signal.
+                () = tokio::time::sleep(RETRY_INTERVAL) => {}
             }
         }
     }

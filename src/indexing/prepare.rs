@@ -48,7 +48,7 @@ impl Indexer {
             });
             let cut = |chunk: Chunk| Cut {
                 embedded_text: chunk.embedded_text(),
-                plain_text: plain_text(&chunk.text),
+                plain_text: plain_text(&chunk.heading, &chunk.text),
                 chunk,
             };
             chunks.into_iter().map(cut).collect::<Vec<_>>()

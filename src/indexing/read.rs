@@ -9,7 +9,7 @@ use super::{Indexer, parser};
 use crate::catalog::{self, DocumentError, Job, Metadata, Progress, Stage, Step, Upload};
 use crate::config::Secret;
 use crate::cpu::{self, Urgency};
-use crate::error::Result;
+use crate::error::{Code, Result};
 
 const SHORT_TEXT_BYTES: usize = 1_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
@@ -57,6 +57,9 @@ impl Indexer {
         };
         let mut extracted =
             parser::parse(bytes, input, &self.settings.limits, &self.models, &mut reading).await?;
+        if let Some(skipped) = reading.skipped.first().filter(|_| reading.members.is_empty()) {
+            return Err(Code::TooLarge.because(format!("no member of the archive could be taken in; {}", skipped.message)).into());
+        }
         extracted.warnings.append(&mut reading.skipped);
         let keep_password = |version_id, password| self.keep_password(version_id, password);
         self.catalog

@@ -16,8 +16,12 @@ const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 type Load<V> = Shared<BoxFuture<'static, Result<Arc<V>, (Error, Instant)>>>;
 
+/// How long a caller waits for another try at a load that has failed before.
+const RETRY_PATIENCE: Duration = Duration::from_secs(3);
+
 pub struct Lazy<K, V> {
-    loads: Mutex<HashMap<K, Load<V>>>,
+    /// Each load, with the error of the try before it.
+    loads: Mutex<HashMap<K, (Load<V>, Option<Error>)>>,
 }
 
 impl<K, V> Default for Lazy<K, V> {
@@ -32,23 +36,30 @@ impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Lazy<K, V> {
     where
         F: Future<Output = Result<V>> + Send + 'static,
     {
-        let is_current = |load: &&Load<V>| !matches!(load.peek(), Some(Err((_, at))) if at.elapsed() > RETRY_AFTER);
-        let load = {
+        let (load, earlier_error) = {
             let mut loads = self.loads.lock();
-            match loads.get(key).filter(is_current) {
-                Some(load) => load.clone(),
-                None => loads.entry(key.clone()).insert_entry(start(load())).get().clone(),
+            match loads.get(key).map(|entry| (entry, entry.0.peek())) {
+                Some((_, Some(Err((error, at))))) if at.elapsed() > RETRY_AFTER => {
+                    let retry = (start(load()), Some(error.clone()));
+                    loads.entry(key.clone()).insert_entry(retry).get().clone()
+                }
+                Some((entry, _)) => entry.clone(),
+                None => loads.entry(key.clone()).insert_entry((start(load()), None)).get().clone(),
             }
         };
-        load.await.map_err(|(error, _)| error)
+        let outcome = match earlier_error {
+            Some(error) => tokio::time::timeout(RETRY_PATIENCE, load).await.map_err(|_| error)?,
+            None => load.await,
+        };
+        outcome.map_err(|(error, _)| error)
     }
 
     pub fn problems(&self) -> Vec<String> {
-        let loads = self.loads.lock();
-        loads
-            .values()
-            .filter_map(|load| Some(load.peek()?.as_ref().err()?.0.detail.clone()))
-            .collect()
+        let problem = |(load, earlier_error): &(Load<V>, Option<Error>)| match load.peek() {
+            Some(outcome) => outcome.as_ref().err().map(|(error, _)| error.detail.clone()),
+            None => earlier_error.as_ref().map(|error| error.detail.clone()),
+        };
+        self.loads.lock().values().filter_map(problem).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! From a query to ranked passages: recall, fuse, confirm, remove duplicates, rerank.
 
+mod copies;
 mod evaluate;
 mod expect;
 mod fusion;
@@ -17,7 +18,8 @@ pub use evaluate::{Evaluation, EvaluationRequest};
 pub use hit::{Hit, Place};
 pub use query::{Query, SearchRequest};
 pub use report::{Report, Stage};
-pub use select::{Ranked, plain_text};
+pub use copies::plain_text;
+pub use select::Ranked;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -88,11 +90,11 @@ impl Searcher {
                 .time(Stage::Confirm, self.select(base, query, &mut candidates, wanted))
                 .await?;
             if selection.met_deleted && std::mem::take(&mut may_repeat) {
-                // A document may have been replaced since the recall, and its new chunks are indexed by now.
+                // Deleted chunks may crowd out live ones, and a replaced document's new chunks are indexed by now.
+                recall.wait_for(self.catalog.last_change(base.id).await?);
                 continue;
             }
-            if selection.ranked.len() < query.top_k
-                && recalls.may_have_more()
+            if selection.ranked.len() < query.top_k && recalls.may_have_more()
                 && let Some(deeper) = depths.next()
             {
                 depth = deeper;

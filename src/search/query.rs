@@ -135,9 +135,10 @@ fn keywords(query: &str, vocabulary: &Vocabulary) -> KeywordQuery {
         .chain(synonyms.map(String::as_str))
         .collect::<Vec<_>>()
         .join(" ");
-    let exact = quoted(query)
-        .chain(analyser::identifiers(query))
-        .filter(|phrase| phrase.contains(char::is_alphanumeric));
+    let exact = quoted(query).chain(analyser::identifiers(query));
+    let exact: Vec<_> = exact.filter(|phrase| phrase.contains(char::is_alphanumeric)).take(MAX_PHRASES).collect();
+    let units = |text: &str| analyser::literal(text).split_whitespace().count();
+    let are_incidental = quoted(query).next().is_none() && 4 * units(&exact.join(" ")) < units(query);
     KeywordQuery {
         text,
         preferred: vocabulary
@@ -147,7 +148,7 @@ fn keywords(query: &str, vocabulary: &Vocabulary) -> KeywordQuery {
             .take(MAX_PHRASES)
             .cloned()
             .collect(),
-        exact: exact.take(MAX_PHRASES).collect(),
+        exact, are_incidental,
     }
 }
 

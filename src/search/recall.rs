@@ -19,6 +19,8 @@ pub struct Recall<'a> {
     query: &'a Arc<Query>,
     report: &'a Report,
     indexes: Followers,
+    /// The entry of the change log that the indexes must have reached.
+    change: i64,
     embedded: OnceCell<Result<Vec<f32>>>,
 }
 
@@ -45,11 +47,15 @@ impl<'a> Recall<'a> {
         report: &'a Report,
     ) -> Self {
         let indexes = searcher.indexes.of(&base.generation);
-        Self { searcher, base, profile, query, report, indexes, embedded: OnceCell::new() }
+        Self { searcher, base, profile, query, report, indexes, change: base.promised_change, embedded: OnceCell::new() }
+    }
+
+    pub fn wait_for(&mut self, change: i64) {
+        self.change = change;
     }
 
     /// Fails only if every recall that was asked for does.
-    pub async fn run(&mut self, depth: usize) -> Result<Recalls> {
+    pub async fn run(&self, depth: usize) -> Result<Recalls> {
         let mut recalls = Recalls { depth, ..Recalls::default() };
         match self.query.mode {
             Mode::Keyword => recalls.keyword = self.by_keyword(depth).await?,
@@ -72,7 +78,7 @@ impl<'a> Recall<'a> {
     async fn by_keyword(&self, depth: usize) -> Result<KeywordRecall> {
         let search = async {
             let (index, query) =
-                (self.indexes.keyword.at(self.base.promised_change).await?, self.query.clone());
+                (self.indexes.keyword.at(self.change).await?, self.query.clone());
             cpu::run(Urgency::Question, move || {
                 index.search(&query.keywords, query.predicate.as_ref(), depth)
             })
@@ -93,7 +99,7 @@ impl<'a> Recall<'a> {
             .clone()?;
         let search = async {
             let (index, query) =
-                (self.indexes.vector.at(self.base.promised_change).await?, self.query.clone());
+                (self.indexes.vector.at(self.change).await?, self.query.clone());
             cpu::run(Urgency::Question, move || {
                 index.search(vector, query.predicate.as_ref(), depth)
             })

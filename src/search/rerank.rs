@@ -6,9 +6,12 @@ use crate::config::Profile;
 use crate::error::Result;
 use crate::models::RerankModel;
 
-/// How many passages to rerank.
-pub fn depth(profile: &Profile, _recalls: &Recalls) -> usize {
-    profile.rerank_depth
+/// How many passages to rerank: twice as many unless the recalls agree on most of their best.
+pub fn depth(profile: &Profile, recalls: &Recalls) -> usize {
+    let depth = profile.rerank_depth;
+    let is_near = |chunk_id| recalls.vector.iter().take(depth).any(|hit| hit.chunk_id == chunk_id);
+    let agreed = recalls.keyword.hits.iter().take(depth).filter(|hit| is_near(hit.chunk_id)).count();
+    if 2 * agreed > depth { depth } else { 2 * depth }
 }
 
 /// Scores the first `depth` passages. The others follow them, in their fused order.

@@ -178,22 +178,6 @@ pub(super) fn searched_text(passage: &Passage) -> String {
     parts.map(String::as_str).collect::<Vec<_>>().join("\n")
 }
 
-/// Equal for copies of a passage: only case, width, script and spacing are ignored, so passages
-/// that differ in a number, a sign, a date or a negation never are.
-pub fn plain_text(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    for word in analyser::fold(text).split_whitespace() {
-        if !plain.is_empty()
-            && !plain.ends_with(analyser::is_han)
-            && !word.starts_with(analyser::is_han)
-        {
-            plain.push(' ');
-        }
-        plain.push_str(word);
-    }
-    plain
-}
-
 /// Orders by score. Exact matches take the upper half of the scale, if they have rivals.
 pub(super) fn put_exact_first(ranked: &mut [Ranked]) {
     if ranked.iter().any(|ranked| ranked.candidate.exact) {

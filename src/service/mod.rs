@@ -29,6 +29,8 @@ use crate::indexing::Indexer;
 use crate::models::Models;
 use crate::search::Searcher;
 
+const UPLOADS_AT_ONCE: usize = 16;
+
 pub struct Service {
     pub settings: Arc<Settings>,
     catalog: Catalog,
@@ -36,6 +38,8 @@ pub struct Service {
     searcher: Searcher,
     /// Bounds the queue for the CPU.
     questions: Semaphore,
+    /// Bounds the memory of the bodies that are being received.
+    uploads: Arc<Semaphore>,
     stopping: CancellationToken,
     workers: tokio::sync::Mutex<JoinSet<()>>,
 }
@@ -70,7 +74,8 @@ impl Service {
                 models,
             },
             questions: Semaphore::new(settings.limits.concurrent_questions.into()),
-            stopping: CancellationToken::new(),
+            uploads: Arc::new(Semaphore::new(UPLOADS_AT_ONCE)),
+stopping: CancellationToken::new(),
             settings,
             catalog,
             indexer,

@@ -6,12 +6,13 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
 use serde::Serialize;
+use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
 use super::Session;
 use crate::catalog::{self, Base, Document, Metadata, Stage, StagedFile, Upload};
 use crate::config::Secret;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 
 const MAX_DOCUMENTS: usize = 10_000;
 const MAX_TITLE_CHARS: usize = 1_000;
@@ -35,6 +36,7 @@ pub struct Uploading {
     stage: Stage,
     ids: HashSet<String>,
     uploads: Vec<Upload>,
+    receiving: OwnedSemaphorePermit,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -53,6 +55,7 @@ impl Session {
             return Err(Code::Overloaded
                 .because("the queue is full (`limits.queued_documents`); try again later"));
         }
+        let receiving = self.0.uploads.clone().acquire_owned().await.map_err(Error::internal)?;
         let stage = self.0.catalog.stage();
         Ok(Uploading {
             session: self.clone(),
@@ -60,8 +63,7 @@ impl Session {
             replace,
             stage,
             ids: HashSet::new(),
-            uploads: Vec::new(),
-        })
+            uploads: Vec::new(), receiving })
     }
 }
 
@@ -123,7 +125,7 @@ impl Uploading {
 
     /// Stores the documents durably, then waits up to `wait` for them to be read.
     pub async fn finish(self, wait: Option<Duration>) -> Result<Uploaded> {
-        let Self { session: Session(service), base, stage, uploads, .. } = self;
+        let Self { session: Session(service), base, stage, uploads, receiving, .. } = self;
         if uploads.is_empty() {
             return Err(Code::InvalidRequest
                 .because("the request holds no document; send a `file` part, or `documents`"));
@@ -138,7 +140,7 @@ impl Uploading {
                 })
                 .await;
             indexer.notify_queue_changed();
-            drop(stage);
+            drop((stage, receiving));
             ids
         });
         let ids = publish.await??;
