@@ -1,137 +1,182 @@
-//! Ties each sentence of a generated answer to the words in a source that support it.
+//! Checks each sentence of a generated answer against the sources, and mends its marks.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Cited;
-use super::sentences::{self, Judge};
-use crate::index::analyser;
-use crate::search::{Place, Ranked};
+use super::judge::{self, Judge};
+use super::source::Source;
+use super::{facts, sentences};
+use crate::cpu::{self, Urgency};
+use crate::search::Place;
 
-/// The reranker reads this many quotes for a sentence: those that share most with it.
-const QUOTES_TRIED: usize = 3;
-const MOST_SENTENCES_CHECKED: usize = 40;
-const SUPPORT_LOGIT: f32 = 0.0;
+/// The reranker reads this many quotes for a sentence: those that share most words with it.
+const QUOTES_TRIED: usize = 2;
+/// Further sentences count as unsupported.
+const MOST_SENTENCES_CHECKED: usize = 100;
+/// A quote takes in a neighbouring sentence only if that adds this share of the claim's words.
+const NEIGHBOUR_SHARE: f32 = 0.1;
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Citation {
     /// The source's number.
-    n: usize,
+    pub n: usize,
     document_id: String,
     #[serde(flatten)]
     place: Place,
     /// A literal part of that source's text.
     quote: String,
-    /// Whether the quote was found to support the sentence that cites it.
+    /// Whether the source was found to support the sentence that cites it.
     verified: bool,
 }
 
+/// An answer's text and the citations for its marks.
+#[derive(Default)]
+pub struct Cited {
+    pub text: String,
+    pub citations: Vec<Citation>,
+    pub unsupported: Vec<String>,
+}
+
+/// Remembers its verdicts, so that a stream can be checked again as it grows.
+pub struct Checker<'a> {
+    sources: &'a [Source],
+    judge: &'a Judge,
+    is_strict: bool,
+    verdicts: HashMap<(String, Vec<usize>), Vec<Citation>>,
+}
+
 impl Citation {
-    pub fn new(source: usize, ranked: &Ranked, quote: &str, verified: bool) -> Self {
-        let (document_id, place) =
-            (ranked.passage.document_id.clone(), ranked.passage.chunk.span.clone().into());
-        Self { n: source + 1, document_id, place, quote: quote.to_owned(), verified }
+    pub fn new(source: &Source, quote: Range<usize>, verified: bool) -> Self {
+        let (document_id, place) = (source.hit.document_id.clone(), source.place_of(quote.start));
+        Self { n: source.n, document_id, place, quote: source.hit.text[quote].to_owned(), verified }
     }
 }
 
-/// A sentence of the answer, and the sources that the model named for it.
-struct Claim {
-    range: Range<usize>,
-    sources: Vec<usize>,
-}
+impl<'a> Checker<'a> {
+    pub fn new(sources: &'a [Source], judge: &'a Judge, is_strict: bool) -> Self {
+        Self { sources, judge, is_strict, verdicts: HashMap::new() }
+    }
 
-/// Drops marks that point nowhere, and adds one to a sentence that has none and that a source supports.
-pub async fn cite(reply: &str, ranked: &[Ranked], judge: &Judge<'_>) -> Cited {
-    let (plain, claims) = claims(reply, ranked.len());
-    let (mut cited, mut copied) = (Cited { text: String::new(), citations: Vec::new() }, 0);
-    for Claim { range, sources } in claims.into_iter().take(MOST_SENTENCES_CHECKED) {
-        let sentence = &plain[range.clone()];
+    /// The reply with a mark after each sentence that has a citation. Unless it `is_whole`, its last
+    /// sentence is left out, since more of it may come.
+    pub async fn check(&mut self, reply: &str, is_whole: bool) -> Cited {
+        let (plain, marks) = sentences::strip_marks(reply);
+        let mut claims: Vec<(Range<usize>, Vec<usize>)> =
+            sentences::split(&plain).into_iter().map(|range| (range, Vec::new())).collect();
+        for (at, n) in marks.into_iter().filter(|(_, n)| (1..=self.sources.len()).contains(n)) {
+            // A mark belongs to the last sentence that starts before it.
+            let index = claims.partition_point(|(range, _)| range.start < at).saturating_sub(1);
+            if let Some((_, named)) = claims.get_mut(index).filter(|(_, named)| !named.contains(&n))
+            {
+                named.push(n);
+            }
+        }
+        if !is_whole {
+            // An opening bracket alone may be the start of a mark for the sentence before it.
+            let open = claims
+                .iter()
+                .rposition(|(range, _)| plain[range.clone()].contains(char::is_alphabetic));
+            claims.truncate(open.unwrap_or(0));
+        }
+        let (mut cited, mut end) = (Cited::default(), 0);
+        for (index, (range, named)) in claims.into_iter().enumerate() {
+            let (gap, sentence) =
+                (&plain[std::mem::replace(&mut end, range.end)..range.start], &plain[range]);
+            let citations = if index < MOST_SENTENCES_CHECKED {
+                self.citations(sentence, named).await
+            } else {
+                Vec::new()
+            };
+            // A line that only leads into a list claims nothing.
+            let is_lead_in =
+                sentence.ends_with([':', '：']) && !sentence.contains(char::is_numeric);
+            if !citations.iter().any(|citation| citation.verified) {
+                cited.unsupported.extend((!is_lead_in).then(|| sentence.to_owned()));
+                if self.is_strict {
+                    continue;
+                }
+            }
+            cited.text.extend([if cited.text.is_empty() { "" } else { gap }, sentence]);
+            cited.text.extend(citations.iter().map(|citation| format!(" [{}]", citation.n)));
+            cited.citations.extend(citations);
+        }
+        cited
+    }
+
+    /// Those of the named sources that support the sentence; or else another that does; or else the named ones, unverified.
+    async fn citations(&mut self, sentence: &str, named: Vec<usize>) -> Vec<Citation> {
+        let key = (sentence.to_owned(), named);
+        if let Some(verdict) = self.verdicts.get(&key) {
+            return verdict.clone();
+        }
+        let (named, others): (Vec<&Source>, Vec<&Source>) =
+            self.sources.iter().partition(|source| key.1.contains(&source.n));
         let mut citations = Vec::new();
-        for source in &sources {
-            citations.extend(support(sentence, ranked, *source..source + 1, judge).await);
+        for source in &named {
+            citations.extend(self.support(sentence, &[source], &named).await);
         }
-        if sources.is_empty() {
-            citations.extend(
-                support(sentence, ranked, 0..ranked.len(), judge)
-                    .await
-                    .filter(|citation| citation.verified),
-            );
-        }
-        cited.text.push_str(&plain[copied..range.end]);
-        copied = range.end;
-        cited.text.extend(citations.iter().map(|citation| format!(" [{}]", citation.n)));
-        cited.citations.append(&mut citations);
-    }
-    cited.text.push_str(&plain[copied..]);
-    cited
-}
-
-/// The reply without its marks, and its sentences. A mark belongs to the last sentence that starts before it.
-fn claims(reply: &str, source_count: usize) -> (String, Vec<Claim>) {
-    let (mut plain, mut named, mut copied) = (String::new(), Vec::new(), 0);
-    for (range, numbers) in sentences::marks(reply) {
-        plain.push_str(reply[copied..range.start].trim_end_matches(' '));
-        copied = range.end;
-        named.extend(
-            numbers
-                .into_iter()
-                .filter(|n| (1..=source_count).contains(n))
-                .map(|n| (plain.len(), n - 1)),
-        );
-    }
-    plain.push_str(&reply[copied..]);
-    let mut claims: Vec<_> = sentences::split(&plain)
-        .into_iter()
-        .map(|range| Claim { range, sources: Vec::new() })
-        .collect();
-    for (at, source) in named {
-        let index = claims.iter().rposition(|claim| claim.range.start < at).unwrap_or(0);
-        if let Some(claim) = claims.get_mut(index).filter(|claim| !claim.sources.contains(&source))
+        if citations.iter().any(|citation| citation.verified) {
+            citations.retain(|citation| citation.verified);
+        } else if let Some(better) =
+            self.support(sentence, &others, &[]).await.filter(|citation| citation.verified)
         {
-            claim.sources.push(source);
+            citations = vec![better];
         }
+        self.verdicts.insert(key, citations.clone());
+        citations
     }
-    (plain, claims)
-}
 
-/// The sentence of the given sources that best supports `sentence`.
-async fn support(
-    sentence: &str,
-    ranked: &[Ranked],
-    sources: Range<usize>,
-    judge: &Judge<'_>,
-) -> Option<Citation> {
-    let quotes_of = |source: usize| {
-        let text = &ranked[source].passage.chunk.text;
-        sentences::split(text).into_iter().map(move |range| (source, &text[range]))
-    };
-    let quotes: Vec<(usize, &str)> = sources.flat_map(quotes_of).collect();
-    let shares =
-        sentences::shares(sentence, quotes.iter().map(|(_, quote)| (*quote).to_owned()).collect())
-            .await;
-    let mut quotes: Vec<_> = shares.into_iter().zip(quotes).collect();
-    quotes.sort_by(|one, other| other.0.total_cmp(&one.0));
-    quotes.truncate(QUOTES_TRIED);
-    let texts =
-        quotes.iter().map(|(_, (source, quote))| ranked[*source].in_context(quote)).collect();
-    let judged = judge.logits(sentence, texts).await.into_iter().zip(quotes);
-    let (logit, (_, (source, quote))) = judged.max_by(|one, other| one.0.total_cmp(&other.0))?;
-    let whole = ranked[source].in_context(&ranked[source].passage.chunk.text);
-    Some(Citation::new(
-        source,
-        &ranked[source],
-        quote,
-        logit >= SUPPORT_LOGIT && has_numbers_of(sentence, &whole),
-    ))
-}
+    /// The words of `sources` that best support `sentence`. Its numbers and names may also come from `beside`.
+    async fn support(
+        &self,
+        sentence: &str,
+        sources: &[&Source],
+        beside: &[&Source],
+    ) -> Option<Citation> {
+        let mut quotes: Vec<(f32, &Source, Range<usize>)> = Vec::new();
+        for source in sources {
+            let singles = source.sentences();
+            quotes.extend(
+                singles
+                    .windows(2)
+                    .map(|pair| (-NEIGHBOUR_SHARE, *source, pair[0].start..pair[1].end)),
+            );
+            quotes.extend(singles.into_iter().map(|range| (0.0, *source, range)));
+        }
+        let text = |(_, source, range): &(f32, &Source, Range<usize>)| {
+            source.in_context(&source.hit.text[range.clone()])
+        };
+        let shares = judge::shares(sentence, quotes.iter().map(text).collect()).await;
+        quotes.iter_mut().zip(shares).for_each(|(quote, share)| quote.0 += share);
+        quotes.sort_by(|one, other| other.0.total_cmp(&one.0));
+        // Across languages no words are shared, so the reranker has to choose among many.
+        let is_translated =
+            sources.iter().any(|source| facts::differ_in_language(sentence, &source.hit.text));
+        quotes.retain(|(_, source, range)| {
+            !is_translated || sentences::split(&source.hit.text[range.clone()]).len() == 1
+        });
+        quotes.truncate(if is_translated { 12 * QUOTES_TRIED } else { QUOTES_TRIED });
+        let logits = self.judge.logits(sentence, quotes.iter().map(text).collect()).await;
+        let rank = |(logit, quote): &(f32, (f32, &Source, Range<usize>))| logit + 8.0 * quote.0;
+        let (logit, (_, source, quote)) = logits
+            .into_iter()
+            .zip(quotes)
+            .max_by(|one, other| rank(one).total_cmp(&rank(other)))?;
 
-/// A reranker hardly notices a changed number, so numbers are compared literally.
-fn has_numbers_of(sentence: &str, source: &str) -> bool {
-    let source = analyser::literal(&source.replace(',', ""));
-    let sentence = analyser::literal(&sentence.replace(',', ""));
-    let mut numbers =
-        sentence.split(' ').filter(|unit| unit.starts_with(|first: char| first.is_ascii_digit()));
-    numbers.all(|number| source.contains(&format!(" {number} ")))
+        let evidence = [source].into_iter().chain(beside.iter().copied()).map(|source| {
+            format!("{}\n{}\n", source.hit.title, source.in_context(&source.hit.text))
+        });
+        let (claim, quoted, evidence) = (
+            sentence.to_owned(),
+            source.hit.text[quote.clone()].to_owned(),
+            evidence.collect::<String>(),
+        );
+        let agrees = cpu::run(Urgency::Question, move || facts::agree(&claim, &quoted, &evidence))
+            .await
+            .unwrap_or(false);
+        Some(Citation::new(source, quote, agrees && logit >= self.judge.support_from))
+    }
 }

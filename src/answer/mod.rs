@@ -1,136 +1,146 @@
 //! From a question to a cited answer, or a refusal.
 
+mod attachment;
+mod carry_over;
 mod citations;
 mod extractive;
+mod facts;
+mod generate;
+mod history;
+mod judge;
 mod prompt;
+mod reply;
+mod request;
+mod retrieve;
+mod rewrite;
 mod sentences;
+mod source;
+mod templates;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use utoipa::ToSchema;
+use std::sync::Arc;
+
+use tokio::sync::mpsc;
+
+pub use reply::{Answer, Event};
+pub use request::AskRequest;
+pub use templates::check_templates;
 
 use crate::catalog::Base;
-use crate::config::Profile;
-use crate::cpu::Urgency;
 use crate::error::Result;
 use crate::index::analyser;
-use crate::models::Usage;
-use crate::search::{Found, Hit, Query, Report, SearchRequest, Searcher, Stage};
-use citations::Citation;
-use sentences::Judge;
+use crate::models::{Chat, Usage};
+use crate::search::{Report, Searcher, Stage};
+use citations::Cited;
+use judge::Judge;
+use reply::Mode;
+use request::Question;
+use source::Source;
 
-const SOURCES: usize = 5;
-/// With no reranker, a passage is relevant if it holds this much of the question, or lies this near to it.
-const LEAST_COVERAGE: f32 = 0.4;
-const LEAST_COSINE: f32 = 0.5;
-
-#[derive(Debug, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct AskRequest {
-    question: String,
-    /// As in a search.
-    #[schema(value_type = Option<Object>)]
-    filter: Option<Value>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Answer {
-    /// Plain text with marks such as `[1]`.
-    answer: String,
-    /// True if the base holds nothing that answers the question.
-    refused: bool,
-    mode: Mode,
-    citations: Vec<Citation>,
+/// A question whose passages have been found. Whatever is wrong with a request has been refused by now.
+pub struct Answering {
+    searcher: Arc<Searcher>,
+    base: Base,
+    question: Question,
+    /// The chat model and its fallbacks.
+    chats: Vec<Arc<Chat>>,
+    searched: String,
     sources: Vec<Source>,
+    judge: Judge,
     usage: Usage,
-    #[serde(flatten)]
-    report: Report,
+    report: Arc<Report>,
 }
 
-#[derive(Clone, Copy, Serialize, ToSchema)]
-#[schema(as = AnswerMode)]
-#[serde(rename_all = "snake_case")]
-enum Mode {
-    Generated,
-    Extractive,
-}
-
-/// A passage that the answer could draw on.
-#[derive(Serialize, ToSchema)]
-struct Source {
-    /// The number in its marks.
-    n: usize,
-    #[serde(flatten)]
-    hit: Hit,
-}
-
-/// An answer's text and the citations for its marks.
-struct Cited {
-    text: String,
-    citations: Vec<Citation>,
-}
-
-pub async fn ask(searcher: &Searcher, base: &Base, request: AskRequest) -> Result<Answer> {
-    let (report, AskRequest { question, filter }) = (Report::start(), request);
-    let top_k = Some(SOURCES.min(searcher.settings.limits.top_k));
-    let search =
-        SearchRequest { query: question.clone(), filter, top_k, ..SearchRequest::default() };
-    let query = Query::new(search, &base.vocabulary, &searcher.settings.limits).await?;
-    let profile = searcher.settings.profile(&base.generation.profile)?;
-    let found = searcher.find(base, &query, &report).await?;
-    let ranked = if is_relevant(&found, profile) { found.ranked } else { Vec::new() };
-    let sources: Vec<_> =
-        (1..).zip(&ranked).map(|(n, ranked)| Source { n, hit: Hit::new(ranked, &query) }).collect();
-
-    let was_reranked = ranked.iter().any(|ranked| ranked.logit.is_some());
-    let reranker = match profile.reranker.as_ref().filter(|_| was_reranked) {
-        Some(spec) => searcher.models.reranker(spec).await.ok(),
-        None => None,
-    };
-    let judge = Judge { reranker, report: &report };
-    let (mut mode, mut usage, mut cited) = (Mode::Extractive, Usage::default(), None);
-    if let Some(chat) = searcher.models.chat.as_ref().filter(|_| !sources.is_empty()) {
-        let messages = prompt::messages(&question, &sources);
-        match report.time(Stage::Chat, chat.complete(&messages, Urgency::Question)).await {
-            Ok((text, _)) if text.is_empty() => report.degrade(Stage::Chat, &prompt::empty_reply()),
-            Ok((text, counted)) => {
-                (mode, usage) = (Mode::Generated, counted);
-                if !prompt::is_refusal(&text) {
-                    cited = Some(
-                        report.time(Stage::Cite, citations::cite(&text, &ranked, &judge)).await,
-                    );
-                }
+impl Answering {
+    pub async fn begin(
+        searcher: Arc<Searcher>,
+        bases: Vec<Base>,
+        base: Base,
+        request: AskRequest,
+    ) -> Result<Self> {
+        let report = Arc::new(Report::start());
+        let chats = searcher
+            .models
+            .chats
+            .chain(request.model.as_deref().or(base.answering.chat_model.as_deref()))?;
+        let mut question = Question::new(
+            request,
+            &base,
+            &searcher.settings.limits,
+            chats.first().map(Arc::as_ref),
+        )?;
+        if let Some(id) = &question.conversation_id {
+            question.history = history::load(&searcher.catalog, &base, id).await?;
+        }
+        let mut usage = Usage::default();
+        let searched = match question.history.is_empty() {
+            true => question.text.clone(),
+            false => {
+                report
+                    .time(
+                        Stage::Rewrite,
+                        rewrite::standalone(&question, &chats, &mut usage, &report),
+                    )
+                    .await?
             }
-            Err(error) => report.degrade(Stage::Chat, &error),
-        }
+        };
+        let (sources, judge) =
+            retrieve::retrieve(&searcher, &base, &bases, &mut question, &searched, &report).await?;
+        Ok(Self { searcher, base, question, chats, searched, sources, judge, usage, report })
     }
-    if matches!(mode, Mode::Extractive) && !ranked.is_empty() {
-        cited =
-            report.time(Stage::Extract, extractive::answer(query.text(), &ranked, &judge)).await;
-    }
-    let refused = cited.is_none();
-    let Cited { text, citations } =
-        cited.unwrap_or_else(|| Cited { text: refusal(&question).into(), citations: Vec::new() });
-    Ok(Answer { answer: text, refused, mode, citations, sources, usage, report: report.finish() })
-}
 
-/// Judges by raw scores: the best fused score is high even for a question on another subject.
-fn is_relevant(found: &Found, profile: &Profile) -> bool {
-    match found.ranked.iter().filter_map(|ranked| ranked.logit).reduce(f32::max) {
-        Some(best) => best >= profile.refuse_below,
-        None => {
-            let is_near = found
-                .ranked
-                .iter()
-                .filter_map(|ranked| ranked.candidate.vector)
-                .any(|near| near.score >= LEAST_COSINE);
-            is_near || found.coverage >= LEAST_COVERAGE
+    /// Sends the sources and the text to `events` on the way. Dropping the future stops the chat model and stores nothing.
+    pub async fn finish(mut self, events: Option<mpsc::Sender<Event>>) -> Result<Answer> {
+        let has_something_to_read = !self.sources.is_empty() || !self.question.images.is_empty();
+        let mut stream = generate::Stream::new(events);
+        let generated = match has_something_to_read {
+            true => self.generate(&mut stream).await,
+            false => None,
+        };
+        let mut answer = Answer::new(
+            self.searched.clone(),
+            self.question.conversation_id.clone(),
+            self.report.clone(),
+        );
+        let cited = match generated {
+            Some(generated) => {
+                self.usage.add(generated.usage);
+                self.sources = generated.prompt.sources;
+                (answer.mode, answer.model, answer.truncated) =
+                    (Mode::Generated, Some(generated.model), generated.was_cut);
+                (answer.dropped, answer.prompt) = (
+                    generated.prompt.dropped,
+                    self.question.debug.then_some(generated.prompt.messages),
+                );
+                generated.cited
+            }
+            None => {
+                self.report
+                    .time(
+                        Stage::Extract,
+                        extractive::answer(&self.searched, &self.sources, &self.judge),
+                    )
+                    .await
+            }
+        };
+        answer.refused = cited.is_none();
+        let Cited { text, citations, unsupported } = cited.unwrap_or_else(|| Cited {
+            text: refusal(&self.question.text).into(),
+            ..Cited::default()
+        });
+        stream.finish(&self.sources, &text).await;
+        (answer.answer, answer.citations, answer.unsupported) = (text, citations, unsupported);
+        (answer.sources, answer.usage) = (self.sources, self.usage);
+        if let Some(id) = &self.question.conversation_id {
+            history::save(&self.searcher.catalog, &self.base, id, &self.question.text, &answer)
+                .await?;
         }
+        self.report.finish();
+        Ok(answer)
     }
 }
 
 fn refusal(question: &str) -> &'static str {
-    if question.contains(analyser::is_han) {
+    if analyser::is_chinese(question) {
         "知识库中没有找到这个问题的答案。"
     } else {
         "The knowledge base holds no answer to this question."

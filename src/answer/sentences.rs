@@ -1,16 +1,10 @@
-//! Sentences, the marks in them, and how well they fit a text.
+//! Sentences, and the marks in them.
 
-use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::Arc;
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::cpu::{self, Urgency};
-use crate::index::analyser::{self, Kind};
-use crate::models::RerankModel;
-use crate::search::{Report, Stage};
-
+const OPENERS: [char; 6] = ['“', '‘', '「', '『', '《', '（'];
 const ABBREVIATIONS: &[&str] =
     &["Mr", "Mrs", "Ms", "Dr", "Prof", "St", "No", "Fig", "vs", "Inc", "Co", "Jr", "Gen", "al"];
 
@@ -18,7 +12,11 @@ const ABBREVIATIONS: &[&str] =
 pub fn split(text: &str) -> Vec<Range<usize>> {
     let mut sentences: Vec<Range<usize>> = Vec::new();
     for (start, piece) in text.split_sentence_bound_indices() {
-        let range = start + piece.len() - piece.trim_start().len()..start + piece.trim_end().len();
+        // Unicode's rules leave the quote that opens a sentence with the one before it.
+        let end = start + piece.trim_end_matches(OPENERS).trim_end().len();
+        let start =
+            text[..start].trim_end_matches(OPENERS).len() + piece.len() - piece.trim_start().len();
+        let range = text.ceil_char_boundary(start)..end;
         match sentences.last_mut() {
             _ if range.is_empty() => {}
             Some(last)
@@ -52,7 +50,7 @@ fn runs_on(before: &str, gap: &str, after: &str) -> bool {
 }
 
 /// Each `[1]`, `[1, 2]` or `【1】` in `text`, with its numbers.
-pub fn marks(text: &str) -> Vec<(Range<usize>, Vec<usize>)> {
+fn marks(text: &str) -> Vec<(Range<usize>, Vec<usize>)> {
     let mark_at = |(start, open): (usize, &str)| {
         let inside = &text[start + open.len()..];
         let length =
@@ -69,7 +67,7 @@ pub fn marks(text: &str) -> Vec<(Range<usize>, Vec<usize>)> {
 }
 
 /// Puts a document's own `[3]` in round brackets, so that it is not taken for a citation.
-pub fn without_marks(text: &str) -> String {
+pub fn disarm_marks(text: &str) -> String {
     let mut plain = text.to_owned();
     for (range, _) in marks(text).into_iter().rev() {
         plain.replace_range(
@@ -80,44 +78,22 @@ pub fn without_marks(text: &str) -> String {
     plain
 }
 
-/// Scores texts against a query on the reranker's scale: by the reranker, or else by shared terms.
-pub struct Judge<'a> {
-    pub reranker: Option<Arc<RerankModel>>,
-    pub report: &'a Report,
-}
-
-impl Judge<'_> {
-    pub async fn logits(&self, query: &str, texts: Vec<String>) -> Vec<f32> {
-        if let Some(reranker) = &self.reranker {
-            match reranker.score(query, texts.clone()).await {
-                Ok(logits) => return logits,
-                Err(error) => self.report.degrade(Stage::Rerank, &error),
-            }
-        }
-        shares(query, texts).await.into_iter().map(|share| 16.0 * (share - 0.5)).collect()
+/// The text without its marks, and each number with the place where its mark stood.
+pub fn strip_marks(text: &str) -> (String, Vec<(usize, usize)>) {
+    let (mut plain, mut numbers, mut copied) = (String::new(), Vec::new(), 0);
+    for (range, named) in marks(text) {
+        plain.push_str(text[copied..range.start].trim_end_matches(' '));
+        copied = range.end;
+        numbers.extend(named.into_iter().map(|n| (plain.len(), n)));
     }
+    (plain + &text[copied..], numbers)
 }
 
-/// For each text, the share of the query's terms that it holds.
-pub async fn shares(query: &str, texts: Vec<String>) -> Vec<f32> {
-    let (query, count) = (query.to_owned(), texts.len());
-    let compare = move || {
-        let terms = |text: &str| -> HashSet<String> {
-            analyser::terms(text)
-                .into_iter()
-                .filter(|term| term.kind != Kind::StopWord)
-                .map(|term| term.text)
-                .collect()
-        };
-        let wanted = terms(&query);
-        texts
-            .iter()
-            .map(|text| {
-                terms(text).intersection(&wanted).count() as f32 / wanted.len().max(1) as f32
-            })
-            .collect()
-    };
-    cpu::run(Urgency::Question, compare).await.unwrap_or_else(|_| vec![0.0; count])
+/// `2. Drain it.` without the `2.`, which is no fact.
+pub fn without_list_number(sentence: &str) -> &str {
+    let rest = sentence.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let item = [". ", ") ", "、"].iter().find_map(|stop| rest.strip_prefix(stop));
+    item.filter(|_| sentence.len() - rest.len() <= 2).unwrap_or(sentence)
 }
 
 #[cfg(test)]
@@ -145,6 +121,6 @@ mod tests {
             .map(|(_, numbers)| numbers)
             .collect();
         assert_eq!(numbers, [vec![1], vec![2, 3], vec![4]]);
-        assert_eq!(without_marks("ducks[12] 鸭【3】[note]"), "ducks(12) 鸭(3)[note]");
+        assert_eq!(disarm_marks("ducks[12] 鸭【3】[note]"), "ducks(12) 鸭(3)[note]");
     }
 }

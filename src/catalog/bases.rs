@@ -12,7 +12,7 @@ use crate::error::{Code, Error, Result};
 macro_rules! select_bases {
     ($rest:literal) => {
         concat!(
-            "SELECT b.id, b.name, b.vocabulary, b.promised_change, b.created_at, g.id AS generation_id, g.uuid,
+            "SELECT b.id, b.name, b.vocabulary, b.answering, b.promised_change, b.created_at, g.id AS generation_id, g.uuid,
                 g.profile, g.chunk_tokens, g.chunk_overlap, g.fingerprint, g.dimension
             FROM bases b JOIN generations g ON g.base_id = b.id AND g.state = 'live' ",
             $rest
@@ -25,6 +25,7 @@ pub struct Base {
     pub id: i64,
     pub name: String,
     pub vocabulary: Vocabulary,
+    pub answering: AnswerSettings,
     /// Callers have been told that everything up to this entry of the change log can be found.
     pub promised_change: i64,
     pub created_at: String,
@@ -55,6 +56,27 @@ pub struct Chunking {
 pub struct Vocabulary {
     pub synonyms: Vec<Vec<String>>,
     pub dictionary: Vec<String>,
+}
+
+/// How a base answers, unless a request says otherwise.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AnswerSettings {
+    pub chat_model: Option<String>,
+    pub strict: bool,
+    pub prompt: Templates,
+}
+
+/// Parts of the prompt, with `{{base}}`, `{{date}}`, `{{language}}` and `{{question}}`. Null keeps the built-in part.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Templates {
+    pub role: Option<String>,
+    pub workflow: Option<String>,
+    pub examples: Option<String>,
+    pub guardrails: Option<String>,
+    /// What follows the passages.
+    pub question: Option<String>,
 }
 
 /// How many documents have each status.
@@ -91,14 +113,16 @@ impl Catalog {
         profile: &str,
         chunking: Chunking,
         words: &Vocabulary,
+        answering: &AnswerSettings,
     ) -> Result<()> {
         let mut tx = self.begin().await?;
         let id: Option<i64> = sqlx::query_scalar(
-            "INSERT INTO bases (name, vocabulary, created_at) VALUES ($1, $2, $3)
+            "INSERT INTO bases (name, vocabulary, answering, created_at) VALUES ($1, $2, $3, $4)
             ON CONFLICT (name) DO NOTHING RETURNING id",
         )
         .bind(name)
         .bind(to_json(words)?)
+        .bind(to_json(answering)?)
         .bind(now())
         .fetch_optional(&mut *tx)
         .await?;
@@ -183,11 +207,13 @@ impl Catalog {
         base: &Base,
         chunking: Chunking,
         words: &Vocabulary,
+        answering: &AnswerSettings,
     ) -> Result<()> {
         let mut tx = self.begin().await?;
-        sqlx::query("UPDATE bases SET vocabulary = $2 WHERE id = $1")
+        sqlx::query("UPDATE bases SET vocabulary = $2, answering = $3 WHERE id = $1")
             .bind(base.id)
             .bind(to_json(words)?)
+            .bind(to_json(answering)?)
             .execute(&mut *tx)
             .await?;
         if chunking != base.generation.chunking {
@@ -230,6 +256,7 @@ fn read_base(row: &AnyRow) -> Result<Base> {
         id: row.try_get("id")?,
         name: row.try_get("name")?,
         vocabulary: from_json(row.try_get("vocabulary")?)?,
+        answering: from_json(row.try_get("answering")?)?,
         promised_change: row.try_get("promised_change")?,
         created_at: rfc3339(row.try_get("created_at")?),
         generation: read_generation(row, row.try_get("id")?)?,

@@ -23,6 +23,7 @@ pub struct StoredChunk {
 pub struct Passage {
     pub chunk: StoredChunk,
     pub document_id: String,
+    pub document_row: i64,
     /// A real title: the caller's or the file's own.
     pub title: Option<String>,
     pub file_name: Option<String>,
@@ -58,10 +59,26 @@ impl Catalog {
         rows.iter().map(read_chunk).collect()
     }
 
+    /// The chunks within `reach` of a chunk, in the same version of its document.
+    pub async fn neighbours(&self, chunk_id: i64, reach: i64) -> Result<Vec<StoredChunk>> {
+        let select = sqlx::query(
+            "SELECT n.id, n.number, n.text, n.heading, n.span FROM chunks c JOIN chunks n ON n.rendition_id = c.rendition_id
+            WHERE c.id = $1 AND n.number BETWEEN c.number - $2 AND c.number + $2",
+        );
+        select
+            .bind(chunk_id)
+            .bind(reach)
+            .fetch_all(&self.readers)
+            .await?
+            .iter()
+            .map(read_chunk)
+            .collect()
+    }
+
     /// Those of the chunks that still exist, in any order.
     pub async fn passages(&self, generation_id: i64, chunk_ids: &[i64]) -> Result<Vec<Passage>> {
         // `CROSS JOIN` keeps SQLite from starting at the generation's renditions, which may be millions.
-        let sql = "SELECT c.id, c.number, c.text, c.heading, c.span, c.passage_key, r.state, d.name, v.file_name,
+        let sql = "SELECT c.id, c.number, c.text, c.heading, c.span, c.passage_key, r.state, r.document_id, d.name, v.file_name,
                 v.metadata, v.own_metadata, COALESCE(v.title, v.own_title) AS title,
                 (SELECT o.id FROM chunks o WHERE o.passage_key = c.passage_key AND o.rendition_id <> r.id LIMIT 1) AS copy
             FROM chunks c CROSS JOIN renditions r JOIN versions v ON v.id = r.version_id
@@ -73,6 +90,7 @@ impl Catalog {
                 passages.push(Passage {
                     chunk: read_chunk(&row)?,
                     document_id: row.try_get("name")?,
+                    document_row: row.try_get("document_id")?,
                     title: row.try_get("title")?,
                     file_name: row.try_get("file_name")?,
                     metadata: Metadata::merged(

@@ -6,7 +6,9 @@
 mod bases;
 mod blocks;
 mod changes;
+mod chat_models;
 mod chunks;
+mod conversations;
 mod documents;
 mod edits;
 mod files;
@@ -25,9 +27,10 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::AnyPoolOptions;
 use sqlx::{Any, AnyPool, Transaction};
 
-pub use bases::{Base, Chunking, Counts, Generation, Vocabulary};
+pub use bases::{AnswerSettings, Base, Chunking, Counts, Generation, Templates, Vocabulary};
 pub use changes::Indexable;
-pub use chunks::Passage;
+pub use chunks::{Passage, StoredChunk};
+pub use conversations::{Conversation, NewTurn, Turn, TurnSource};
 pub use documents::{Document, DocumentError, Status};
 pub use edits::Edit;
 pub use files::{Stage, StagedFile};
@@ -75,7 +78,8 @@ impl Catalog {
 
     /// Gives some of the space that deletes freed back to the disk.
     pub async fn shrink(&self) -> Result<()> {
-        let free_pages: i64 = sqlx::query_scalar("PRAGMA freelist_count").fetch_one(&self.readers).await?;
+        let free_pages: i64 =
+            sqlx::query_scalar("PRAGMA freelist_count").fetch_one(&self.readers).await?;
         if free_pages > 0 {
             sqlx::query("PRAGMA incremental_vacuum(2000)").execute(&self.writer).await?;
         }

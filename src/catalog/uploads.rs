@@ -31,7 +31,7 @@ pub fn check_id(id: &str) -> Result<()> {
         _ if id.contains(char::is_control) => "holds a control character",
         _ => return Ok(()),
     };
-    Err(Code::InvalidId.because(format!("a document's id {fault}; give another `id`")))
+    Err(Code::InvalidId.because(format!("the id {fault}; give another")))
 }
 
 impl Catalog {
@@ -62,7 +62,9 @@ impl Catalog {
 pub(super) async fn publish_one(
     tx: &mut Tx,
     base_id: i64,
-    archive_id: Option<i64>, mut upload: Upload, keep_password: &impl Fn(i64, Secret),
+    archive_id: Option<i64>,
+    mut upload: Upload,
+    keep_password: &impl Fn(i64, Secret),
 ) -> Result<i64> {
     let existing = sqlx::query(
         "SELECT d.id, d.version, d.status, d.archive_id, v.hash, v.file_name, v.warnings, v.title, v.metadata,
@@ -144,7 +146,7 @@ fn needs_no_reading(existing: &AnyRow, upload: &Upload) -> Result<bool> {
         && existing.try_get::<Option<String>, _>("file_name")? == upload.file_name
         && existing.try_get::<&str, _>("warnings")? == "[]"
         && existing.try_get::<Option<i64>, _>("chunks")? != Some(0)
-&& status != "failed"
+        && status != "failed"
         && upload.password.is_none())
 }
 

@@ -82,7 +82,8 @@ fn execute(Arguments { config, data, command }: Arguments) -> anyhow::Result<()>
     let outcome = runtime.block_on(async {
         match command {
             Command::Serve { listen } => {
-                serve::run(Settings { listen: listen.unwrap_or(settings.listen), ..settings }).await
+                settings.listen = listen.unwrap_or(settings.listen);
+                serve::run(settings).await
             }
             Command::Extract(arguments) => extract::run(&settings, arguments).await,
             Command::Eval(arguments) => eval::run(&settings, arguments).await,

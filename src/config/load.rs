@@ -8,7 +8,7 @@ use figment::providers::{Format, Serialized, Toml};
 use figment::{Figment, Metadata, Provider};
 use lorebase_ingest::Ocr;
 
-use super::{EmbeddingProvider, Profile, RerankProvider, Settings};
+use super::{DEFAULT_CHAT, EmbeddingProvider, Preset, Profile, RerankProvider, Settings};
 
 const PREFIX: &str = "LOREBASE_";
 const DEFAULT_FILE: &str = "lorebase.toml";
@@ -40,18 +40,46 @@ impl Settings {
     fn from_sources(sources: Figment) -> anyhow::Result<Self> {
         let sources = sources.join(Toml::string(include_str!("defaults.toml")));
         // Variables arrive as text, so that a key such as `007` is not taken for a number.
-        let settings: Self = sources.extract_lossy().map_err(|error| describe(&error))?;
+        let mut settings: Self = sources.extract_lossy().map_err(|error| describe(&error))?;
+        settings.gather_default_chat();
         settings.check()?;
         Ok(settings)
     }
 
+    fn gather_default_chat(&mut self) {
+        let has_address = self.chat_url.is_some() || self.chat_preset.is_some_and(Preset::is_cloud);
+        if has_address || self.chat_models.contains_key(DEFAULT_CHAT) {
+            let spec = self.chat_models.entry(DEFAULT_CHAT.into()).or_default();
+            spec.url = self.chat_url.take().or(spec.url.take());
+            spec.model = self.chat_model.take().or(spec.model.take());
+            spec.api_key = self.chat_api_key.take().or(spec.api_key.take());
+            spec.preset = self.chat_preset.or(spec.preset);
+            spec.context_tokens = self.chat_context_tokens.or(spec.context_tokens);
+        }
+    }
+
     fn check(&self) -> anyhow::Result<()> {
-        check_url("chat_url", self.chat_url.as_deref())?;
-        check_url("vision_url", self.vision_url.as_deref())?;
+        for (name, spec) in &self.chat_models {
+            let setting = if name == DEFAULT_CHAT {
+                "`chat_url` (LOREBASE_CHAT_URL)".into()
+            } else {
+                format!("`chat_models.{name}`")
+            };
+            spec.resolve().map_err(|fault| anyhow!("in {setting}: {fault}"))?;
+            let has_fallback = spec
+                .fallback
+                .as_ref()
+                .is_none_or(|fallback| self.chat_models.contains_key(fallback));
+            ensure!(has_fallback, "in `chat_models.{name}`: `fallback` names no chat model");
+        }
+        if let Some(vision) = self.vision() {
+            vision.resolve().map_err(|fault| anyhow!("in `vision_url`: {fault}"))?;
+        }
+
         check_url("transcription_url", self.transcription_url.as_deref())?;
         let needs_vision = self.ocr == Ocr::Vision || self.describe_figures;
         ensure!(
-            !needs_vision || self.vision_url.is_some() || self.chat_url.is_some(),
+            !needs_vision || self.vision().is_some(),
             "`ocr = \"vision\"` and `describe_figures` need `vision_url`, or a `chat_url` whose model reads images"
         );
         ensure!(
@@ -123,7 +151,9 @@ fn describe(error: &figment::Error) -> anyhow::Error {
     let fault = error.kind.to_string();
     match error.path.join(".").as_str() {
         "" => anyhow!("cannot read {source}: {}", fault.lines().next().unwrap_or_default()),
-        setting if setting.ends_with("api_key") && !matches!(error.kind, Kind::UnknownField(..)) => {
+        setting
+            if setting.ends_with("api_key") && !matches!(error.kind, Kind::UnknownField(..)) =>
+        {
             anyhow!("bad setting `{setting}` in {source}: put the key in quotes")
         }
         setting => anyhow!("bad setting `{setting}` in {source}: {fault}"),

@@ -1,5 +1,6 @@
 //! Settings, from flags, then `LOREBASE_*` variables, then `lorebase.toml`.
 
+mod chat;
 mod limits;
 mod load;
 mod profile;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use lorebase_ingest::Ocr;
 use serde::Deserialize;
 
+pub use chat::{ChatSpec, DEFAULT_CHAT, LEAST_PROMPT_TOKENS, Preset, Thinking, check_sampling};
 pub use limits::Limits;
 pub use profile::{EmbeddingProvider, EmbeddingSpec, Pooling, Profile, RerankProvider, RerankSpec};
 
@@ -27,9 +29,14 @@ pub struct Settings {
     pub offline: bool,
     pub onnx_runtime: Option<PathBuf>,
 
-    pub chat_url: Option<String>,
-    pub chat_model: Option<String>,
-    pub chat_api_key: Option<Secret>,
+    #[serde(default)]
+    pub chat_models: BTreeMap<String, ChatSpec>,
+    // Short names for the settings of the default chat model, which loading moves there.
+    chat_url: Option<String>,
+    chat_model: Option<String>,
+    chat_api_key: Option<Secret>,
+    chat_preset: Option<Preset>,
+    chat_context_tokens: Option<usize>,
 
     pub ocr: Ocr,
     pub describe_figures: bool,
@@ -55,6 +62,26 @@ impl Settings {
             let known = self.profiles.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
             Code::UnknownProfile
                 .because(format!("the settings have no profile `{name}`; use one of: {known}"))
+        })
+    }
+
+    /// Without an address of its own, the vision model is on the default chat model's server.
+    pub fn vision(&self) -> Option<ChatSpec> {
+        let server = match &self.vision_url {
+            Some(url) => ChatSpec {
+                url: Some(url.clone()),
+                api_key: self.vision_api_key.clone(),
+                ..ChatSpec::default()
+            },
+            None => self.chat_models.get(DEFAULT_CHAT)?.clone(),
+        };
+        // Room for a dense page, beside the picture.
+        let (max_tokens, context_tokens) = (Some(4_096), server.context_tokens.max(Some(8_192)));
+        Some(ChatSpec {
+            model: self.vision_model.clone().or(server.model),
+            max_tokens,
+            context_tokens,
+            ..server
         })
     }
 

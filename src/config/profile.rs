@@ -19,6 +19,8 @@ pub struct Profile {
     pub rerank_depth: usize,
     /// A question is refused when no passage reaches this logit.
     pub refuse_below: f32,
+    /// A quote supports a sentence from this logit on.
+    pub support_from: f32,
 }
 
 impl Default for Profile {
@@ -31,6 +33,7 @@ impl Default for Profile {
             fusion_logits: 8.0,
             rerank_depth: 10,
             refuse_below: -1.0,
+            support_from: 0.0,
         }
     }
 }

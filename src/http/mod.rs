@@ -1,15 +1,17 @@
 //! The REST API. Handlers parse, call the service and render.
 
 mod access;
+mod answers;
 mod bases;
 mod body;
+mod chat_models;
 mod documents;
 mod extract;
 mod health;
 mod labels;
 mod multipart;
 mod problem;
-mod questions;
+mod search;
 mod upload;
 
 use std::sync::Arc;
@@ -39,7 +41,9 @@ pub fn router(service: Arc<Service>) -> Router {
         .merge(health::routes())
         .merge(bases::routes())
         .merge(documents::routes())
-        .merge(questions::routes())
+        .merge(search::routes())
+        .merge(answers::routes())
+        .merge(chat_models::routes())
         .merge(labels::routes())
         .split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));

@@ -24,9 +24,8 @@ pub struct Problem {
     detail: String,
 }
 
-impl IntoResponse for Error {
-    fn into_response(self) -> Response {
-        let Self { code, mut detail } = self;
+impl From<Error> for Problem {
+    fn from(Error { code, mut detail }: Error) -> Self {
         let status =
             StatusCode::from_u16(code.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         if status.is_server_error() {
@@ -34,8 +33,15 @@ impl IntoResponse for Error {
         }
         detail.truncate(detail.floor_char_boundary(MAX_DETAIL_BYTES));
         let title = status.canonical_reason().unwrap_or_default();
-        let problem =
-            Problem { r#type: "about:blank", title, status: status.as_u16(), code, detail };
+        Self { r#type: "about:blank", title, status: status.as_u16(), code, detail }
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let problem = Problem::from(self);
+        let (code, status) =
+            (problem.code, StatusCode::from_u16(problem.status).unwrap_or_default());
         let mut response = (status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(problem)).into_response();
         let advice = match code {
             Code::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
@@ -54,7 +60,9 @@ pub fn document(description: &mut OpenApi) {
         ResponseBuilder::new().description("An error").content(MEDIA_TYPE, content).build();
     for path in description.paths.paths.values_mut() {
         for operation in
-            [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten()
+            [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete]
+                .into_iter()
+                .flatten()
         {
             operation.responses.responses.insert("default".into(), response.clone().into());
         }

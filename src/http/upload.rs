@@ -104,7 +104,8 @@ pub async fn upload_documents(
                 extract::read_json::<Texts>(request, limit).await?.documents
             {
                 let metadata = metadata.map(|json| parse_metadata(json.get())).transpose()?;
- uploading.add_text(Description { id, title, metadata, password: None }, text)
+                uploading
+                    .add_text(Description { id, title, metadata, password: None }, text)
                     .await?;
             }
         }

@@ -1,13 +1,13 @@
 //! Turns Chinese and English text into terms.
 //!
 //! Text is folded, then cut into *units*: single Han characters, and runs of letters or of digits.
-//! Units take consecutive positions, which is what phrases match on. Chinese words and pairs, and
-//! whole identifiers such as `PPR-9087`, are further terms at the position of their first unit.
+//! Phrases match on units as written. Scores count stemmed units, Chinese words and pairs, and whole
+//! identifiers such as `PPR-9087`.
 //!
 //! Keyword indexes hold these terms, so a change here needs a new `keyword::FOLDER`.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use jieba_rs::Jieba;
@@ -21,6 +21,12 @@ const STOP_WORDS: &[&str] = &[
     "from", "had", "has", "have", "how", "if", "in", "into", "is", "it", "its", "of", "on", "or",
     "s", "such", "that", "the", "their", "then", "there", "these", "they", "this", "to", "was",
     "were", "what", "when", "where", "which", "who", "why", "will", "with",
+];
+
+/// As stems. Keyword search keeps them, but they say nothing of a question's subject.
+const QUESTION_WORDS: &[&str] = &[
+    "about", "can", "could", "i", "mani", "much", "my", "often", "should", "we", "would", "you",
+    "是", "有", "要", "能", "会", "请问", "可以",
 ];
 
 static JIEBA: LazyLock<Jieba> = LazyLock::new(Jieba::new);
@@ -45,14 +51,14 @@ thread_local! {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Term {
     pub text: String,
-    pub position: usize,
+
     pub kind: Kind,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Unit,
-    /// An English unit that is indexed for phrases, and that a query can do without.
+    /// An English unit that a query can do without.
     StopWord,
     /// A Chinese word or pair, or a whole identifier.
     Compound,
@@ -83,17 +89,67 @@ pub fn is_negation(unit: &str) -> bool {
     ["not", "no", "never", "cannot", "t", "不", "没", "未", "无", "非", "勿", "禁"].contains(&unit)
 }
 
-/// The terms of `text`, in the order of their positions.
 pub fn terms(text: &str) -> Vec<Term> {
-    let (mut terms, mut position) = (Vec::new(), 0);
+    let mut terms = Vec::new();
     for run in runs(&fold(text)) {
-        position += match run {
-            Run::Han(run) => push_han(run, position, &mut terms),
-            Run::Word(word) => push_word(word, position, &mut terms),
-        };
+        match run {
+            Run::Han(run) => push_han(run, &mut terms),
+            Run::Word(word) => push_word(word, &mut terms),
+        }
     }
-    terms.sort_by_key(|term| term.position);
     terms
+}
+
+/// The terms of `text` that are not Chinese. It needs no dictionary.
+pub fn latin_terms(text: &str) -> Vec<String> {
+    terms(&text.replace(is_han, " ")).into_iter().map(|term| term.text).collect()
+}
+
+/// The words that carry the meaning of `text`: English stems, and Chinese nouns, verbs and adjectives.
+pub fn content_words(text: &str) -> BTreeSet<String> {
+    let latin =
+        terms(&text.replace(is_han, " ")).into_iter().filter(|term| term.kind != Kind::StopWord);
+    let mut words: BTreeSet<_> = latin
+        .map(|term| term.text)
+        .filter(|word| !QUESTION_WORDS.contains(&word.as_str()))
+        .collect();
+    if text.contains(is_han) {
+        let folded = fold(text);
+        let is_content = |(word, tag): &(&str, &str)| {
+            word.starts_with(is_han)
+                && !tag.starts_with(['r', 'u', 'p', 'c', 'y', 'd', 'q', 'm', 'f'])
+        };
+        let chinese = tagged(&folded).into_iter().filter(is_content).map(|(word, _)| word);
+        words.extend(chinese.filter(|word| !QUESTION_WORDS.contains(word)).map(String::from));
+    }
+    words
+}
+
+/// Chinese words with jieba's parts of speech.
+pub fn tagged(text: &str) -> Vec<(&str, &str)> {
+    JIEBA.tag(text, true).into_iter().map(|tag| (tag.word, tag.tag)).collect()
+}
+
+/// Whether a part of speech is the name of a person, a place or an organisation.
+pub fn is_name_tag(tag: &str) -> bool {
+    ["nr", "ns", "nt", "nz"].iter().any(|name| tag.starts_with(name))
+}
+
+/// Whether Chinese characters outnumber other words.
+pub fn is_chinese(text: &str) -> bool {
+    let is_word = |word: &&str| !word.is_empty();
+    let words = text
+        .split(|letter: char| !letter.is_alphabetic() || is_han(letter))
+        .filter(is_word)
+        .count();
+    let is_kana_or_hangul =
+        |letter| matches!(letter, '\u{3041}'..='\u{30fa}' | '\u{ac00}'..='\u{d7a3}');
+    text.matches(is_han).count() > words
+        && 10 * text.matches(is_kana_or_hangul).count() < text.matches(is_han).count()
+}
+
+pub fn has_english_stop_word(text: &str) -> bool {
+    literal(text).split(' ').any(|unit| unit.len() > 2 && STOP_WORDS.contains(&unit))
 }
 
 /// The units of `text`, not stemmed, each between spaces: one such string contains another
@@ -168,13 +224,12 @@ fn units(word: &str) -> Vec<&str> {
     units
 }
 
-/// Returns how many positions the word takes.
-fn push_word(word: &str, position: usize, terms: &mut Vec<Term>) -> usize {
+fn push_word(word: &str, terms: &mut Vec<Term>) {
     let units = units(word);
     let mut whole = String::new();
-    for (offset, unit) in units.iter().enumerate() {
+    for unit in &units {
         let kind = if STOP_WORDS.binary_search(unit).is_ok() { Kind::StopWord } else { Kind::Unit };
-        terms.push(Term { text: stem(unit), position: position + offset, kind });
+        terms.push(Term { text: stem(unit), kind });
         // `PPR-9087` and `PPR9087` are one term, but `1-23` and `12-3` are two.
         if whole.ends_with(char::is_numeric) && unit.starts_with(char::is_numeric) {
             whole.push('-');
@@ -182,29 +237,21 @@ fn push_word(word: &str, position: usize, terms: &mut Vec<Term>) -> usize {
         whole.push_str(unit);
     }
     if units.len() > 1 {
-        terms.push(Term { text: stem(&whole), position, kind: Kind::Compound });
+        terms.push(Term { text: stem(&whole), kind: Kind::Compound });
     }
-    units.len()
 }
 
-/// Returns how many positions the run takes.
-fn push_han(run: &str, position: usize, terms: &mut Vec<Term>) -> usize {
+fn push_han(run: &str, terms: &mut Vec<Term>) {
     let letters: Vec<char> = run.chars().collect();
-    let mut push = |text: String, offset: usize, kind| {
-        terms.push(Term { text, position: position + offset, kind })
-    };
-    for (offset, letter) in letters.iter().enumerate() {
-        push(letter.to_string(), offset, Kind::Unit);
-    }
-    for (offset, pair) in letters.windows(2).enumerate() {
-        push(String::from_iter(pair), offset, Kind::Compound);
-    }
-    for word in JIEBA.cut_for_search(run, true).into_iter().filter(|word| word.end - word.start > 1)
-    {
-        // The mark keeps a word apart from the same two characters where they only stand side by side.
-        push(format!("{}{WORD_MARK}", word.word), word.start, Kind::Compound);
-    }
-    letters.len()
+    terms.extend(letters.iter().map(|letter| Term { text: letter.to_string(), kind: Kind::Unit }));
+    let words =
+        JIEBA.cut_for_search(run, true).into_iter().filter(|word| word.end - word.start > 1);
+    // The mark keeps a word apart from the same two characters where they only stand side by side.
+    let compounds = letters
+        .windows(2)
+        .map(String::from_iter)
+        .chain(words.map(|word| format!("{}{WORD_MARK}", word.word)));
+    terms.extend(compounds.map(|text| Term { text, kind: Kind::Compound }));
 }
 
 /// Ends the term of a Chinese word.
@@ -242,7 +289,7 @@ mod tests {
     fn chinese_gives_characters_pairs_and_words() {
         assert_eq!(
             texts("退款政策"),
-            ["退", "退款", "退款·", "款", "款政", "政", "政策", "政策·", "策"]
+            ["退", "款", "政", "策", "退款", "款政", "政策", "退款·", "政策·"]
         );
     }
 
@@ -257,10 +304,10 @@ mod tests {
 
     #[test]
     fn identifiers_give_their_parts_and_their_whole() {
-        assert_eq!(texts("PPR-9087."), ["ppr", "ppr9087", "9087"]);
+        assert_eq!(texts("PPR-9087."), ["ppr", "9087", "ppr9087"]);
         assert_eq!(texts("PPR9087"), texts("PPR-9087"));
-        assert_eq!(texts("v1.2.3"), ["v", "v1.2.3", "1.2.3"]);
-        assert_ne!(texts("1-23")[1], texts("12-3")[1]);
+        assert_eq!(texts("v1.2.3"), ["v", "1.2.3", "v1.2.3"]);
+        assert_ne!(texts("1-23")[2], texts("12-3")[2]);
         assert_eq!(
             identifiers("型号PPR-9087的 max_size, well-known 3.5 in 2024"),
             ["ppr-9087", "max_size"]
@@ -271,9 +318,9 @@ mod tests {
         #![proptest_config(crate::seeded(256))]
 
         #[test]
-        fn units_take_consecutive_positions(text in "[a-cé1-3Ａ._ 中國人-]{0,24}|\\PC{0,24}") {
-            let positions: Vec<_> = terms(&text).iter().filter(|term| term.kind != Kind::Compound).map(|term| term.position).collect();
-            prop_assert_eq!(positions, Vec::from_iter(0..literal(&text).split_whitespace().count()));
+        fn phrases_and_scores_count_the_same_units(text in "[a-cé1-3Ａ._ 中國人-]{0,24}|\\PC{0,24}") {
+            let units = terms(&text).iter().filter(|term| term.kind != Kind::Compound).count();
+            prop_assert_eq!(units, literal(&text).split_whitespace().count());
         }
     }
 }

@@ -24,6 +24,8 @@ const WRITER_MEMORY_BYTES: usize = 32_000_000;
 pub struct KeywordIndex {
     pub(super) reader: IndexReader,
     pub(super) text: Field,
+    /// Units as they were written, with positions, for phrases.
+    pub(super) literal: Field,
     pub(super) facets: Field,
     chunk: Field,
     document: Field,
@@ -37,11 +39,16 @@ impl Index for KeywordIndex {
 
     fn open(folder: &Path) -> Result<(Self, i64)> {
         let mut schema = Schema::builder();
-        let indexing =
-            TextFieldIndexing::default().set_index_option(IndexRecordOption::WithFreqsAndPositions);
-        let text_options =
-            TextOptions::default().set_indexing_options(indexing.set_tokenizer(ANALYSER));
-        let text = schema.add_text_field("text", text_options);
+        let indexed = |tokenizer, record| {
+            let indexing =
+                TextFieldIndexing::default().set_tokenizer(tokenizer).set_index_option(record);
+            TextOptions::default().set_indexing_options(indexing)
+        };
+        let text = schema.add_text_field("text", indexed(ANALYSER, IndexRecordOption::WithFreqs));
+        let literal = schema.add_text_field(
+            "literal",
+            indexed("whitespace", IndexRecordOption::WithFreqsAndPositions),
+        );
         let facets = schema.add_text_field("facets", STRING);
         let chunk = schema.add_i64_field(CHUNK_FIELD, FAST);
         let document = schema.add_i64_field("document", INDEXED);
@@ -57,7 +64,16 @@ impl Index for KeywordIndex {
             .map_err(Error::internal)?;
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
         Ok((
-            Self { reader, text, facets, chunk, document, index, writer: Mutex::default() },
+            Self {
+                reader,
+                text,
+                literal,
+                facets,
+                chunk,
+                document,
+                index,
+                writer: Mutex::default(),
+            },
             position,
         ))
     }
@@ -79,6 +95,7 @@ impl Index for KeywordIndex {
             let headings = heading.iter().filter(|heading| !source.titles.contains(heading));
             for part in source.titles.iter().chain(headings).chain([&text]) {
                 entry.add_text(self.text, part);
+                entry.add_text(self.literal, analyser::literal(part));
             }
             let Facets { tags, quantities } = Facets::of(&source.document_name, &source.metadata);
             for facet in tags
@@ -157,7 +174,7 @@ impl Tokenizer for Analyser {
 impl TokenStream for Terms {
     fn advance(&mut self) -> bool {
         let Some(term) = self.rest.next() else { return false };
-        (self.current.text, self.current.position) = (term.text, term.position);
+        self.current.text = term.text;
         true
     }
 

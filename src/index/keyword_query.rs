@@ -113,10 +113,11 @@ impl KeywordIndex {
 
     fn phrases(&self, phrases: &[String]) -> Vec<Box<dyn Query>> {
         let phrase = |text: &String| -> Option<Box<dyn Query>> {
-            let units =
-                analyser::terms(text).into_iter().filter(|term| term.kind != Kind::Compound);
-            let mut terms: Vec<_> =
-                units.map(|unit| Term::from_field_text(self.text, &unit.text)).collect();
+            let units = analyser::literal(text);
+            let mut terms: Vec<_> = units
+                .split_whitespace()
+                .map(|unit| Term::from_field_text(self.literal, unit))
+                .collect();
             if terms.len() > 1 {
                 Some(Box::new(PhraseQuery::new(terms)))
             } else {

@@ -58,7 +58,9 @@ impl Indexer {
         let mut extracted =
             parser::parse(bytes, input, &self.settings.limits, &self.models, &mut reading).await?;
         if let Some(skipped) = reading.skipped.first().filter(|_| reading.members.is_empty()) {
-            return Err(Code::TooLarge.because(format!("no member of the archive could be taken in; {}", skipped.message)).into());
+            return Err(Code::TooLarge
+                .because(format!("no member of the archive could be taken in; {}", skipped.message))
+                .into());
         }
         extracted.warnings.append(&mut reading.skipped);
         let keep_password = |version_id, password| self.keep_password(version_id, password);

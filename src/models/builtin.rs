@@ -14,8 +14,12 @@ use crate::cpu::{self, Urgency};
 use crate::error::{Code, Error, Result};
 
 pub const FILES: &[&str] = &["config.json", "tokenizer.json", "model.safetensors"];
-pub const OPTIONAL_FILES: &[&str] =
-    &["1_Pooling/config.json", "modules.json", "sentence_bert_config.json", "tokenizer_config.json"];
+pub const OPTIONAL_FILES: &[&str] = &[
+    "1_Pooling/config.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "tokenizer_config.json",
+];
 
 pub struct BuiltinEmbedder {
     model: Arc<encoder::Embedder>,

@@ -13,15 +13,16 @@ use crate::error::{Error, Result};
 
 /// A failure is remembered this long, so that a thousand queued documents do not each wait for it.
 const RETRY_AFTER: Duration = Duration::from_secs(5);
-
-type Load<V> = Shared<BoxFuture<'static, Result<Arc<V>, (Error, Instant)>>>;
-
 /// How long a caller waits for another try at a load that has failed before.
 const RETRY_PATIENCE: Duration = Duration::from_secs(3);
 
+type Load<V> = Shared<BoxFuture<'static, Result<Arc<V>, (Error, Instant)>>>;
+
+/// A load, with the error of the try before it.
+type Attempt<V> = (Load<V>, Option<Error>);
+
 pub struct Lazy<K, V> {
-    /// Each load, with the error of the try before it.
-    loads: Mutex<HashMap<K, (Load<V>, Option<Error>)>>,
+    loads: Mutex<HashMap<K, Attempt<V>>>,
 }
 
 impl<K, V> Default for Lazy<K, V> {
@@ -55,7 +56,7 @@ impl<K: Clone + Eq + Hash, V: Send + Sync + 'static> Lazy<K, V> {
     }
 
     pub fn problems(&self) -> Vec<String> {
-        let problem = |(load, earlier_error): &(Load<V>, Option<Error>)| match load.peek() {
+        let problem = |(load, earlier_error): &Attempt<V>| match load.peek() {
             Some(outcome) => outcome.as_ref().err().map(|(error, _)| error.detail.clone()),
             None => earlier_error.as_ref().map(|error| error.detail.clone()),
         };

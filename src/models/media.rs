@@ -6,33 +6,18 @@ use bytes::Bytes;
 use lorebase_ingest::{ImageTask, Utterance};
 use reqwest::multipart::{Form, Part};
 use serde::Deserialize;
-use serde_json::json;
 
 use super::remote::Endpoint;
-use super::{Chat, Message, Role};
+use super::{Chat, Message, Role, Sampling};
 use crate::config::Settings;
 use crate::cpu::Urgency;
-use crate::error::Result;
+use crate::error::{Code, Result};
 
 pub struct Vision(Chat);
 
 impl Vision {
-    /// Without an address of its own, the vision model is on the chat model's server.
     pub(super) fn new(settings: &Settings) -> Option<Self> {
-        let (url, model, key) = match &settings.vision_url {
-            Some(url) => (url, settings.vision_model.as_ref(), &settings.vision_api_key),
-            None => {
-                let model = settings.vision_model.as_ref().or(settings.chat_model.as_ref());
-                (settings.chat_url.as_ref()?, model, &settings.chat_api_key)
-            }
-        };
-        Some(Self(Chat::at(
-            "the vision model",
-            url,
-            model.cloned(),
-            key.clone(),
-            settings.model_timeout_s,
-        )))
+        Chat::new("vision", settings.vision()?, settings.model_timeout_s).ok().map(Self)
     }
 
     pub async fn read(&self, png: Bytes, task: ImageTask) -> Result<String> {
@@ -48,8 +33,16 @@ impl Vision {
         };
         let encode = move || format!("data:image/png;base64,{}", STANDARD.encode(png));
         let url = tokio::task::spawn_blocking(encode).await?;
-        let content = json!([{ "type": "text", "text": instruction }, { "type": "image_url", "image_url": { "url": url } }]);
-        Ok(self.0.complete(&[Message { role: Role::User, content }], Urgency::Background).await?.0)
+        let (messages, sampling) = (
+            [Message { images: vec![url], ..Message::new(Role::User, instruction) }],
+            Sampling::default(),
+        );
+        let reply = self.0.start(&messages, &sampling, false, Urgency::Background).await?;
+        if reply.was_cut() {
+            return Err(Code::ModelUnavailable
+                .because("the vision model ran out of output before the end of a page"));
+        }
+        Ok(reply.text())
     }
 }
 

@@ -15,7 +15,7 @@ mod rerank;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use chat::{Chat, Message, Role, Usage};
+pub use chat::{Chat, ChatError, Chats, Message, Role, Sampling, Usage, without_reasoning};
 pub use embedding::EmbeddingModel;
 pub use media::{Transcriber, Vision};
 pub use rerank::RerankModel;
@@ -32,7 +32,7 @@ pub struct Models {
     onnx_runtime: Option<PathBuf>,
     embedders: Lazy<EmbeddingSpec, EmbeddingModel>,
     rerankers: Lazy<RerankSpec, RerankModel>,
-    pub chat: Option<Chat>,
+    pub chats: Chats,
     pub vision: Option<Vision>,
     pub transcriber: Option<Transcriber>,
 }
@@ -45,7 +45,7 @@ impl Models {
             onnx_runtime: settings.onnx_runtime.clone(),
             embedders: Lazy::default(),
             rerankers: Lazy::default(),
-            chat: Chat::new(settings),
+            chats: Chats::new(settings),
             vision: Vision::new(settings),
             transcriber: Transcriber::new(settings),
         })
@@ -97,7 +97,9 @@ impl Models {
 
     async fn reranker_folder(&self, spec: &RerankSpec) -> Result<Option<PathBuf>> {
         let folder = match spec.provider {
-            RerankProvider::Builtin => self.hub.folder(&spec.model, builtin::FILES, builtin::OPTIONAL_FILES).await,
+            RerankProvider::Builtin => {
+                self.hub.folder(&spec.model, builtin::FILES, builtin::OPTIONAL_FILES).await
+            }
             RerankProvider::Onnx => {
                 self.hub.folder(&spec.model, &onnx::files(&spec.onnx_file), &[]).await
             }

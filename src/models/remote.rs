@@ -30,7 +30,7 @@ pub struct Failure {
 pub struct Endpoint {
     /// What the server is to the user, such as "the chat model".
     name: String,
- url: String,
+    url: String,
     key: Option<Secret>,
     timeout: Duration,
     /// When a background call last used up its retries, and why.
@@ -47,17 +47,16 @@ struct Fault {
 
 impl Endpoint {
     /// `route` is appended to the path of `base`, unless that already ends in it.
-    pub fn new(name: &str,
-        base: &str,
-        route: &str,
-        key: Option<Secret>,
-        timeout_s: u64,
-    ) -> Self {
+    pub fn new(name: &str, base: &str, route: &str, key: Option<Secret>, timeout_s: u64) -> Self {
         let (path, query) = base.split_at(base.find('?').unwrap_or(base.len()));
         let path = path.trim_end_matches('/').trim_end_matches(route);
-        Self { name: name.into(), url: format!("{path}{route}{query}"),
+        Self {
+            name: name.into(),
+            url: format!("{path}{route}{query}"),
             key,
-            timeout: Duration::from_secs(timeout_s), gave_up: Mutex::default() }
+            timeout: Duration::from_secs(timeout_s),
+            gave_up: Mutex::default(),
+        }
     }
 
     pub async fn post_json<T: DeserializeOwned>(
@@ -68,14 +67,25 @@ impl Endpoint {
         self.post(|request| request.json(body), urgency).await
     }
 
-    pub async fn post<T: DeserializeOwned>(&self, with_body: impl Fn(RequestBuilder) -> RequestBuilder, urgency: Urgency) -> Result<T> {
+    pub async fn post<T: DeserializeOwned>(
+        &self,
+        with_body: impl Fn(RequestBuilder) -> RequestBuilder,
+        urgency: Urgency,
+    ) -> Result<T> {
         let reply = self.fetch(with_body, urgency).await.map_err(|failure| failure.error)?;
-        serde_json::from_slice(&reply).map_err(|_| self.error("sent a reply of another shape; check its address"))
+        serde_json::from_slice(&reply)
+            .map_err(|_| self.error("sent a reply of another shape; check its address"))
     }
 
     /// The whole reply.
-    pub async fn fetch(&self, with_body: impl Fn(RequestBuilder) -> RequestBuilder, urgency: Urgency) -> Result<Vec<u8>, Failure> {
-        let attempt = || async { read(self.send(with_body(self.request().timeout(self.timeout))).await?).await };
+    pub async fn fetch(
+        &self,
+        with_body: impl Fn(RequestBuilder) -> RequestBuilder,
+        urgency: Urgency,
+    ) -> Result<Vec<u8>, Failure> {
+        let attempt = || async {
+            read(self.send(with_body(self.request().timeout(self.timeout))).await?).await
+        };
         self.with_retries(attempt, urgency).await
     }
 
@@ -85,7 +95,9 @@ impl Endpoint {
     }
 
     pub async fn next_bytes(&self, response: &mut Response) -> Result<Option<Bytes>> {
-        let bytes = tokio::time::timeout(self.timeout, response.chunk()).await.map_err(|_| self.error(TIMED_OUT))?;
+        let bytes = tokio::time::timeout(self.timeout, response.chunk())
+            .await
+            .map_err(|_| self.error(TIMED_OUT))?;
         bytes.map_err(|_| self.error("broke off its reply"))
     }
 
@@ -98,16 +110,25 @@ impl Endpoint {
     }
 
     /// A question cannot wait long for a server to recover; ingestion can.
-    async fn with_retries<T, F>(&self, attempt: impl FnMut() -> F, urgency: Urgency) -> Result<T, Failure>
+    async fn with_retries<T, F>(
+        &self,
+        attempt: impl FnMut() -> F,
+        urgency: Urgency,
+    ) -> Result<T, Failure>
     where
         F: Future<Output = Result<T, Fault>>,
     {
         let is_background = urgency == Urgency::Background;
-        let gave_up = self.gave_up.lock().clone().filter(|(at, _)| is_background && at.elapsed() < GIVE_UP_FOR);
+        let gave_up = self
+            .gave_up
+            .lock()
+            .clone()
+            .filter(|(at, _)| is_background && at.elapsed() < GIVE_UP_FOR);
         if let Some((_, error)) = gave_up {
             return Err(Failure { error, body: String::new() });
         }
-        let (retries, longest_wait, patience) = if is_background { (10, 60, 180) } else { (2, 5, 10) };
+        let (retries, longest_wait, patience) =
+            if is_background { (10, 60, 180) } else { (2, 5, 10) };
         let backoff = ExponentialBuilder::new()
             .with_jitter()
             .with_min_delay(Duration::from_millis(100))
@@ -123,7 +144,9 @@ impl Endpoint {
         let outcome = attempt
             .retry(backoff)
             .when(is_worth_retrying)
-            .adjust(|fault, delay| delay.map(|delay| delay.max(fault.retry_after.unwrap_or_default())))
+            .adjust(|fault, delay| {
+                delay.map(|delay| delay.max(fault.retry_after.unwrap_or_default()))
+            })
             .await;
         outcome.map_err(|fault| {
             let error = self.error(&fault.cause);
@@ -135,13 +158,16 @@ impl Endpoint {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
-        let timed_out = |_| Fault { cause: TIMED_OUT.into(), is_transient: true, ..Fault::default() };
-        let response = tokio::time::timeout(self.timeout, request.send()).await.map_err(timed_out)??;
+        let timed_out =
+            |_| Fault { cause: TIMED_OUT.into(), is_transient: true, ..Fault::default() };
+        let response =
+            tokio::time::timeout(self.timeout, request.send()).await.map_err(timed_out)??;
         let (status, retry_after) = (response.status(), retry_after(response.headers()));
         if status.is_success() {
             return Ok(response);
         }
-        let body = tokio::time::timeout(self.timeout, read(response)).await.map_err(timed_out)??;
+        let body =
+            tokio::time::timeout(self.timeout, read(response)).await.map_err(timed_out)??;
         let body = String::from_utf8_lossy(&body).into_owned();
         // OpenAI and Zhipu answer 429 for an empty account too.
         let has_no_credit = body.contains("insufficient_quota") || body.contains("余额不足");
@@ -152,7 +178,12 @@ impl Endpoint {
             _ => "see that server's log",
         };
         let is_transient = is_transient(status) && !has_no_credit;
-        Err(Fault { cause: format!("answered {status}; {remedy}"), body, is_transient, retry_after })
+        Err(Fault {
+            cause: format!("answered {status}; {remedy}"),
+            body,
+            is_transient,
+            retry_after,
+        })
     }
 }
 
@@ -161,7 +192,9 @@ impl From<reqwest::Error> for Fault {
         let is_transient = !error.is_builder();
         let cause = match error.is_timeout() {
             true => TIMED_OUT.into(),
-            false => format!("could not be reached ({:#})", anyhow::Error::from(error.without_url())),
+            false => {
+                format!("could not be reached ({:#})", anyhow::Error::from(error.without_url()))
+            }
         };
         Self { cause, is_transient, ..Self::default() }
     }

@@ -8,18 +8,24 @@ use crate::index::analyser;
 /// The catalog stores a hash of it, so it is a stored format.
 pub fn plain_text(heading: &[String], text: &str) -> String {
     let has_fact = |heading: &&String| {
-        heading.contains(char::is_numeric) || analyser::literal(heading).split(' ').any(analyser::is_negation)
+        heading.contains(char::is_numeric)
+            || analyser::literal(heading).split(' ').any(analyser::is_negation)
     };
     let parts = heading.iter().filter(has_fact).map(String::as_str).chain([text]);
     let (mut plain, mut follows_number) = (String::with_capacity(text.len()), false);
     for word in parts.flat_map(str::split_whitespace) {
-        if !plain.is_empty() && !plain.ends_with(analyser::is_han) && !word.starts_with(analyser::is_han) {
+        if !plain.is_empty()
+            && !plain.ends_with(analyser::is_han)
+            && !word.starts_with(analyser::is_han)
+        {
             plain.push(' ');
         }
         // `5 mW` is not `5 MW`.
         let is_unit = word.contains(char::is_numeric) || follows_number && word.len() <= 3;
         let letters = word.chars().map(narrow).map(analyser::simplify);
-        plain.extend(letters.map(|letter| if is_unit { letter } else { letter.to_ascii_lowercase() }));
+        plain.extend(
+            letters.map(|letter| if is_unit { letter } else { letter.to_ascii_lowercase() }),
+        );
         follows_number = word.ends_with(char::is_numeric);
     }
     plain

@@ -30,7 +30,7 @@ pub struct Standing {
     pub score: f32,
 }
 
-/// Best first.
+/// Exact matches first, then by fused score.
 pub fn fuse(recalls: &Recalls, most_keyword_weight: f32) -> Vec<Candidate> {
     let Recalls { keyword, vector, depth } = recalls;
     let keyword_weight = match (keyword.hits.is_empty(), vector.is_empty()) {
@@ -63,7 +63,11 @@ pub fn fuse(recalls: &Recalls, most_keyword_weight: f32) -> Vec<Candidate> {
     };
     let mut candidates: Vec<_> = candidates.into_iter().map(finish).collect();
     candidates.sort_by(|one, other| {
-        other.fused.total_cmp(&one.fused).then(one.chunk_id.cmp(&other.chunk_id))
+        other
+            .exact
+            .cmp(&one.exact)
+            .then(other.fused.total_cmp(&one.fused))
+            .then(one.chunk_id.cmp(&other.chunk_id))
     });
     candidates
 }

@@ -37,8 +37,10 @@ pub struct Place {
     /// The first page or slide, from 1.
     pub page: Option<u32>,
     pub page_end: Option<u32>,
+    /// Only for a spreadsheet; null for CSV, which has no sheets.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub sheet: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub sheet: Option<Option<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub row: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -109,6 +111,7 @@ impl Explanation {
 
 impl From<Span> for Place {
     fn from(Span { page, page_end, sheet, row, row_end, time_s, time_end_s }: Span) -> Self {
+        let sheet = (sheet.is_some() || row.is_some()).then_some(sheet);
         Self { page, page_end, sheet, row, row_end, time_s, time_end_s }
     }
 }

@@ -14,12 +14,13 @@ mod select;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub use copies::plain_text;
 pub use evaluate::{Evaluation, EvaluationRequest};
 pub use hit::{Hit, Place};
-pub use query::{Query, SearchRequest};
+pub use query::{Query, SearchRequest, check_text};
 pub use report::{Report, Stage};
-pub use copies::plain_text;
-pub use select::Ranked;
+pub use rerank::sigmoid;
+pub use select::{Ranked, overlap};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -45,8 +46,7 @@ pub struct Searcher {
 pub struct Found {
     /// Best first.
     pub ranked: Vec<Ranked>,
-    /// How much of the query the best keyword match holds, from 0 to about 1.
-    pub coverage: f32,
+
     candidates: Vec<Candidate>,
     /// By chunk, also for those that did not make the list.
     logits: HashMap<i64, f32>,
@@ -62,6 +62,12 @@ pub struct SearchReply {
     report: Report,
 }
 
+impl Found {
+    pub fn was_reranked(&self) -> bool {
+        !self.logits.is_empty()
+    }
+}
+
 impl Searcher {
     pub async fn search(&self, base: &Base, request: SearchRequest) -> Result<SearchReply> {
         let report = Report::start();
@@ -72,7 +78,8 @@ impl Searcher {
             None => None,
         };
         let results = found.ranked.iter().map(|ranked| Hit::new(ranked, &query)).collect();
-        Ok(SearchReply { results, expected, report: report.finish() })
+        report.finish();
+        Ok(SearchReply { results, expected, report })
     }
 
     pub async fn find(&self, base: &Base, query: &Arc<Query>, report: &Report) -> Result<Found> {
@@ -83,25 +90,27 @@ impl Searcher {
         let (mut depth, mut may_repeat) = (depths.next().unwrap_or(query.top_k), true);
         let (mut found, rerank_depth) = loop {
             let recalls = recall.run(depth).await?;
-            let mut candidates = fusion::fuse(&recalls, profile.keyword_weight);
+            let candidates = fusion::fuse(&recalls, profile.keyword_weight);
             let rerank_depth = reranker.map_or(0, |_| rerank::depth(profile, &recalls));
             let wanted = query.top_k.max(rerank_depth);
-            let selection = report
-                .time(Stage::Confirm, self.select(base, query, &mut candidates, wanted))
-                .await?;
+            let selection =
+                report.time(Stage::Confirm, self.select(base, query, &candidates, wanted)).await?;
             if selection.met_deleted && std::mem::take(&mut may_repeat) {
                 // Deleted chunks may crowd out live ones, and a replaced document's new chunks are indexed by now.
                 recall.wait_for(self.catalog.last_change(base.id).await?);
                 continue;
             }
-            if selection.ranked.len() < query.top_k && recalls.may_have_more()
+            if selection.ranked.len() < query.top_k
+                && recalls.may_have_more()
                 && let Some(deeper) = depths.next()
             {
                 depth = deeper;
                 continue;
             }
-            let (ranked, coverage) = (selection.ranked, recalls.keyword.coverage);
-            break (Found { ranked, coverage, candidates, logits: HashMap::new() }, rerank_depth);
+            break (
+                Found { ranked: selection.ranked, candidates, logits: HashMap::new() },
+                rerank_depth,
+            );
         };
         if let Some(spec) = reranker.filter(|_| !found.ranked.is_empty()) {
             let reranked = async {

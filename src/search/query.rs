@@ -102,17 +102,22 @@ impl Query {
     }
 }
 
-fn check(request: &SearchRequest, limits: &Limits) -> Result<()> {
-    if request.query.trim().is_empty() {
+pub fn check_text(query: &str, limits: &Limits) -> Result<()> {
+    if query.trim().is_empty() {
         return Err(Code::EmptyQuery.because("the query is empty; say what to look for"));
     }
-    if request.query.chars().nth(limits.query_chars).is_some() {
+    if query.chars().nth(limits.query_chars).is_some() {
         let detail = format!(
             "a query may have at most {} characters (`limits.query_chars`)",
             limits.query_chars
         );
         return Err(Code::LimitExceeded.because(detail));
     }
+    Ok(())
+}
+
+fn check(request: &SearchRequest, limits: &Limits) -> Result<()> {
+    check_text(&request.query, limits)?;
     if request.top_k.is_some_and(|top_k| top_k > limits.top_k) {
         return Err(Code::LimitExceeded
             .because(format!("`top_k` may be at most {} (`limits.top_k`)", limits.top_k)));
@@ -136,9 +141,11 @@ fn keywords(query: &str, vocabulary: &Vocabulary) -> KeywordQuery {
         .collect::<Vec<_>>()
         .join(" ");
     let exact = quoted(query).chain(analyser::identifiers(query));
-    let exact: Vec<_> = exact.filter(|phrase| phrase.contains(char::is_alphanumeric)).take(MAX_PHRASES).collect();
+    let exact: Vec<_> =
+        exact.filter(|phrase| phrase.contains(char::is_alphanumeric)).take(MAX_PHRASES).collect();
     let units = |text: &str| analyser::literal(text).split_whitespace().count();
-    let are_incidental = quoted(query).next().is_none() && 4 * units(&exact.join(" ")) < units(query);
+    let are_incidental =
+        quoted(query).next().is_none() && 4 * units(&exact.join(" ")) < units(query);
     KeywordQuery {
         text,
         preferred: vocabulary
@@ -148,7 +155,8 @@ fn keywords(query: &str, vocabulary: &Vocabulary) -> KeywordQuery {
             .take(MAX_PHRASES)
             .cloned()
             .collect(),
-        exact, are_incidental,
+        exact,
+        are_incidental,
     }
 }
 

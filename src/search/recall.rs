@@ -47,7 +47,16 @@ impl<'a> Recall<'a> {
         report: &'a Report,
     ) -> Self {
         let indexes = searcher.indexes.of(&base.generation);
-        Self { searcher, base, profile, query, report, indexes, change: base.promised_change, embedded: OnceCell::new() }
+        Self {
+            searcher,
+            base,
+            profile,
+            query,
+            report,
+            indexes,
+            change: base.promised_change,
+            embedded: OnceCell::new(),
+        }
     }
 
     pub fn wait_for(&mut self, change: i64) {
@@ -77,8 +86,7 @@ impl<'a> Recall<'a> {
 
     async fn by_keyword(&self, depth: usize) -> Result<KeywordRecall> {
         let search = async {
-            let (index, query) =
-                (self.indexes.keyword.at(self.change).await?, self.query.clone());
+            let (index, query) = (self.indexes.keyword.at(self.change).await?, self.query.clone());
             cpu::run(Urgency::Question, move || {
                 index.search(&query.keywords, query.predicate.as_ref(), depth)
             })
@@ -98,8 +106,7 @@ impl<'a> Recall<'a> {
             .await
             .clone()?;
         let search = async {
-            let (index, query) =
-                (self.indexes.vector.at(self.change).await?, self.query.clone());
+            let (index, query) = (self.indexes.vector.at(self.change).await?, self.query.clone());
             cpu::run(Urgency::Question, move || {
                 index.search(vector, query.predicate.as_ref(), depth)
             })

@@ -12,6 +12,7 @@ use crate::error::Error;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
+    Rewrite,
     Keyword,
     Embed,
     Vector,
@@ -69,9 +70,12 @@ impl Report {
             .map(|(stage, reason)| (*stage, reason.clone()))
     }
 
-    pub fn finish(self) -> Self {
+    pub fn has_failed(&self, stage: Stage) -> bool {
+        self.entries.lock().degraded.contains(&stage)
+    }
+
+    pub fn finish(&self) {
         self.add_time(Stage::Total, self.started);
-        self
     }
 
     fn add_time(&self, stage: Stage, started: Instant) {

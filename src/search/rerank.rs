@@ -10,7 +10,8 @@ use crate::models::RerankModel;
 pub fn depth(profile: &Profile, recalls: &Recalls) -> usize {
     let depth = profile.rerank_depth;
     let is_near = |chunk_id| recalls.vector.iter().take(depth).any(|hit| hit.chunk_id == chunk_id);
-    let agreed = recalls.keyword.hits.iter().take(depth).filter(|hit| is_near(hit.chunk_id)).count();
+    let agreed =
+        recalls.keyword.hits.iter().take(depth).filter(|hit| is_near(hit.chunk_id)).count();
     if 2 * agreed > depth { depth } else { 2 * depth }
 }
 
@@ -36,6 +37,6 @@ pub async fn rerank(
     Ok(())
 }
 
-fn sigmoid(logit: f32) -> f32 {
+pub fn sigmoid(logit: f32) -> f32 {
     1.0 / (1.0 + (-logit).exp())
 }

@@ -5,9 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::fusion::Candidate;
 use super::{Query, Searcher};
 use crate::catalog::{Base, Passage};
-use crate::cpu::{self, Urgency};
+
 use crate::error::Result;
-use crate::index::analyser;
 
 const MAX_ALSO_IN: usize = 100;
 /// How many holders of a passage are read to find those that pass a filter.
@@ -39,13 +38,12 @@ impl Searcher {
         &self,
         base: &Base,
         query: &Query,
-        candidates: &mut [Candidate],
+        candidates: &[Candidate],
         wanted: usize,
     ) -> Result<Selection> {
-        self.confirm_exact(base, query, candidates).await?;
         let mut selection = Selection { ranked: Vec::new(), met_deleted: false };
         let (mut seen, mut taken) = (HashSet::new(), HashMap::<String, usize>::new());
-        let (mut rest, mut page_size) = (&*candidates, wanted + 2);
+        let (mut rest, mut page_size) = (candidates, wanted + 2);
         while selection.ranked.len() < wanted && !rest.is_empty() {
             let page;
             (page, rest) = rest.split_at(page_size.min(rest.len()));
@@ -79,39 +77,6 @@ impl Searcher {
             }
         }
         Ok(selection)
-    }
-
-    /// The index matches phrases by their stems. Those that stand as typed move to the front.
-    async fn confirm_exact(
-        &self,
-        base: &Base,
-        query: &Query,
-        candidates: &mut [Candidate],
-    ) -> Result<()> {
-        let passages =
-            self.passages(base, candidates.iter().filter(|candidate| candidate.exact)).await?;
-        if passages.is_empty() {
-            return Ok(());
-        }
-        let phrases = query.keywords.exact.clone();
-        let literal_matches = move || {
-            let phrases: Vec<_> = phrases.iter().map(|phrase| analyser::literal(phrase)).collect();
-            let holds_all = |passage: &Passage| {
-                let text = analyser::literal(&searched_text(passage));
-                phrases.iter().all(|phrase| text.contains(phrase))
-            };
-            passages
-                .into_values()
-                .filter(holds_all)
-                .map(|passage| passage.chunk.id)
-                .collect::<HashSet<_>>()
-        };
-        let exact = cpu::run(Urgency::Question, literal_matches).await?;
-        for candidate in candidates.iter_mut() {
-            candidate.exact = exact.contains(&candidate.chunk_id);
-        }
-        candidates.sort_by_key(|candidate| !candidate.exact);
-        Ok(())
     }
 
     pub(super) async fn passages(
@@ -178,7 +143,7 @@ pub(super) fn searched_text(passage: &Passage) -> String {
     parts.map(String::as_str).collect::<Vec<_>>().join("\n")
 }
 
-/// Orders by score. Exact matches take the upper half of the scale, if they have rivals.
+/// Orders by score. Exact matches take the upper half of the scale.
 pub(super) fn put_exact_first(ranked: &mut [Ranked]) {
     if ranked.iter().any(|ranked| ranked.candidate.exact) {
         for Ranked { candidate, score, .. } in ranked.iter_mut() {
@@ -202,7 +167,7 @@ pub(super) fn trim_overlaps(ranked: &mut Vec<Ranked>) {
 }
 
 /// How many bytes at the end of `before` also start `after`.
-fn overlap(before: &str, after: &str) -> usize {
+pub fn overlap(before: &str, after: &str) -> usize {
     let mut tails = before.char_indices().map(|(start, _)| &before[start..]);
     tails
         .find(|tail| tail.len() >= LEAST_OVERLAP_BYTES && after.starts_with(tail))

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Session;
-use crate::catalog::{Base, Chunking, Counts, Vocabulary};
-use crate::config::DEFAULT_PROFILE;
+use crate::answer::check_templates;
+use crate::catalog::{AnswerSettings, Base, Chunking, Counts, Templates, Vocabulary};
+use crate::config::{DEFAULT_CHAT, DEFAULT_PROFILE};
 use crate::error::{Code, Result};
 
 const DEFAULT_BASE: &str = "default";
@@ -24,6 +25,9 @@ pub struct NewBase {
     pub chunk_overlap: Option<usize>,
     pub synonyms: Option<Vec<Vec<String>>>,
     pub dictionary: Option<Vec<String>>,
+    pub chat_model: Option<String>,
+    pub strict: Option<bool>,
+    pub prompt: Option<Templates>,
 }
 
 /// What is left out stays as it is.
@@ -38,6 +42,12 @@ pub struct BaseEdit {
     synonyms: Option<Vec<Vec<String>>>,
     /// Words that count as a whole, such as product names.
     dictionary: Option<Vec<String>>,
+    /// The name of a chat model; `default` by default.
+    chat_model: Option<String>,
+    /// Whether answers leave out sentences that no source supports.
+    strict: Option<bool>,
+    /// Replaces all of the base's own parts of the prompt.
+    prompt: Option<Templates>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -51,6 +61,9 @@ pub struct BaseView {
     chunk_overlap: usize,
     synonyms: Vec<Vec<String>>,
     dictionary: Vec<String>,
+    chat_model: String,
+    strict: bool,
+    prompt: Templates,
     #[schema(format = DateTime)]
     created_at: String,
 }
@@ -62,14 +75,33 @@ pub struct BaseList {
 
 impl Session {
     pub async fn create_base(&self, new: NewBase) -> Result<BaseView> {
-        let NewBase { name, profile, chunk_tokens, chunk_overlap, synonyms, dictionary } = new;
+        let NewBase {
+            name,
+            profile,
+            chunk_tokens,
+            chunk_overlap,
+            synonyms,
+            dictionary,
+            chat_model,
+            strict,
+            prompt,
+        } = new;
         check_name(&name)?;
         let profile = profile.as_deref().unwrap_or(DEFAULT_PROFILE);
         let chunking =
             Chunking { tokens: self.0.settings.profile(profile)?.chunk_tokens, overlap: 0 };
-        let edit = BaseEdit { chunk_tokens, chunk_overlap, synonyms, dictionary };
+        let edit = BaseEdit {
+            chunk_tokens,
+            chunk_overlap,
+            synonyms,
+            dictionary,
+            chat_model,
+            strict,
+            prompt,
+        };
+        let answering = self.answering(&edit, AnswerSettings::default())?;
         let (chunking, vocabulary) = edit.apply(chunking, Vocabulary::default())?;
-        self.0.catalog.create_base(&name, profile, chunking, &vocabulary).await?;
+        self.0.catalog.create_base(&name, profile, chunking, &vocabulary, &answering).await?;
         self.base(&name).await
     }
 
@@ -95,9 +127,10 @@ impl Session {
 
     pub async fn edit_base(&self, name: &str, edit: BaseEdit) -> Result<BaseView> {
         let base = self.0.catalog.base(name).await?;
+        let answering = self.answering(&edit, base.answering.clone())?;
         let (chunking, vocabulary) =
             edit.apply(base.generation.chunking, base.vocabulary.clone())?;
-        self.0.catalog.update_base(&base, chunking, &vocabulary).await?;
+        self.0.catalog.update_base(&base, chunking, &vocabulary, &answering).await?;
         self.0.indexer.notify_queue_changed();
         self.base(name).await
     }
@@ -106,6 +139,21 @@ impl Session {
         self.0.catalog.delete_base(&self.0.catalog.base(name).await?).await?;
         self.0.indexer.notify_queue_changed();
         self.0.searcher.indexes.remove_orphans().await
+    }
+
+    fn answering(&self, edit: &BaseEdit, before: AnswerSettings) -> Result<AnswerSettings> {
+        let picked = edit.chat_model.as_deref().filter(|name| *name != DEFAULT_CHAT);
+        picked.map(|name| self.0.searcher.models.chats.get(name)).transpose()?;
+        edit.prompt.as_ref().map(check_templates).transpose()?;
+        Ok(AnswerSettings {
+            chat_model: if edit.chat_model.is_some() {
+                picked.map(String::from)
+            } else {
+                before.chat_model
+            },
+            strict: edit.strict.unwrap_or(before.strict),
+            prompt: edit.prompt.clone().unwrap_or(before.prompt),
+        })
     }
 
     async fn view(&self, base: Base) -> Result<BaseView> {
@@ -119,6 +167,9 @@ impl Session {
             chunk_overlap: base.generation.chunking.overlap,
             synonyms: base.vocabulary.synonyms,
             dictionary: base.vocabulary.dictionary,
+            chat_model: base.answering.chat_model.unwrap_or_else(|| DEFAULT_CHAT.into()),
+            strict: base.answering.strict,
+            prompt: base.answering.prompt,
             created_at: base.created_at,
         })
     }
@@ -152,13 +203,13 @@ impl BaseEdit {
     }
 }
 
-fn check_name(name: &str) -> Result<()> {
+pub(super) fn check_name(name: &str) -> Result<()> {
     let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter));
     if is_plain && name.starts_with(char::is_alphanumeric) && name.chars().count() <= MAX_NAME_CHARS
     {
         return Ok(());
     }
     Err(Code::InvalidRequest.because(format!(
-        "a base's `name` has 1 to {MAX_NAME_CHARS} letters, digits, `-`, `_` and `.`, and starts with a letter or digit"
+        "a name has 1 to {MAX_NAME_CHARS} letters, digits, `-`, `_` and `.`, and starts with a letter or digit"
     )))
 }

@@ -1,6 +1,8 @@
 //! Everything that a caller can do. Every front end goes through a [`Session`], which needs a valid key.
 
+mod answers;
 mod bases;
+mod chat_models;
 mod documents;
 mod paging;
 mod questions;
@@ -15,7 +17,9 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 
+pub use answers::{ConversationPage, Streamed, Transcript};
 pub use bases::{BaseEdit, BaseList, BaseView, NewBase};
+pub use chat_models::{ChatModel, ChatModelList};
 pub use documents::{ChunkPage, DocumentEdit, DocumentPage};
 pub use paging::Paging;
 pub use questions::{NewQuestion, QuestionPage, Relevant};
@@ -35,11 +39,13 @@ pub struct Service {
     pub settings: Arc<Settings>,
     catalog: Catalog,
     indexer: Arc<Indexer>,
-    searcher: Searcher,
+    searcher: Arc<Searcher>,
     /// Bounds the queue for the CPU.
-    questions: Semaphore,
+    questions: Arc<Semaphore>,
     /// Bounds the memory of the bodies that are being received.
     uploads: Arc<Semaphore>,
+    /// Keeps an older list of chat models from overwriting a newer one.
+    loading_chats: tokio::sync::Mutex<()>,
     stopping: CancellationToken,
     workers: tokio::sync::Mutex<JoinSet<()>>,
 }
@@ -67,20 +73,23 @@ impl Service {
             Indexer::new(settings.clone(), catalog.clone(), indexes.clone(), models.clone());
         let service = Arc::new(Self {
             workers: indexer.start().await?.into(),
-            searcher: Searcher {
+            searcher: Arc::new(Searcher {
                 settings: settings.clone(),
                 catalog: catalog.clone(),
                 indexes,
                 models,
-            },
-            questions: Semaphore::new(settings.limits.concurrent_questions.into()),
+            }),
+            loading_chats: Default::default(),
+            questions: Arc::new(Semaphore::new(settings.limits.concurrent_questions.into())),
             uploads: Arc::new(Semaphore::new(UPLOADS_AT_ONCE)),
-stopping: CancellationToken::new(),
+            stopping: CancellationToken::new(),
             settings,
             catalog,
             indexer,
         });
-        Session(service.clone()).create_default_base().await?;
+        let session = Session(service.clone());
+        session.create_default_base().await?;
+        session.load_chat_models().await?;
         Ok(service)
     }
 

@@ -1,13 +1,13 @@
-//! Searching and asking, and measuring both by labelled questions.
+//! Searching, and measuring search by labelled questions.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use tokio::sync::SemaphorePermit;
+use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
 use super::{Paging, Session};
-use crate::answer::{self, Answer, AskRequest};
+
 use crate::catalog::LabelledQuestion;
 use crate::error::{Code, Result};
 use crate::search::{Evaluation, EvaluationRequest, SearchReply, SearchRequest};
@@ -39,11 +39,6 @@ impl Session {
     pub async fn search(&self, base: &str, request: SearchRequest) -> Result<SearchReply> {
         let _admitted = self.admit()?;
         self.0.searcher.search(&self.0.catalog.base(base).await?, request).await
-    }
-
-    pub async fn ask(&self, base: &str, request: AskRequest) -> Result<Answer> {
-        let _admitted = self.admit()?;
-        answer::ask(&self.0.searcher, &self.0.catalog.base(base).await?, request).await
     }
 
     pub async fn evaluate(&self, base: &str, request: EvaluationRequest) -> Result<Evaluation> {
@@ -99,9 +94,9 @@ impl Session {
         Ok(LabelledQuestion { id, question, relevant })
     }
 
-    fn admit(&self) -> Result<SemaphorePermit<'_>> {
+    pub(super) fn admit(&self) -> Result<OwnedSemaphorePermit> {
         let detail =
             "too many questions are under way (`limits.concurrent_questions`); try again shortly";
-        self.0.questions.try_acquire().map_err(|_| Code::Overloaded.because(detail))
+        self.0.questions.clone().try_acquire_owned().map_err(|_| Code::Overloaded.because(detail))
     }
 }

@@ -63,7 +63,9 @@ impl Session {
             replace,
             stage,
             ids: HashSet::new(),
-            uploads: Vec::new(), receiving })
+            uploads: Vec::new(),
+            receiving,
+        })
     }
 }
 

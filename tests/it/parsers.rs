@@ -192,7 +192,7 @@ async fn a_spreadsheets_hits_and_citations_name_their_rows() {
     base.upload("stock.csv", format!("Item;Price\n{rows}")).await;
     let citation = base.ask("What is the price of gasket GK-137?").await["citations"][0].take();
     assert!(
-        text(&citation["quote"]).contains("411") && citation["sheet"].is_string(),
+        text(&citation["quote"]).contains("411") && citation.get("sheet").is_some(),
         "{citation}"
     );
     assert!(

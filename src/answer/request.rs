@@ -1,0 +1,151 @@
+//! A request for an answer, and its checks.
+
+use serde::Deserialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::attachment::Attachment;
+use super::sentences;
+use crate::catalog::{self, Base};
+use crate::config::{self, LEAST_PROMPT_TOKENS, Limits};
+use crate::error::{Code, Result};
+use crate::models::{Chat, Message, Role, Sampling};
+use crate::search;
+
+const DEFAULT_SOURCES: usize = 5;
+const MAX_IMAGES: usize = 8;
+const MAX_HISTORY: usize = 1_000;
+const MAX_MESSAGE_BYTES: usize = 100_000;
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AskRequest {
+    question: String,
+    /// Earlier turns, oldest first.
+    history: Option<Vec<Said>>,
+    /// A stored conversation to go on with. A new id starts one.
+    conversation_id: Option<String>,
+    /// Reply with server-sent events: `sources`, `text`, and last `answer`.
+    pub stream: Option<bool>,
+    /// As in a search.
+    #[schema(value_type = Option<Object>)]
+    filter: Option<Value>,
+    /// Further bases to search.
+    pub bases: Option<Vec<String>>,
+    /// The most passages to draw on; 5 by default.
+    #[schema(minimum = 1)]
+    top_k: Option<usize>,
+    /// The name of a chat model; by default the base's.
+    pub model: Option<String>,
+    #[schema(minimum = 0, maximum = 2)]
+    temperature: Option<f64>,
+    #[schema(minimum = 0, maximum = 1)]
+    top_p: Option<f64>,
+    #[schema(minimum = 1)]
+    max_tokens: Option<usize>,
+    /// Leave out sentences that no source supports; by default as the base says.
+    strict: Option<bool>,
+    /// Return the exact prompt.
+    debug: Option<bool>,
+    /// Pictures for a chat model that can see, as `data:image/…;base64,…`.
+    images: Option<Vec<String>>,
+    document: Option<Attachment>,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Said {
+    /// `user` or `assistant`.
+    role: Role,
+    content: String,
+}
+
+pub struct Question {
+    pub text: String,
+    pub history: Vec<Message>,
+    pub conversation_id: Option<String>,
+    pub filter: Option<Value>,
+    pub top_k: usize,
+    pub sampling: Sampling,
+    pub strict: bool,
+    pub debug: bool,
+    pub images: Vec<String>,
+    pub attachment: Option<Attachment>,
+}
+
+impl Question {
+    pub fn new(
+        request: AskRequest,
+        base: &Base,
+        limits: &Limits,
+        chat: Option<&Chat>,
+    ) -> Result<Self> {
+        let invalid = |detail: &str| Err(Code::InvalidRequest.because(detail));
+        search::check_text(&request.question, limits)?;
+        request.conversation_id.as_deref().map(catalog::check_id).transpose()?;
+        let (history, images) =
+            (request.history.unwrap_or_default(), request.images.unwrap_or_default());
+        if !history.is_empty() && request.conversation_id.is_some() {
+            return invalid("give either `history` or `conversation_id`, not both");
+        }
+        if history.iter().any(|said| said.role == Role::System) {
+            return invalid(
+                "a `role` in `history` is `user` or `assistant`; instructions belong in the base's `prompt`",
+            );
+        }
+        if history.len() > MAX_HISTORY
+            || history.iter().any(|said| said.content.len() > MAX_MESSAGE_BYTES)
+            || images.len() > MAX_IMAGES
+        {
+            let most = format!(
+                "{MAX_HISTORY} messages of {MAX_MESSAGE_BYTES} bytes, and {MAX_IMAGES} images"
+            );
+            return Err(Code::LimitExceeded.because(format!("a question may carry at most {most}")));
+        }
+        let is_inline = |url: &String| {
+            url.split_once(',').is_some_and(|(head, _)| {
+                head.starts_with("data:image/") && head.ends_with(";base64")
+            })
+        };
+        if !images.iter().all(is_inline) {
+            return invalid(
+                "each of `images` must be `data:image/…;base64,…`; no address is fetched",
+            );
+        }
+        if !images.is_empty() && chat.is_none() {
+            return invalid(
+                "`images` need a chat model that can see; set `chat_url`, or send the picture as `document`",
+            );
+        }
+        let AskRequest { temperature, top_p, max_tokens, .. } = request;
+        config::check_sampling(temperature, top_p, max_tokens)
+            .map_err(|fault| Code::InvalidRequest.because(fault))?;
+        let most = chat.map_or(usize::MAX, |chat| chat.context_tokens() - LEAST_PROMPT_TOKENS);
+        if max_tokens.is_some_and(|max_tokens| max_tokens > most) {
+            return Err(Code::LimitExceeded
+                .because(format!("`max_tokens` may be at most {most} in this model's context")));
+        }
+        Ok(Self {
+            text: request.question,
+            history: history.into_iter().map(|said| remembered(said.role, &said.content)).collect(),
+            conversation_id: request.conversation_id,
+            filter: request.filter,
+            top_k: request.top_k.unwrap_or(DEFAULT_SOURCES.min(limits.top_k)),
+            sampling: Sampling { temperature, top_p, max_tokens, schema: None },
+            strict: request.strict.unwrap_or(base.answering.strict),
+            debug: request.debug.unwrap_or(false),
+            images,
+            attachment: request.document,
+        })
+    }
+}
+
+/// An earlier answer loses its reasoning, and its marks, whose numbers now mean other passages.
+pub fn remembered(role: Role, content: &str) -> Message {
+    match role {
+        Role::Assistant => {
+            Message::new(role, sentences::strip_marks(&crate::models::without_reasoning(content)).0)
+        }
+        Role::User | Role::System => Message::new(role, content),
+    }
+}

@@ -1,0 +1,127 @@
+//! Finds a question's sources, in every base that it spans and in its own document.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use futures::future::try_join_all;
+
+use super::attachment;
+use super::judge::{self, Judge};
+use super::request::Question;
+use super::source::{Origin, Source};
+use crate::catalog::Base;
+use crate::config::Profile;
+use crate::error::Result;
+use crate::search::{self, Found, Hit, Query, Report, SearchRequest, Searcher};
+
+/// How many chunks on each side a passage may be widened by.
+const WIDENING: i64 = 2;
+/// A passage that holds this share of the question's words needs this much less from the reranker,
+/// which was trained on prose and underrates tables, lists and terse questions.
+const STRONG_SHARE: f32 = 0.75;
+const STRONG_SHARE_LOGITS: f32 = 4.0;
+/// With no reranker, a passage is relevant if it holds this share of the question's words, or lies this near to it.
+const LEAST_SHARE: f32 = 0.5;
+const LEAST_COSINE: f32 = 0.5;
+
+/// Best first, and empty if nothing relevant was found.
+pub async fn retrieve(
+    searcher: &Searcher,
+    base: &Base,
+    others: &[Base],
+    question: &mut Question,
+    searched: &str,
+    report: &Arc<Report>,
+) -> Result<(Vec<Source>, Judge)> {
+    let searches = [base]
+        .into_iter()
+        .chain(others)
+        .map(|base| in_base(searcher, base, question, searched, report));
+    let mut found: Vec<(Source, &Base)> =
+        try_join_all(searches).await?.into_iter().flatten().collect();
+    found.sort_by(|one, other| other.0.hit.score.total_cmp(&one.0.hit.score));
+    // The best source's base has the reranker that suits its language.
+    let profile = searcher
+        .settings
+        .profile(&found.first().map_or(base, |(_, base)| base).generation.profile)?;
+    let needs_judge = !found.is_empty() || question.attachment.is_some();
+    let judge = Judge::new(searcher, profile, needs_judge, report.clone()).await;
+
+    let mut sources: Vec<_> = found.into_iter().map(|(source, _)| source).collect();
+    if let Some(document) = question.attachment.take() {
+        let own = attachment::sources(document, searcher, profile, searched, &judge).await?;
+        // The caller brought it for this question, so its best passage always has a place.
+        let mut own = own.into_iter().take(question.top_k);
+        let best = own.next();
+        sources.extend(own);
+        sources.sort_by(|one, other| other.hit.score.total_cmp(&one.hit.score));
+        sources.splice(..0, best);
+    }
+    let mut seen = HashSet::new();
+    sources.retain(|source| {
+        others.is_empty() || seen.insert(search::plain_text(&source.hit.heading, &source.hit.text))
+    });
+    sources.truncate(question.top_k);
+    for (n, source) in (1..).zip(&mut sources) {
+        source.n = n;
+    }
+    Ok((sources, judge))
+}
+
+async fn in_base<'a>(
+    searcher: &Searcher,
+    base: &'a Base,
+    question: &Question,
+    searched: &str,
+    report: &Report,
+) -> Result<Vec<(Source, &'a Base)>> {
+    let (filter, top_k) = (question.filter.clone(), Some(question.top_k));
+    let request =
+        SearchRequest { query: searched.into(), filter, top_k, ..SearchRequest::default() };
+    let query = Query::new(request, &base.vocabulary, &searcher.settings.limits).await?;
+    let found = searcher.find(base, &query, report).await?;
+    if !is_relevant(searched, &found, searcher.settings.profile(&base.generation.profile)?).await {
+        return Ok(Vec::new());
+    }
+    let mut sources = Vec::new();
+    for ranked in &found.ranked {
+        let chunk = &ranked.passage.chunk;
+        let neighbours = searcher.catalog.neighbours(chunk.id, WIDENING).await?;
+        let origin = Origin {
+            document_row: ranked.passage.document_row,
+            numbers: chunk.number..chunk.number + 1,
+            neighbours,
+        };
+        sources.push((
+            Source::new(
+                Some(base.name.clone()),
+                Hit::new(ranked, &query),
+                ranked.in_context(""),
+                Some(origin),
+            ),
+            base,
+        ));
+    }
+    Ok(sources)
+}
+
+/// Judges by raw scores: the best fused score is high even for a question on another subject.
+async fn is_relevant(question: &str, found: &Found, profile: &Profile) -> bool {
+    if found.ranked.iter().any(|ranked| ranked.logit >= Some(profile.refuse_below)) {
+        return true;
+    }
+    let texts =
+        found.ranked.iter().map(|ranked| ranked.in_context(&ranked.passage.chunk.text)).collect();
+    found.ranked.iter().zip(judge::shares(question, texts).await).any(
+        |(ranked, share)| match ranked.logit {
+            Some(logit) => {
+                share >= STRONG_SHARE && logit >= profile.refuse_below - STRONG_SHARE_LOGITS
+            }
+            None if found.was_reranked() => false,
+            None => {
+                share >= LEAST_SHARE
+                    || ranked.candidate.vector.is_some_and(|near| near.score >= LEAST_COSINE)
+            }
+        },
+    )
+}

@@ -1,0 +1,211 @@
+//! A chat model's settings, and the kind of server that its address implies.
+
+use reqwest::Url;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Secret;
+
+/// The name of the model that `chat_url`, `chat_model` and `chat_api_key` describe.
+pub const DEFAULT_CHAT: &str = "default";
+const LOCAL_CONTEXT: usize = 4_096;
+const CLOUD_CONTEXT: usize = 32_768;
+/// The least room for a prompt beside the output.
+pub const LEAST_PROMPT_TOKENS: usize = 384;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ChatSpec {
+    /// A cloud preset has its own.
+    pub url: Option<String>,
+    pub model: Option<String>,
+    /// Never returned.
+    #[serde(skip_serializing)]
+    #[schema(value_type = Option<String>, write_only)]
+    pub api_key: Option<Secret>,
+    /// By default it follows from the address.
+    pub preset: Option<Preset>,
+    /// The model that takes over when this one is down.
+    pub fallback: Option<String>,
+    pub temperature: Option<f64>,
+    pub top_p: Option<f64>,
+    /// The most tokens in an answer.
+    pub max_tokens: Option<usize>,
+    /// Prompt and answer together.
+    pub context_tokens: Option<usize>,
+    pub thinking: Thinking,
+    /// How long Ollama keeps the model loaded, such as `30m`.
+    pub keep_alive: Option<String>,
+    /// For a whole reply, or for the next piece of a streamed one.
+    pub timeout_s: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Preset {
+    /// Any server that speaks OpenAI's protocol; it is sent nothing beyond that.
+    Compatible,
+    Openai,
+    Deepseek,
+    Dashscope,
+    Ark,
+    Zhipu,
+    Vllm,
+    Sglang,
+    LlamaCpp,
+    Textgen,
+    Ollama,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Thinking {
+    #[default]
+    Off,
+    On,
+    /// The model thinks whatever it is told, so a stream is held back until its reasoning ends.
+    Always,
+}
+
+const CLOUDS: [(Preset, &str); 5] = [
+    (Preset::Openai, "https://api.openai.com/v1"),
+    (Preset::Deepseek, "https://api.deepseek.com"),
+    (Preset::Dashscope, "https://dashscope.aliyuncs.com/compatible-mode/v1"),
+    (Preset::Ark, "https://ark.cn-beijing.volces.com/api/v3"),
+    (Preset::Zhipu, "https://open.bigmodel.cn/api/paas/v4"),
+];
+
+impl Preset {
+    pub fn is_cloud(self) -> bool {
+        self.own_address().is_some()
+    }
+
+    fn own_address(self) -> Option<&'static str> {
+        CLOUDS.iter().find(|(preset, _)| *preset == self).map(|(_, address)| *address)
+    }
+
+    fn of_host(url: &Url) -> Option<Self> {
+        let is_host = |address: &str| Url::parse(address).is_ok_and(|own| own.host() == url.host());
+        CLOUDS.iter().find(|(_, address)| is_host(address)).map(|(preset, _)| *preset)
+    }
+}
+
+impl ChatSpec {
+    /// Checks the settings, and returns the kind of server and the address that routes are appended to.
+    pub fn resolve(&self) -> Result<(Preset, String), String> {
+        let (preset, address) = self.server()?;
+        check_sampling(self.temperature, self.top_p, self.max_tokens)?;
+        if self.context_tokens(preset) < self.max_tokens(preset).saturating_add(LEAST_PROMPT_TOKENS)
+        {
+            return Err(format!(
+                "`context_tokens` must exceed `max_tokens` by at least {LEAST_PROMPT_TOKENS}"
+            ));
+        }
+        if self.model.is_none() && (preset.is_cloud() || preset == Preset::Ollama) {
+            return Err(
+                "this server needs the model's name: set `model` (LOREBASE_CHAT_MODEL)".into()
+            );
+        }
+        Ok((preset, address))
+    }
+
+    pub fn context_tokens(&self, preset: Preset) -> usize {
+        self.context_tokens.unwrap_or(if preset.is_cloud() { CLOUD_CONTEXT } else { LOCAL_CONTEXT })
+    }
+
+    /// Reasoning counts as output, so a model that thinks gets more.
+    pub fn max_tokens(&self, preset: Preset) -> usize {
+        let share = if self.thinking == Thinking::Off { 8 } else { 2 };
+        self.max_tokens.unwrap_or((self.context_tokens(preset) / share).min(8_192))
+    }
+
+    fn server(&self) -> Result<(Preset, String), String> {
+        let text = self.url.as_deref().or(self.preset.and_then(Preset::own_address));
+        let url = text
+            .and_then(|text| Url::parse(text).ok())
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
+        let mut url = url.ok_or("`url` must be an address that starts with http:// or https://")?;
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err("`url` is shown to callers, so put the key in `api_key`".into());
+        }
+        let (is_bare, cloud) = (url.path() == "/", Preset::of_host(&url));
+        let preset = match (self.preset.or(cloud), url.port()) {
+            (Some(preset), _) => preset,
+            _ if !is_bare => Preset::Compatible,
+            (_, Some(11434)) => Preset::Ollama,
+            (_, Some(8000)) => Preset::Vllm,
+            (_, Some(30000)) => Preset::Sglang,
+            (_, Some(5000 | 7860)) => Preset::Textgen,
+            _ => {
+                return Err("the address does not tell the protocol; end it in `/v1` for an OpenAI-compatible server, \
+                    or set `preset` (LOREBASE_CHAT_PRESET)"
+                    .into());
+            }
+        };
+        if let Some(own) = cloud.and_then(Preset::own_address).filter(|_| is_bare) {
+            return Ok((preset, own.into()));
+        }
+        if is_bare
+            && matches!(preset, Preset::Vllm | Preset::Sglang | Preset::LlamaCpp | Preset::Textgen)
+        {
+            url.set_path("/v1");
+        }
+        // 7860 is text-generation-webui's page; its API is beside it.
+        if is_bare && preset == Preset::Textgen && url.port() == Some(7860) {
+            let _ = url.set_port(Some(5000));
+        }
+        Ok((preset, url.as_str().trim_end_matches('/').into()))
+    }
+}
+
+pub fn check_sampling(
+    temperature: Option<f64>,
+    top_p: Option<f64>,
+    max_tokens: Option<usize>,
+) -> Result<(), String> {
+    let is_within =
+        |value: Option<f64>, most: f64| value.is_none_or(|value| (0.0..=most).contains(&value));
+    if is_within(temperature, 2.0) && is_within(top_p, 1.0) && max_tokens != Some(0) {
+        return Ok(());
+    }
+    Err("`temperature` lies between 0 and 2, `top_p` between 0 and 1, and `max_tokens` above 0"
+        .into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resolve(url: Option<&str>, preset: Option<Preset>) -> Result<(Preset, String), String> {
+        ChatSpec {
+            url: url.map(String::from),
+            preset,
+            model: Some("m".into()),
+            ..ChatSpec::default()
+        }
+        .resolve()
+    }
+
+    #[test]
+    fn the_protocol_follows_from_the_address_unless_it_is_set() {
+        for (url, set, preset, address) in [
+            (Some("http://h:11434/v1/"), None, Preset::Compatible, "http://h:11434/v1"),
+            (Some("http://h:11434/"), None, Preset::Ollama, "http://h:11434"),
+            (Some("http://h:8000"), None, Preset::Vllm, "http://h:8000/v1"),
+            (Some("http://h:30000"), None, Preset::Sglang, "http://h:30000/v1"),
+            (Some("http://h:5000"), None, Preset::Textgen, "http://h:5000/v1"),
+            (Some("http://h:7860"), None, Preset::Textgen, "http://h:5000/v1"),
+            (Some("https://api.deepseek.com"), None, Preset::Deepseek, "https://api.deepseek.com"),
+            (Some("https://api.openai.com"), None, Preset::Openai, "https://api.openai.com/v1"),
+            (Some("http://h:8000"), Some(Preset::Ollama), Preset::Ollama, "http://h:8000"),
+            (Some("http://h:8080"), Some(Preset::LlamaCpp), Preset::LlamaCpp, "http://h:8080/v1"),
+            (None, Some(Preset::Zhipu), Preset::Zhipu, "https://open.bigmodel.cn/api/paas/v4"),
+        ] {
+            assert_eq!(resolve(url, set), Ok((preset, address.to_owned())));
+        }
+        assert!(resolve(Some("http://h:8080"), None).unwrap_err().contains("`preset`"));
+        assert!(
+            resolve(Some("h:8000"), None).is_err() && resolve(None, Some(Preset::Vllm)).is_err()
+        );
+    }
+}

@@ -1,0 +1,96 @@
+//! Routes for asking and for conversations.
+
+use axum::Json;
+use axum::extract::Request;
+use axum::http::StatusCode;
+use axum::response::sse::{self, KeepAlive};
+use axum::response::{IntoResponse, Response, Sse};
+use futures::StreamExt;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::bases::BasePath;
+use super::body::Limit;
+use super::extract::{self, Path, Query};
+use super::problem::Problem;
+use crate::answer::{Answer, AskRequest, Event};
+use crate::error::Result;
+use crate::service::{ConversationPage, Paging, Session, Streamed, Transcript};
+
+const LIMIT: Limit =
+    Limit { bytes: 30_000_000, remedy: "send smaller images, or upload the document to a base" };
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(ask))
+        .routes(routes!(list_conversations))
+        .routes(routes!(get_conversation, delete_conversation))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct ConversationPath {
+    /// The base's name.
+    base: String,
+    /// The conversation's id, percent-encoded.
+    id: String,
+}
+
+/// Answer a question with citations, or refuse.
+#[utoipa::path(post, path = "/api/v1/bases/{base}/ask", params(BasePath), request_body = AskRequest,
+    responses((status = 200, description = "An answer or a refusal",
+        content((Answer = "application/json"), (String = "text/event-stream")))))]
+async fn ask(session: Session, Path(path): Path<BasePath>, request: Request) -> Result<Response> {
+    let request: AskRequest = extract::read_json(request, LIMIT).await?;
+    if request.stream != Some(true) {
+        return Ok(Json(session.ask(&path.base, request).await?).into_response());
+    }
+    let events = session.ask_streamed(&path.base, request).await?.map(|item| {
+        let named = |name| sse::Event::default().event(name);
+        match item {
+            Streamed::Event(event @ Event::Sources { .. }) => named("sources").json_data(event),
+            Streamed::Event(event @ Event::Text { .. }) => named("text").json_data(event),
+            Streamed::Done(outcome) => match *outcome {
+                Ok(answer) => named("answer").json_data(answer),
+                Err(error) => named("error").json_data(Problem::from(error)),
+            },
+        }
+    });
+    // The header keeps nginx from holding the stream back.
+    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default()))
+        .into_response())
+}
+
+/// List stored conversations, newest first.
+#[utoipa::path(get, path = "/api/v1/bases/{base}/conversations", params(BasePath, Paging),
+    responses((status = 200, description = "A page", body = ConversationPage)))]
+async fn list_conversations(
+    session: Session,
+    Path(path): Path<BasePath>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<ConversationPage>> {
+    session.conversations(&path.base, paging).await.map(Json)
+}
+
+/// Read a conversation's turns, oldest first.
+#[utoipa::path(get, path = "/api/v1/bases/{base}/conversations/{id}", params(ConversationPath, Paging),
+    responses((status = 200, description = "A page of its turns", body = Transcript)))]
+async fn get_conversation(
+    session: Session,
+    Path(path): Path<ConversationPath>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Transcript>> {
+    session.conversation(&path.base, &path.id, paging).await.map(Json)
+}
+
+/// Delete a conversation.
+#[utoipa::path(delete, path = "/api/v1/bases/{base}/conversations/{id}", params(ConversationPath),
+    responses((status = 204, description = "Deleted")))]
+async fn delete_conversation(
+    session: Session,
+    Path(path): Path<ConversationPath>,
+) -> Result<StatusCode> {
+    session.delete_conversation(&path.base, &path.id).await.map(|()| StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,49 @@
+//! Routes for chat models.
+
+use axum::Json;
+use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::extract::{JsonBody, Path};
+use crate::config::ChatSpec;
+use crate::error::Result;
+use crate::service::{ChatModel, ChatModelList, Session};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_chat_models))
+        .routes(routes!(put_chat_model, delete_chat_model))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct ModelPath {
+    /// The one called `default` answers wherever no other is picked.
+    name: String,
+}
+
+/// List the chat models, without their keys.
+#[utoipa::path(get, path = "/api/v1/chat-models", responses((status = 200, description = "All of them", body = ChatModelList)))]
+async fn list_chat_models(session: Session) -> Json<ChatModelList> {
+    Json(session.chat_models())
+}
+
+/// Add a chat model or replace one. Answers under way keep the model that they began with.
+#[utoipa::path(put, path = "/api/v1/chat-models/{name}", params(ModelPath), request_body = ChatSpec,
+    responses((status = 200, description = "Stored", body = ChatModel)))]
+async fn put_chat_model(
+    session: Session,
+    Path(path): Path<ModelPath>,
+    JsonBody(spec): JsonBody<ChatSpec>,
+) -> Result<Json<ChatModel>> {
+    session.put_chat_model(&path.name, spec).await.map(Json)
+}
+
+/// Delete a chat model that was added by this API.
+#[utoipa::path(delete, path = "/api/v1/chat-models/{name}", params(ModelPath), responses((status = 204, description = "Deleted")))]
+async fn delete_chat_model(session: Session, Path(path): Path<ModelPath>) -> Result<StatusCode> {
+    session.delete_chat_model(&path.name).await.map(|()| StatusCode::NO_CONTENT)
+}

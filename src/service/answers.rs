@@ -1,0 +1,113 @@
+//! Asking, and the conversations that it leaves.
+
+use futures::{Stream, StreamExt, stream};
+use serde::Serialize;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use utoipa::ToSchema;
+
+use super::{Paging, Session};
+use crate::answer::{Answer, Answering, AskRequest, Event};
+use crate::catalog::{Conversation, Turn};
+use crate::error::{Code, Result};
+
+const MAX_BASES: usize = 16;
+
+/// An item of a streamed answer. `Done` comes last.
+pub enum Streamed {
+    Event(Event),
+    Done(Box<Result<Answer>>),
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ConversationPage {
+    conversations: Vec<Conversation>,
+    next_cursor: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Transcript {
+    #[serde(flatten)]
+    conversation: Conversation,
+    turns: Vec<Turn>,
+    next_cursor: Option<String>,
+}
+
+impl Session {
+    pub async fn ask(&self, base: &str, request: AskRequest) -> Result<Answer> {
+        let (answering, _admitted) = self.begin_answer(base, request).await?;
+        answering.finish(None).await
+    }
+
+    /// The stream drives the work, so dropping it stops the chat model.
+    pub async fn ask_streamed(
+        &self,
+        base: &str,
+        request: AskRequest,
+    ) -> Result<impl Stream<Item = Streamed> + use<>> {
+        let (answering, admitted) = self.begin_answer(base, request).await?;
+        let (sender, events) = mpsc::channel(16);
+        let work = Box::pin(async move {
+            let _admitted = admitted;
+            answering.finish(Some(sender)).await
+        });
+        let items = stream::unfold(Some((work, events)), |state| async {
+            let (mut work, mut events) = state?;
+            tokio::select! {
+                biased;
+                Some(event) = events.recv() => Some((vec![Streamed::Event(event)], Some((work, events)))),
+                answer = &mut work => {
+                    let rest = std::iter::from_fn(|| events.try_recv().ok()).map(Streamed::Event);
+                    Some((rest.chain([Streamed::Done(Box::new(answer))]).collect(), None))
+                }
+            }
+        });
+        Ok(items.flat_map(stream::iter))
+    }
+
+    pub async fn conversations(&self, base: &str, paging: Paging) -> Result<ConversationPage> {
+        let (base, (before, limit)) = (self.0.catalog.base(base).await?, paging.window()?);
+        let mut conversations = self
+            .0
+            .catalog
+            .conversations(base.id, if before == 0 { i64::MAX } else { before }, limit)
+            .await?;
+        let next_cursor = paging.cut(&mut conversations, |conversation| conversation.row_id);
+        Ok(ConversationPage { conversations, next_cursor })
+    }
+
+    pub async fn conversation(&self, base: &str, id: &str, paging: Paging) -> Result<Transcript> {
+        let (base, (after, limit)) = (self.0.catalog.base(base).await?, paging.window()?);
+        let conversation = self.0.catalog.conversation(base.id, id).await?;
+        let mut turns = self.0.catalog.turns(&conversation, after, limit).await?;
+        let next_cursor = paging.cut(&mut turns, |turn| turn.row_id);
+        Ok(Transcript { conversation, turns, next_cursor })
+    }
+
+    pub async fn delete_conversation(&self, base: &str, id: &str) -> Result<()> {
+        let conversation =
+            self.0.catalog.conversation(self.0.catalog.base(base).await?.id, id).await?;
+        self.0.catalog.delete_conversation(&conversation).await
+    }
+
+    async fn begin_answer(
+        &self,
+        base: &str,
+        mut request: AskRequest,
+    ) -> Result<(Answering, OwnedSemaphorePermit)> {
+        let admitted = self.admit()?;
+        let (base, mut names) =
+            (self.0.catalog.base(base).await?, request.bases.take().unwrap_or_default());
+        names.sort();
+        names.dedup();
+        if names.len() > MAX_BASES {
+            return Err(
+                Code::LimitExceeded.because(format!("`bases` may name at most {MAX_BASES}"))
+            );
+        }
+        let mut others = Vec::new();
+        for name in names.iter().filter(|name| **name != base.name) {
+            others.push(self.0.catalog.base(name).await?);
+        }
+        Ok((Answering::begin(self.0.searcher.clone(), others, base, request).await?, admitted))
+    }
+}
