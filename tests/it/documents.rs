@@ -50,6 +50,14 @@ async fn parts_describe_only_the_file_that_follows_them() {
         (&documents[0]["metadata"], &documents[1]["metadata"]),
         (&json!({ "team": "ops" }), &json!({}))
     );
+
+    server
+        .send(Method::PATCH, &base.document_path("b.md"), json!({ "title": "Second" }))
+        .await
+        .expect(200);
+    let again =
+        base.post_form("documents", Form::new().part("file", file("b.md"))).await.expect(202);
+    assert_eq!(again["documents"][0]["title"], "Second", "the same file again erases nothing");
 }
 
 #[tokio::test]

@@ -2,13 +2,18 @@
 
 mod ask;
 mod bad_input;
+mod chat_models;
+mod conversations;
 mod documents;
 mod downloads;
 mod encoder_reference;
 mod evaluation;
 mod media;
+mod ollama;
 mod parsers;
+mod prompts;
 mod providers;
 mod search;
 mod service;
+mod streams;
 mod support;

@@ -1,20 +1,11 @@
 //! Pictures and recordings, read by models.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::support::{Double, Server, each, files, list, provided, text};
-
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
+use crate::support::{Double, Running, Server, each, files, list, provided, text};
 
 #[tokio::test]
 async fn a_vision_model_reads_a_picture_sent_as_an_image_message() {

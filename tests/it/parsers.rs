@@ -125,16 +125,17 @@ async fn members_follow_their_archive() {
         ["a.zip/资料/说明.txt", "a.zip/old.txt"]
     );
 
-    base.upload(
-        "a.zip",
-        files::zip(&[("资料/说明.txt", b"Otters eat urchins."), ("new.txt", b"Swifts fly.")]),
-    )
-    .await;
+    let second =
+        files::zip(&[("资料/说明.txt", b"Otters eat urchins."), ("new.txt", b"Swifts fly.")]);
+    base.upload("a.zip", second.clone()).await;
     assert_eq!(ids().await, "a.zip/taken.txt a.zip a.zip/资料/说明.txt a.zip/new.txt");
     assert_eq!(
         each(&base.search(json!({ "query": "otters moles", "mode": "keyword" })).await, "text"),
         ["Otters eat urchins."]
     );
+    base.delete("a.zip/new.txt").await;
+    base.upload("a.zip", second).await;
+    assert_eq!(base.document("a.zip/new.txt").await["status"], "ready");
     base.delete("a.zip").await;
     assert_eq!(ids().await, "a.zip/taken.txt");
 

@@ -248,3 +248,17 @@ async fn memory_stays_flat_over_many_searches_in_a_small_base_and_a_large_one() 
     }
     assert!(heaps.iter().all(|growth_kb| *growth_kb < 8_000), "{heaps:?}");
 }
+
+#[tokio::test]
+async fn the_chunks_of_a_document_just_deleted_crowd_out_nothing() {
+    let server = Server::start().await;
+    let base = server.english().await;
+    base.add_texts(&[
+        ("crowd", &"# A\n\nPump.\n\n# B\n\nPump.\n\n".repeat(1_400)),
+        ("rare", "A shed with rakes and one pump."),
+    ])
+    .await;
+    assert!(base.document("crowd").await["chunks"].as_u64() > Some(2_500));
+    base.delete("crowd").await;
+    assert_eq!(base.found(json!({ "query": "pump" })).await, ["rare"]);
+}

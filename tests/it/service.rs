@@ -70,6 +70,14 @@ fn a_misspelt_or_wrong_setting_is_named() {
     std::fs::write(&file, "[limits]\nfile_gb = 1").unwrap();
     assert!(refusal(serve().arg("--config").arg(file.path())).contains("file_gb"));
     assert!(refusal(serve().args(["--config", "missing.toml"])).contains("missing.toml"));
+    assert!(
+        refusal(serve().env("LOREBASE_CHAT_URL", "http://127.0.0.1:9"))
+            .contains("LOREBASE_CHAT_PRESET")
+    );
+    for unquoted in ["api_key = sk-4711", "chat_api_key = 4711"] {
+        std::fs::write(&file, unquoted).unwrap();
+        assert!(!refusal(serve().arg("--config").arg(file.path())).contains("4711"));
+    }
 }
 
 #[tokio::test]
@@ -96,7 +104,8 @@ async fn every_described_route_under_api_needs_the_key() {
         .filter(|(path, _)| path.starts_with("/api/"))
     {
         for method in operations.as_object().unwrap().keys() {
-            let path = path.replace("{base}", "none").replace("{id}", "none");
+            let path =
+                path.replace("{base}", "none").replace("{id}", "none").replace("{name}", "none");
             let request = || server.request(method.to_uppercase().parse().unwrap(), &path);
             Reply::to(request()).await.expect_problem(401, "unauthorized");
             Reply::to(request().bearer_auth("7")).await.expect_problem(401, "unauthorized");

@@ -58,10 +58,7 @@ impl Double {
 
     /// A chat server that always says `content`, and sends nothing but `choices`.
     pub async fn chat(content: &'static str) -> Self {
-        Self::start(move |_| {
-            Json(json!({ "choices": [{ "message": { "content": content } }] })).into_response()
-        })
-        .await
+        Self::start(move |_| completion(content)).await
     }
 
     pub fn calls(&self) -> Vec<Call> {
@@ -88,4 +85,9 @@ pub fn embedding_double(call: &Call) -> Value {
         }
         other => panic!("no embedding server has the route {other}"),
     }
+}
+
+/// An OpenAI-compatible reply with nothing but `choices`.
+pub fn completion(content: &str) -> Response {
+    Json(json!({ "choices": [{ "message": { "content": content } }] })).into_response()
 }

@@ -8,12 +8,22 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub use double::{Double, embedding_double};
+pub use double::{Call, Double, completion, embedding_double};
 use serde_json::Value;
 pub use server::{Base, Reply, Server};
 
 pub const ENGLISH_EMBEDDER: &str = "sentence-transformers/all-MiniLM-L6-v2";
 pub const ENGLISH_RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
+
+/// A process that ends with its test.
+pub struct Running(pub std::process::Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
 
 /// The program, free of the developer's own settings.
 pub fn lorebase() -> Command {

@@ -50,6 +50,18 @@ impl Server {
         server
     }
 
+    /// With a default chat model at `url`, and a base `english` that holds a refund policy.
+    pub async fn with_chat(url: &str, more_settings: &str) -> Self {
+        let server = Self::with(
+            &format!("[chat_models.default]\nurl = '{url}'\nmodel = 'small'\n{more_settings}"),
+            &[],
+        )
+        .await;
+        let policy = "Refunds are paid within 14 days. Shipping is free above 50 euros.";
+        server.english().await.add_texts(&[("policy", policy)]).await;
+        server
+    }
+
     /// Kills the process without warning, and starts another.
     pub async fn restart(&mut self) {
         self.kill();
@@ -260,6 +272,29 @@ impl Base<'_> {
     /// The documents of a search's hits, in order.
     pub async fn found(&self, request: Value) -> Vec<String> {
         each(&self.search(request).await, "document_id").into_iter().map(str::to_owned).collect()
+    }
+
+    /// The text that a stream sent, and its final answer.
+    pub async fn ask_streamed(&self, mut request: Value) -> (String, Value) {
+        request["stream"] = json!(true);
+        let response = self
+            .server
+            .request(Method::POST, &format!("{}/ask", self.path))
+            .json(&request)
+            .send()
+            .await
+            .unwrap();
+        assert_eq!(response.headers()["content-type"], "text/event-stream");
+        let stream = response.text().await.unwrap();
+        let events = stream
+            .split("\n\n")
+            .filter_map(|event| event.strip_prefix("event: ")?.split_once("\ndata: "));
+        let events: Vec<(&str, Value)> =
+            events.map(|(name, data)| (name, serde_json::from_str(data).unwrap())).collect();
+        let [("sources", _), texts @ .., ("answer", answer)] = &events[..] else {
+            panic!("{stream}")
+        };
+        (texts.iter().map(|(_, piece)| text(&piece["text"])).collect(), answer.clone())
     }
 
     pub async fn ask(&self, question: &str) -> Value {

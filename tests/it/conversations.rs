@@ -1,0 +1,144 @@
+//! Follow-ups, stored conversations, and questions that reach beyond one base.
+
+use base64::Engine;
+use reqwest::Method;
+use serde_json::json;
+
+use crate::support::{Call, Double, Reply, Server, completion, each, files, text};
+
+const KETTLES: [(&str, &str); 2] = [
+    ("aurora", "The Aurora kettle weighs 900 grams. The price of the Aurora is 45 euros."),
+    ("borealis", "The Borealis kettle weighs 1,200 grams. The price of the Borealis is 80 euros."),
+];
+
+#[tokio::test]
+async fn with_no_chat_model_a_follow_up_finds_the_earlier_subject() {
+    let server = Server::start().await;
+    let base = server.base("default");
+    base.add_texts(&KETTLES).await;
+    base.add_texts(&[
+        ("极光", "极光水壶重900克。极光水壶的价格是299元。"),
+        ("星河", "星河水壶重1200克。星河水壶的价格是599元。"),
+    ])
+    .await;
+    for (earlier, question, subject, fact) in [
+        ("How much does the Borealis kettle weigh?", "And the price?", "Borealis", "80 euros"),
+        ("星河水壶有多重？", "它多少钱", "星河", "599"),
+    ] {
+        let history = json!([{ "role": "user", "content": earlier }, { "role": "assistant", "content": "1200" }]);
+        let answer =
+            base.post("ask", json!({ "question": question, "history": history })).await.expect(200);
+        assert!(
+            text(&answer["searched"]).contains(subject)
+                && text(&answer["citations"][0]["quote"]).contains(fact),
+            "{answer}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_chat_model_rewrites_a_follow_up_and_is_asked_again_once_for_bad_json() {
+    let is_rewrite = |call: &Call| call.body["response_format"]["type"] == "json_schema";
+    let chat = Double::start(move |call| match (is_rewrite(call), call.number) {
+        (true, 0) => completion("Sure!"),
+        (true, _) => completion(
+            "<think>{hush}</think>{\"question\": \"What is the price of the Aurora kettle?\"}",
+        ),
+        (false, _) => completion("The price of the Aurora is 45 euros [1]."),
+    })
+    .await;
+    let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
+    let base = server.base("english");
+    base.add_texts(&KETTLES).await;
+    let history = json!([
+        { "role": "user", "content": "How heavy is the Aurora kettle?" },
+        { "role": "assistant", "content": "<think>hush</think>900 grams [2]." },
+    ]);
+    let answer = base
+        .post("ask", json!({ "question": "And the price?", "history": history }))
+        .await
+        .expect(200);
+    assert_eq!(
+        (&answer["searched"], &answer["citations"][0]["document_id"]),
+        (&json!("What is the price of the Aurora kettle?"), &json!("aurora"))
+    );
+    let calls = chat.calls();
+    assert_eq!((calls.len(), &calls[2].body["messages"][2]["content"]), (3, &json!("900 grams.")));
+    assert!(calls.iter().all(|call| !call.body.to_string().contains("hush")));
+}
+
+#[tokio::test]
+async fn a_stored_conversation_survives_a_restart_but_not_the_deletion_of_what_it_cites() {
+    let mut server = Server::start().await;
+    server.english().await.add_texts(&KETTLES).await;
+    let turn =
+        |question: &str| json!({ "question": question, "conversation_id": "shop/1", "top_k": 1 });
+    server
+        .base("english")
+        .post("ask", turn("How much does the Aurora kettle weigh?"))
+        .await
+        .expect(200);
+    server.restart().await;
+    let base = server.base("english");
+    assert!(
+        text(&base.post("ask", turn("And the price?")).await.expect(200)["answer"])
+            .contains("45 euros")
+    );
+    base.post("ask", turn("What is the price of the Borealis kettle?")).await.expect(200);
+    let (all, path) =
+        (format!("{}/conversations", base.path), format!("{}/conversations/shop%2F1", base.path));
+    assert_eq!(each(&server.get(&all).await.expect(200)["conversations"], "id"), ["shop/1"]);
+    assert_eq!(
+        server.get(&path).await.expect(200)["turns"][1]["citations"][0]["document_id"],
+        "aurora"
+    );
+
+    base.delete("aurora").await;
+    let turns = server.get(&path).await.expect(200)["turns"].take();
+    assert!(
+        turns[0]["answer"].is_null() && text(&turns[2]["answer"]).contains("80 euros"),
+        "{turns}"
+    );
+    assert!(!turns.to_string().contains("45 euros") && !turns.to_string().contains("900 grams"));
+    Reply::to(server.request(Method::DELETE, &path)).await.expect(204);
+    server.get(&path).await.expect_problem(404, "conversation_not_found");
+}
+
+#[tokio::test]
+async fn a_question_spans_bases_and_its_own_document_is_not_kept() {
+    let server = Server::start().await;
+    let base = server.english().await;
+    base.add_texts(&KETTLES[..1]).await;
+    server
+        .create(json!({ "name": "other", "profile": "english" }))
+        .await
+        .add_texts(&KETTLES[1..])
+        .await;
+    let answer = base
+        .post(
+            "ask",
+            json!({ "question": "What is the price of the Borealis?", "bases": ["other"] }),
+        )
+        .await
+        .expect(200);
+    assert!(
+        answer["sources"][0]["base"] == "other" && text(&answer["answer"]).contains("80 euros"),
+        "{answer}"
+    );
+
+    let question = "When must the boiler be descaled?";
+    let pdf = files::pdf(&[
+        "Keep the door shut.".into(),
+        "The boiler must be descaled every 90 days.".into(),
+    ]);
+    let document = json!({ "name": "note.pdf", "base64": base64::engine::general_purpose::STANDARD.encode(pdf) });
+    let citation = base
+        .post("ask", json!({ "question": question, "document": document }))
+        .await
+        .expect(200)["citations"][0]
+        .take();
+    assert_eq!((&citation["document_id"], &citation["page"]), (&json!("note.pdf"), &json!(2)));
+    assert_eq!(base.ask(question).await["refused"], true);
+    let empty = json!({ "question": question, "document": { "name": "a.txt", "base64": "" } });
+    base.post("ask", empty).await.expect_problem(422, "unreadable_document");
+}
