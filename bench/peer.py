@@ -46,7 +46,7 @@ class Index:
         return bm25s.tokenize(texts, stopwords="en", stemmer=self.stemmer, return_ids=False, show_progress=False)
 
     def add(self, documents: list[dict[str, str]]) -> None:
-        new = [
+        new: list[dict[str, Any]] = [
             {"document_id": d["id"], "text": text, "also_in": []}
             for d in documents
             for text in self.splitter.chunks(f"{d.get('title', '')} {d['text']}")
@@ -62,11 +62,13 @@ class Index:
             self.bm25 = bm25s.BM25()
             self.bm25.index(self.terms([chunk["text"] for chunk in self.chunks]), show_progress=False)
         ids, _ = self.bm25.retrieve(self.terms([query]), k=min(RECALL_DEPTH, len(self.chunks)), show_progress=False)
-        return ids[0].tolist()
+        return [int(number) for number in ids[0]]
 
     def by_vector(self, query: str) -> list[int]:
         vector = next(iter(self.embedder.query_embed(query)))
-        return [p.id for p in self.qdrant.query_points("chunks", vector, limit=RECALL_DEPTH, with_payload=False).points]
+        return [
+            int(p.id) for p in self.qdrant.query_points("chunks", vector, limit=RECALL_DEPTH, with_payload=False).points
+        ]
 
     def search(self, request: dict[str, Any]) -> list[dict[str, Any]]:
         recalls = {

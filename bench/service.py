@@ -11,10 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
-import uuid
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import quote
 
 DEFAULT_COMMAND = "target/release/lorebase"
 
@@ -94,9 +92,6 @@ class Base:
     def __init__(self, service: Service, name: str) -> None:
         self.call, self.path = service.call, f"/api/v1/bases/{name}"
 
-    def document_path(self, document_id: str) -> str:
-        return f"{self.path}/documents/{quote(document_id, safe='')}"
-
     def add(self, documents: list[dict[str, str]]) -> None:
         for start in range(0, len(documents), 200):
             self.call("POST", f"{self.path}/documents", {"documents": documents[start : start + 200]})
@@ -107,13 +102,6 @@ class Base:
         )
         self.settle()
 
-    def upload(self, file: Path) -> dict[str, Any]:
-        boundary = uuid.uuid4().hex
-        head = f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="{file.name}"\r\n\r\n'
-        body = head.encode() + file.read_bytes() + f"\r\n--{boundary}--\r\n".encode()
-        reply = self.call("POST", f"{self.path}/documents?wait=true", body, f"multipart/form-data; boundary={boundary}")
-        return reply["documents"][0]
-
     def settle(self, limit_s: float = 3600) -> None:
         deadline = time.monotonic() + limit_s
         while time.monotonic() < deadline:
@@ -123,19 +111,10 @@ class Base:
             time.sleep(0.1)
         sys.exit(f"documents are still unfinished after {limit_s} s: {counts}")
 
-    def chunks(self, document_id: str) -> list[dict[str, Any]]:
-        found, cursor = [], ""
-        while True:
-            page = self.call("GET", f"{self.document_path(document_id)}/chunks?limit=100{cursor}")
-            found += page["chunks"]
-            if not page["next_cursor"]:
-                return found
-            cursor = f"&cursor={quote(page['next_cursor'], safe='')}"
-
-    def search(self, query: str, **options: Any) -> list[dict[str, Any]]:
+    def search(self, query: str, **options: Any) -> Any:
         return self.call("POST", f"{self.path}/search", {"query": query, **options})["results"]
 
-    def ask(self, question: str) -> dict[str, Any]:
+    def ask(self, question: str) -> Any:
         return self.call("POST", f"{self.path}/ask", {"question": question})
 
 

@@ -40,6 +40,13 @@ pub struct Cited {
     pub unsupported: Vec<String>,
 }
 
+/// A sentence of the reply, and the sources that the model named for it.
+struct Claim {
+    range: Range<usize>,
+    named: Vec<usize>,
+    is_marked_inside: bool,
+}
+
 /// Remembers its verdicts, so that a stream can be checked again as it grows.
 pub struct Checker<'a> {
     sources: &'a [Source],
@@ -64,25 +71,25 @@ impl<'a> Checker<'a> {
     /// sentence is left out, since more of it may come.
     pub async fn check(&mut self, reply: &str, is_whole: bool) -> Cited {
         let (plain, marks) = sentences::strip_marks(reply);
-        let mut claims: Vec<(Range<usize>, Vec<usize>)> =
-            sentences::split(&plain).into_iter().map(|range| (range, Vec::new())).collect();
+        let claim = |range| Claim { range, named: Vec::new(), is_marked_inside: false };
+        let mut claims: Vec<_> = sentences::split(&plain).into_iter().map(claim).collect();
         for (at, n) in marks.into_iter().filter(|(_, n)| (1..=self.sources.len()).contains(n)) {
             // A mark belongs to the last sentence that starts before it.
-            let index = claims.partition_point(|(range, _)| range.start < at).saturating_sub(1);
-            if let Some((_, named)) = claims.get_mut(index).filter(|(_, named)| !named.contains(&n))
-            {
-                named.push(n);
+            let index = claims.partition_point(|claim| claim.range.start < at).saturating_sub(1);
+            if let Some(claim) = claims.get_mut(index).filter(|claim| !claim.named.contains(&n)) {
+                claim.named.push(n);
+                claim.is_marked_inside |= at < claim.range.end;
             }
         }
         if !is_whole {
             // An opening bracket alone may be the start of a mark for the sentence before it.
             let open = claims
                 .iter()
-                .rposition(|(range, _)| plain[range.clone()].contains(char::is_alphabetic));
+                .rposition(|claim| plain[claim.range.clone()].contains(char::is_alphabetic));
             claims.truncate(open.unwrap_or(0));
         }
         let (mut cited, mut end) = (Cited::default(), 0);
-        for (index, (range, named)) in claims.into_iter().enumerate() {
+        for (index, Claim { range, named, is_marked_inside }) in claims.into_iter().enumerate() {
             let (gap, sentence) =
                 (&plain[std::mem::replace(&mut end, range.end)..range.start], &plain[range]);
             let citations = if index < MOST_SENTENCES_CHECKED {
@@ -99,8 +106,12 @@ impl<'a> Checker<'a> {
                     continue;
                 }
             }
-            cited.text.extend([if cited.text.is_empty() { "" } else { gap }, sentence]);
+            // Marks stay on the side of the full stop where the model put them.
+            let words = sentence
+                .trim_end_matches(|letter| is_marked_inside && ".!?。！？".contains(letter));
+            cited.text.extend([if cited.text.is_empty() { "" } else { gap }, words]);
             cited.text.extend(citations.iter().map(|citation| format!(" [{}]", citation.n)));
+            cited.text.push_str(&sentence[words.len()..]);
             cited.citations.extend(citations);
         }
         cited

@@ -88,7 +88,7 @@ async fn a_chat_model_gets_numbered_passages_and_its_marks_are_checked() {
     assert_cited(&reply);
     assert_eq!(
         reply["answer"],
-        "Refunds take 14 days. [1] Shipping is free above 50 euros. [1] Refunds take 30 days. [1]"
+        "Refunds take 14 days [1]. Shipping is free above 50 euros. [1] Refunds take 30 days. [1]"
     );
     let verified: Vec<_> =
         list(&reply["citations"]).iter().map(|citation| &citation["verified"]).collect();

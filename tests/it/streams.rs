@@ -57,10 +57,7 @@ async fn reasoning_reaches_neither_the_stream_nor_the_answer() {
         (in_a_field, "thinking = 'always'"),
     ] {
         let (text, answer) = ask(reply, settings, false).await;
-        assert_eq!(
-            (&*text, &answer["answer"]),
-            ("Refunds take 14 days [1].", &json!("Refunds take 14 days. [1]"))
-        );
+        assert_eq!((&*text, &answer["answer"]), ("Refunds take 14 days [1].", &json!(text)));
         assert_eq!(answer["usage"]["total_tokens"], 77);
     }
 }
