@@ -12,6 +12,59 @@ const CHINESE_PRONOUNS: &[&str] = &[
 const LEAD_INS: &[&str] =
     &["and what about ", "and how about ", "what about ", "how about ", "and "];
 
+/// What opens a request without being its subject.
+const REQUESTS: &[&str] = &[
+    "please",
+    "can",
+    "could",
+    "would",
+    "you",
+    "me",
+    "us",
+    "i",
+    "tell",
+    "explain",
+    "describe",
+    "show",
+    "give",
+    "list",
+    "summarise",
+    "summarize",
+    "outline",
+    "define",
+    "find",
+    "want",
+    "need",
+    "like",
+    "to",
+    "know",
+    "more",
+    "some",
+    "information",
+    "details",
+    "about",
+    "on",
+];
+const CHINESE_REQUESTS: &[&str] = &[
+    "请问",
+    "请",
+    "麻烦",
+    "帮我",
+    "给我",
+    "我想",
+    "告诉我",
+    "知道",
+    "了解",
+    "介绍",
+    "解释",
+    "说明",
+    "总结",
+    "说说",
+    "讲讲",
+    "一下",
+    "关于",
+];
+
 /// `earlier` are the user's questions before this one, oldest first.
 pub fn standalone(earlier: &[String], question: &str) -> String {
     let mut before: Option<(String, String)> = None;
@@ -120,7 +173,11 @@ fn subject_of(question: &str) -> Option<String> {
             return Some(title.into());
         }
         // A Chinese question opens with its topic.
-        let words = analyser::tagged(question);
+        let mut topic = question.trim();
+        while let Some(rest) = CHINESE_REQUESTS.iter().find_map(|word| topic.strip_prefix(word)) {
+            topic = rest;
+        }
+        let words = analyser::tagged(topic);
         let start = words.iter().position(|(_, tag)| is_noun(tag))?;
         let is_part = |(word, tag): &&(&str, &str)| {
             is_noun(tag)
@@ -144,7 +201,10 @@ fn subject_of(question: &str) -> Option<String> {
         let after_article = words.iter().rposition(|word| {
             ["the", "a", "an", "my", "our"].contains(&word.to_lowercase().as_str())
         });
-        let rest = words[after_article.map_or(0, |at| at + 1)..].iter().map(|word| bare(word));
+        let asks = |word: &&&str| REQUESTS.contains(&bare(word).to_lowercase().as_str());
+        let after_request = words.iter().take_while(asks).count();
+        let rest =
+            words[after_article.map_or(after_request, |at| at + 1)..].iter().map(|word| bare(word));
         let is_content = |word: &&str| !analyser::content_words(word).is_empty();
         let phrase: Vec<_> =
             rest.skip_while(|word| !is_content(word)).take_while(is_content).take(3).collect();
@@ -204,6 +264,9 @@ mod tests {
                 "how much is it",
                 "how much is steel kettle",
             ),
+            (&["Tell me about refunds."], "When are they paid?", "When are refunds paid?"),
+            (&["Could you explain parental leave?"], "Is it paid?", "Is parental leave paid?"),
+            (&["请介绍一下极光水壶"], "它多少钱", "极光水壶多少钱"),
             (pump, "它多少钱", "极光水壶多少钱"),
             (pump, "那保修期呢？", "极光水壶的保修期是什么？"),
             (pump, "员工每年有几天年假？", "员工每年有几天年假？"),
