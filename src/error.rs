@@ -25,25 +25,36 @@ pub enum Code {
     EmptyQuery,
     LimitExceeded,
     UnknownProfile,
+    SourceNotAllowed,
     Unauthorized,
+    Forbidden,
     ForbiddenOrigin,
     BaseNotFound,
     DocumentNotFound,
     ConversationNotFound,
     ChatModelNotFound,
+    KeyNotFound,
+    SourceNotFound,
+    JobNotFound,
     RouteNotFound,
     MethodNotAllowed,
     RequestTimeout,
     BaseExists,
     DocumentExists,
     InUse,
+    JobUnderWay,
+    NeedsForce,
     TooLarge,
     UnsupportedMediaType,
     UnreadableDocument,
+    InvalidBackup,
+    SourceUnavailable,
     Overloaded,
     Internal,
     ModelUnavailable,
     ModelChanged,
+    CatalogUnavailable,
+    IndexUnavailable,
     StorageFull,
 }
 
@@ -58,23 +69,34 @@ impl Code {
             | Self::InvalidMetadata
             | Self::EmptyQuery
             | Self::LimitExceeded
-            | Self::UnknownProfile => 400,
+            | Self::UnknownProfile
+            | Self::SourceNotAllowed => 400,
             Self::Unauthorized => 401,
-            Self::ForbiddenOrigin => 403,
+            Self::Forbidden | Self::ForbiddenOrigin => 403,
             Self::BaseNotFound
             | Self::DocumentNotFound
             | Self::ConversationNotFound
             | Self::ChatModelNotFound
+            | Self::KeyNotFound
+            | Self::SourceNotFound
+            | Self::JobNotFound
             | Self::RouteNotFound => 404,
             Self::MethodNotAllowed => 405,
             Self::RequestTimeout => 408,
-            Self::BaseExists | Self::DocumentExists | Self::InUse => 409,
+            Self::BaseExists
+            | Self::DocumentExists
+            | Self::InUse
+            | Self::JobUnderWay
+            | Self::NeedsForce => 409,
             Self::TooLarge => 413,
             Self::UnsupportedMediaType => 415,
-            Self::UnreadableDocument => 422,
+            Self::UnreadableDocument | Self::InvalidBackup | Self::SourceUnavailable => 422,
             Self::Overloaded => 429,
             Self::Internal => 500,
-            Self::ModelUnavailable | Self::ModelChanged => 503,
+            Self::ModelUnavailable
+            | Self::ModelChanged
+            | Self::CatalogUnavailable
+            | Self::IndexUnavailable => 503,
             Self::StorageFull => 507,
         }
     }
@@ -89,24 +111,9 @@ impl Error {
         Code::Internal.because(format!("{cause:#}"))
     }
 
-    fn storage_full() -> Self {
+    pub fn storage_full() -> Self {
         Code::StorageFull
             .because("the disk that holds the data folder is full; free some space and try again")
-    }
-}
-
-impl From<sqlx::Error> for Error {
-    fn from(error: sqlx::Error) -> Self {
-        const SQLITE_FULL: &str = "13";
-        match &error {
-            sqlx::Error::Database(cause) if cause.code().as_deref() == Some(SQLITE_FULL) => {
-                Self::storage_full()
-            }
-            sqlx::Error::PoolTimedOut => {
-                Code::Overloaded.because("the catalog is busy; try again shortly")
-            }
-            _ => Self::internal(format_args!("the catalog failed: {error}")),
-        }
     }
 }
 
@@ -123,17 +130,5 @@ impl From<tokio::task::JoinError> for Error {
     // The panic's own message may quote a document, so it is left out.
     fn from(_: tokio::task::JoinError) -> Self {
         Self::internal("a task stopped unexpectedly; the log names the place")
-    }
-}
-
-impl From<tantivy::TantivyError> for Error {
-    fn from(error: tantivy::TantivyError) -> Self {
-        Self::internal(format_args!("the keyword index failed: {error}"))
-    }
-}
-
-impl From<qdrant_edge::OperationError> for Error {
-    fn from(error: qdrant_edge::OperationError) -> Self {
-        Self::internal(format_args!("the vector index failed: {error}"))
     }
 }

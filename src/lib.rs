@@ -11,10 +11,12 @@ mod error;
 mod http;
 mod index;
 mod indexing;
+mod metrics;
 mod models;
 mod process;
 mod search;
 mod service;
+mod tools;
 
 pub use cli::run;
 

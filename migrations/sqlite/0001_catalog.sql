@@ -6,6 +6,18 @@ CREATE TABLE installation (
     uuid TEXT NOT NULL -- names this catalog
 );
 
+-- The running processes. What one of them holds is free once its row is gone.
+CREATE TABLE workers (
+    id TEXT NOT NULL PRIMARY KEY,
+    replica TEXT NOT NULL, -- names its data folder
+    expires_at INTEGER NOT NULL
+);
+
+CREATE TABLE leases (
+    name TEXT NOT NULL PRIMARY KEY,
+    worker TEXT NOT NULL REFERENCES workers ON DELETE CASCADE
+);
+
 CREATE TABLE bases (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE,
@@ -19,15 +31,17 @@ CREATE TABLE generations (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     base_id INTEGER NOT NULL REFERENCES bases ON DELETE CASCADE,
     uuid TEXT NOT NULL UNIQUE, -- names its indexes
-    state TEXT NOT NULL CHECK (state IN ('building', 'live', 'previous')),
+    state TEXT NOT NULL CHECK (state IN ('building', 'live', 'previous', 'retired')),
     profile TEXT NOT NULL,
     chunk_tokens INTEGER NOT NULL,
     chunk_overlap INTEGER NOT NULL,
     fingerprint TEXT, -- of the embedding model, fixed by the first vector
     dimension INTEGER,
-    created_at INTEGER NOT NULL,
-    UNIQUE (base_id, state)
+    vector_salt TEXT NOT NULL, -- shared by a base's generations, so that they share vectors
+    passage_salt TEXT NOT NULL,
+    created_at INTEGER NOT NULL
 );
+CREATE UNIQUE INDEX generations_by_base ON generations (base_id, state) WHERE state <> 'retired';
 
 CREATE TABLE documents (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -66,6 +80,7 @@ CREATE TABLE versions (
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     version_id INTEGER UNIQUE REFERENCES versions ON DELETE CASCADE, -- null while it is being staged
+    worker TEXT, -- who is staging it
     created_at INTEGER NOT NULL
 );
 
@@ -90,6 +105,7 @@ CREATE TABLE renditions (
     document_id INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
     version_id INTEGER NOT NULL REFERENCES versions ON DELETE CASCADE,
     state TEXT NOT NULL CHECK (state IN ('writing', 'staged', 'live')),
+    edition INTEGER NOT NULL, -- equal in two generations for chunks of the same text and title
     chunks INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX renditions_by_document ON renditions (document_id, generation_id, state);
@@ -97,7 +113,7 @@ CREATE INDEX renditions_by_generation ON renditions (generation_id, state, chunk
 CREATE INDEX renditions_by_version ON renditions (version_id);
 
 CREATE TABLE vectors (
-    key BLOB NOT NULL PRIMARY KEY, -- a hash of the base, the model's fingerprint and the embedded text
+    key BLOB NOT NULL PRIMARY KEY, -- a hash of the salt, the model's fingerprint and the embedded text
     vector BLOB NOT NULL -- little-endian f32
 );
 
@@ -105,7 +121,7 @@ CREATE TABLE chunks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     rendition_id INTEGER NOT NULL REFERENCES renditions ON DELETE CASCADE,
     number INTEGER NOT NULL,
-    passage_key BLOB NOT NULL, -- a hash of the generation and the text, equal for copies of a passage
+    passage_key BLOB NOT NULL, -- a hash of the salt and the text, equal for copies of a passage
     vector_key BLOB NOT NULL,
     heading TEXT NOT NULL, -- JSON
     span TEXT NOT NULL, -- JSON: pages, rows or times
@@ -134,10 +150,34 @@ CREATE TABLE ingest_jobs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     version_id INTEGER NOT NULL UNIQUE REFERENCES versions ON DELETE CASCADE,
     lane TEXT NOT NULL CHECK (lane IN ('light', 'heavy')),
-    running INTEGER NOT NULL DEFAULT 0,
+    worker TEXT, -- null while it waits
+    attempt INTEGER NOT NULL DEFAULT 0, -- only the latest may write
+    reserved_for TEXT, -- the worker that has the file's password
     progress TEXT -- JSON
 );
-CREATE INDEX ingest_jobs_by_lane ON ingest_jobs (running, lane, id);
+CREATE INDEX ingest_jobs_by_lane ON ingest_jobs (worker, lane, id);
+
+-- Re-indexes and syncs, with their history. The API calls them jobs.
+CREATE TABLE operations (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uuid TEXT NOT NULL UNIQUE,
+    base_id INTEGER NOT NULL REFERENCES bases ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    status TEXT NOT NULL CHECK (status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')),
+    request TEXT NOT NULL, -- JSON
+    progress TEXT, -- JSON
+    result TEXT, -- JSON
+    error_code TEXT,
+    error_message TEXT,
+    worker TEXT,
+    attempt INTEGER NOT NULL DEFAULT 0,
+    holds_queue INTEGER NOT NULL DEFAULT 0, -- while it runs, the base's ingest jobs wait
+    created_at INTEGER NOT NULL,
+    started_at INTEGER,
+    finished_at INTEGER
+);
+CREATE INDEX operations_by_base ON operations (base_id, kind, id);
+CREATE UNIQUE INDEX operations_under_way ON operations (base_id, kind) WHERE status IN ('queued', 'running');
 
 CREATE TABLE labelled_questions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -14,9 +14,9 @@ use crate::search::Report;
 #[derive(Serialize, ToSchema)]
 pub struct Answer {
     /// Plain text with marks such as `[1]`.
-    pub(super) answer: String,
+    pub answer: String,
     /// True if nothing that answers the question was found.
-    pub(super) refused: bool,
+    pub refused: bool,
     pub(super) mode: Mode,
     pub(super) citations: Vec<Citation>,
     /// The sentences that no source supports. With `strict` they are not in the answer.
@@ -27,9 +27,9 @@ pub struct Answer {
     /// The chat model that answered.
     pub(super) model: Option<String>,
     /// Whether the answer ran into `max_tokens`.
-    pub(super) truncated: bool,
+    pub truncated: bool,
     pub(super) dropped: Dropped,
-    pub(super) usage: Usage,
+    pub usage: Usage,
     conversation_id: Option<String>,
     /// With `debug`: the messages that the chat model was sent.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -5,8 +5,8 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
-use super::sql::{from_json, now, rfc3339, to_json};
-use super::{Catalog, jobs};
+use super::sql::{Commit, from_json, now, rfc3339, text, to_json};
+use super::{AnswerSettings, Catalog, jobs};
 use crate::error::{Code, Error, Result};
 
 macro_rules! select_bases {
@@ -56,27 +56,6 @@ pub struct Chunking {
 pub struct Vocabulary {
     pub synonyms: Vec<Vec<String>>,
     pub dictionary: Vec<String>,
-}
-
-/// How a base answers, unless a request says otherwise.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct AnswerSettings {
-    pub chat_model: Option<String>,
-    pub strict: bool,
-    pub prompt: Templates,
-}
-
-/// Parts of the prompt, with `{{base}}`, `{{date}}`, `{{language}}` and `{{question}}`. Null keeps the built-in part.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Templates {
-    pub role: Option<String>,
-    pub workflow: Option<String>,
-    pub examples: Option<String>,
-    pub guardrails: Option<String>,
-    /// What follows the passages.
-    pub question: Option<String>,
 }
 
 /// How many documents have each status.
@@ -157,7 +136,7 @@ impl Catalog {
 
     pub async fn base(&self, name: &str) -> Result<Base> {
         let row = sqlx::query(select_bases!("WHERE b.name = $1"))
-            .bind(name)
+            .bind(text(name))
             .fetch_optional(&self.readers)
             .await?;
         read_base(&row.ok_or_else(|| {
@@ -238,7 +217,7 @@ impl Catalog {
     }
 
     pub async fn delete_base(&self, base: &Base) -> Result<()> {
-        sqlx::query("DELETE FROM bases WHERE id = $1").bind(base.id).execute(&self.writer).await?;
+        sqlx::query("DELETE FROM bases WHERE id = $1").bind(base.id).commit(self).await?;
         Ok(())
     }
 

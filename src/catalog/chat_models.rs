@@ -1,7 +1,7 @@
 //! Chat models that an administrator added while serving.
 
 use super::Catalog;
-use super::sql::{from_json, to_json};
+use super::sql::{Commit, from_json, to_json};
 use crate::config::{ChatSpec, Secret};
 use crate::error::Result;
 
@@ -24,7 +24,7 @@ impl Catalog {
         .bind(name)
         .bind(to_json(spec)?)
         .bind(spec.api_key.as_ref().map(|key| key.expose().to_owned()))
-        .execute(&self.writer)
+        .commit(self)
         .await?;
         Ok(())
     }
@@ -33,7 +33,7 @@ impl Catalog {
     pub async fn delete_chat_model(&self, name: &str) -> Result<bool> {
         Ok(sqlx::query("DELETE FROM chat_models WHERE name = $1")
             .bind(name)
-            .execute(&self.writer)
+            .commit(self)
             .await?
             .rows_affected()
             > 0)

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::sql::{from_json, now, rfc3339, to_json};
+use super::sql::{Commit, from_json, now, rfc3339, to_json};
 use super::{Catalog, bases};
 use crate::error::{Code, Result};
 
@@ -137,7 +137,7 @@ impl Catalog {
     pub async fn delete_conversation(&self, conversation: &Conversation) -> Result<()> {
         sqlx::query("DELETE FROM conversations WHERE id = $1")
             .bind(conversation.row_id)
-            .execute(&self.writer)
+            .commit(self)
             .await?;
         Ok(())
     }

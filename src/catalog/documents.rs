@@ -6,7 +6,7 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
-use super::sql::{LIST_LIMIT, from_json, query_with_list, rfc3339};
+use super::sql::{LIST_LIMIT, from_json, from_name, name_of, query_with_list, rfc3339};
 use super::{Base, Catalog, Metadata, Progress};
 use crate::error::{Code, Error, Result};
 
@@ -93,10 +93,6 @@ impl From<Error> for DocumentError {
     }
 }
 
-fn name_of(variant: impl Serialize) -> String {
-    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
-}
-
 impl Catalog {
     pub async fn document(&self, base: &Base, name: &str) -> Result<Document> {
         let row = sqlx::query(select_documents!("WHERE d.base_id = $2 AND d.name = $3"))
@@ -177,7 +173,7 @@ fn read_document(row: &AnyRow) -> Result<Document> {
         id: row.try_get("name")?,
         version: row.try_get("version")?,
         title: row.try_get("title")?,
-        status: from_json(&format!("\"{}\"", row.try_get::<&str, _>("status")?))?,
+        status: from_name(row.try_get("status")?)?,
         error: error.map(|(code, message)| DocumentError { code, message }),
         warnings: from_json(row.try_get("warnings")?)?,
         progress: row.try_get::<Option<&str>, _>("progress")?.map(from_json).transpose()?,

@@ -2,7 +2,7 @@
 
 use futures::{Stream, TryStreamExt, stream};
 
-use super::sql::now;
+use super::sql::{Commit, now};
 use super::{Catalog, Tx};
 use crate::error::{Code, Result};
 
@@ -117,7 +117,7 @@ impl Drop for Stage {
             for id in file_ids {
                 // What this misses is removed at the next start.
                 let delete = sqlx::query("DELETE FROM files WHERE id = $1 AND version_id IS NULL");
-                let _ = delete.bind(id).execute(&catalog.writer).await;
+                let _ = delete.bind(id).commit(&catalog).await;
             }
         });
     }
@@ -164,7 +164,7 @@ impl Catalog {
 
     /// Removes what uploads that were cut off by a crash had staged.
     pub async fn remove_unpublished_files(&self) -> Result<()> {
-        sqlx::query("DELETE FROM files WHERE version_id IS NULL").execute(&self.writer).await?;
+        sqlx::query("DELETE FROM files WHERE version_id IS NULL").commit(self).await?;
         Ok(())
     }
 }

@@ -61,6 +61,15 @@ impl DataFolder {
         std::io::read_to_string(&lock).ok().filter(|address| is_held && !address.is_empty())
     }
 
+    /// A name for this folder that outlasts restarts.
+    pub(super) fn replica(&self) -> std::io::Result<String> {
+        let file = self.path.join("replica");
+        if fs_err::metadata(&file).map_or(true, |file| file.len() == 0) {
+            fs_err::write(&file, uuid::Uuid::new_v4().to_string())?;
+        }
+        fs_err::read_to_string(file)
+    }
+
     pub fn catalog_file(&self) -> PathBuf {
         self.path.join("catalog.sqlite")
     }

@@ -6,7 +6,7 @@ use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
 use super::bases::read_generation;
-use super::sql::{now, query_with_list, to_json};
+use super::sql::{Commit, now, query_with_list, to_json};
 use super::{Catalog, DocumentError, Generation, Tx, changes};
 use crate::error::Result;
 
@@ -118,7 +118,7 @@ impl Catalog {
 
     pub async fn report_progress(&self, job: &Job, progress: Progress) -> Result<()> {
         let update = sqlx::query("UPDATE ingest_jobs SET progress = $2 WHERE id = $1");
-        update.bind(job.id).bind(to_json(&progress)?).execute(&self.writer).await?;
+        update.bind(job.id).bind(to_json(&progress)?).commit(self).await?;
         Ok(())
     }
 

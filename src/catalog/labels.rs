@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Catalog;
-use super::sql::{from_json, to_json};
+use super::sql::{Commit, from_json, to_json};
 use crate::error::Result;
 
 /// A question and the documents that answer it.
@@ -63,7 +63,7 @@ impl Catalog {
         let delete = sqlx::query(
             "DELETE FROM labelled_questions WHERE base_id = $1 AND name = COALESCE($2, name)",
         );
-        delete.bind(base_id).bind(name).execute(&self.writer).await?;
+        delete.bind(base_id).bind(name).commit(self).await?;
         Ok(())
     }
 }

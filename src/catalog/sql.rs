@@ -3,10 +3,11 @@
 use chrono::{DateTime, SecondsFormat, Utc};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sqlx::any::AnyArguments;
+use sqlx::any::{AnyArguments, AnyQueryResult};
 use sqlx::query::Query;
 use sqlx::{Any, AssertSqlSafe, Encode, Type};
 
+use super::Catalog;
 use crate::error::{Error, Result};
 
 /// The most values in one `IN` list: SQLite looks numbered parameters up one by one.
@@ -36,6 +37,15 @@ pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_json::from_str(text).map_err(|_| Error::internal("a value in the catalog is damaged"))
 }
 
+/// The name that a variant has in JSON.
+pub fn name_of(variant: impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+}
+
+pub fn from_name<T: DeserializeOwned>(name: &str) -> Result<T> {
+    from_json(&format!("\"{name}\""))
+}
+
 pub fn now() -> i64 {
     Utc::now().timestamp_millis()
 }
@@ -44,4 +54,23 @@ pub fn rfc3339(millis: i64) -> String {
     DateTime::from_timestamp_millis(millis)
         .unwrap_or_default()
         .to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+/// A user's text as both databases can hold it: PostgreSQL has no room for a NUL. JSON escapes it, and needs none of this.
+pub fn text(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
+
+/// A write of one statement.
+pub trait Commit {
+    fn commit(self, catalog: &Catalog) -> impl Future<Output = Result<AnyQueryResult>> + Send;
+}
+
+impl Commit for Query<'_, Any, AnyArguments> {
+    async fn commit(self, catalog: &Catalog) -> Result<AnyQueryResult> {
+        let mut tx = catalog.begin().await?;
+        let outcome = self.execute(&mut *tx).await?;
+        tx.commit().await?;
+        Ok(outcome)
+    }
 }

@@ -1,9 +1,13 @@
 //! The command line.
 
+mod backup;
+mod check;
+mod client;
 mod eval;
 mod extract;
 mod logging;
 mod serve;
+mod sync;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -40,6 +44,14 @@ enum Command {
     Extract(extract::Arguments),
     /// Measure search on a base's labelled questions, through the running service
     Eval(eval::Arguments),
+    /// Bring bases in line with their sources, once
+    Sync(sync::Arguments),
+    /// Compare the indexes with the catalog
+    Check(check::Arguments),
+    /// Write everything, or one base, to one file
+    Backup(backup::BackupArguments),
+    /// Check a backup and bring its bases back
+    Restore(backup::RestoreArguments),
     /// Manage model files
     #[command(subcommand)]
     Models(ModelsCommand),
@@ -62,7 +74,7 @@ enum ModelsCommand {
 /// The program starts copies of itself to parse files, so call this first in `main`, and do nothing else there.
 pub fn run() -> ExitCode {
     match execute(Arguments::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -71,16 +83,20 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn execute(Arguments { config, data, command }: Arguments) -> anyhow::Result<()> {
+fn execute(Arguments { config, data, command }: Arguments) -> anyhow::Result<ExitCode> {
     if let Command::Parse { memory_bytes } = command {
-        return parser::child::run(memory_bytes);
+        return parser::child::run(memory_bytes).map(|()| ExitCode::SUCCESS);
     }
     let mut settings = Settings::load(config.as_deref())?;
     settings.data = data.unwrap_or(settings.data);
     logging::start(settings.log_format);
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
-        match command {
+        let done = match command {
+            Command::Sync(arguments) => return sync::run(settings, arguments).await,
+            Command::Check(arguments) => return check::run(settings, arguments).await,
+            Command::Backup(arguments) => return backup::back_up(settings, arguments).await,
+            Command::Restore(arguments) => return backup::restore(settings, arguments).await,
             Command::Serve { listen } => {
                 settings.listen = listen.unwrap_or(settings.listen);
                 serve::run(settings).await
@@ -89,7 +105,8 @@ fn execute(Arguments { config, data, command }: Arguments) -> anyhow::Result<()>
             Command::Eval(arguments) => eval::run(&settings, arguments).await,
             Command::Models(ModelsCommand::Pull { profiles }) => pull(&settings, &profiles).await,
             Command::Parse { .. } => Ok(()),
-        }
+        };
+        done.map(|()| ExitCode::SUCCESS)
     });
     // A model that is still loading must not hold up the exit.
     runtime.shutdown_background();

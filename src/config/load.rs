@@ -76,6 +76,21 @@ impl Settings {
             vision.resolve().map_err(|fault| anyhow!("in `vision_url`: {fault}"))?;
         }
 
+        let is_postgres =
+            |url: &str| url.starts_with("postgres://") || url.starts_with("postgresql://");
+        ensure!(
+            self.database_url.as_ref().is_none_or(|url| is_postgres(url.expose())),
+            "`database_url` must start with postgres://"
+        );
+        ensure!(
+            self.role == super::Role::All || self.database_url.is_some(),
+            "a `role` other than `all` needs `database_url`, so that other replicas can do the rest"
+        );
+        ensure!(
+            (2..=3_600).contains(&self.lease_seconds),
+            "`lease_seconds` must be between 2 and 3600"
+        );
+        check_url("qdrant_url", self.qdrant_url.as_deref())?;
         check_url("transcription_url", self.transcription_url.as_deref())?;
         let needs_vision = self.ocr == Ocr::Vision || self.describe_figures;
         ensure!(

@@ -2,8 +2,12 @@
 
 mod chat;
 mod limits;
+mod list;
 mod load;
 mod profile;
+mod qdrant;
+mod sources;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -13,7 +17,11 @@ use serde::Deserialize;
 
 pub use chat::{ChatSpec, DEFAULT_CHAT, LEAST_PROMPT_TOKENS, Preset, Thinking, check_sampling};
 pub use limits::Limits;
+pub use list::List;
 pub use profile::{EmbeddingProvider, EmbeddingSpec, Pooling, Profile, RerankProvider, RerankSpec};
+pub use qdrant::*;
+pub use sources::*;
+pub use tools::*;
 
 use crate::error::{Code, Result};
 
@@ -28,6 +36,24 @@ pub struct Settings {
     pub log_format: LogFormat,
     pub offline: bool,
     pub onnx_runtime: Option<PathBuf>,
+    #[serde(default)]
+    pub cors_origins: List,
+
+    pub database_url: Option<Secret>,
+    pub role: Role,
+    /// How long a silent replica keeps its jobs.
+    pub lease_seconds: u32,
+    pub qdrant_url: Option<String>,
+    pub qdrant_api_key: Option<Secret>,
+    #[serde(default)]
+    pub qdrant: QdrantSettings,
+
+    #[serde(default)]
+    pub sources: SourceSettings,
+    #[serde(default)]
+    pub tools: ToolSettings,
+    #[serde(default, alias = "mcpServers")]
+    pub mcp_servers: BTreeMap<String, McpServerSpec>,
 
     #[serde(default)]
     pub chat_models: BTreeMap<String, ChatSpec>,
@@ -102,6 +128,17 @@ impl Settings {
 pub enum LogFormat {
     Text,
     Json,
+}
+
+/// What a replica does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    All,
+    /// Takes requests, and leaves every job to others.
+    Serve,
+    /// Takes jobs, and refuses searches and questions.
+    Ingest,
 }
 
 /// A key or password. It cannot be printed or serialised by accident.

@@ -25,7 +25,7 @@ impl FromRequestParts<Arc<Service>> for Session {
         let bearer = credentials
             .and_then(|text| text.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        service.session(bearer.map(|(_, key)| key.trim()))
+        service.session(bearer.map(|(_, key)| key.trim())).await
     }
 }
 

@@ -2,7 +2,18 @@
 
 mod access;
 mod answers;
+mod backup;
 mod bases;
+mod check;
+mod compat;
+mod housekeeping;
+mod jobs;
+mod keys;
+mod metrics;
+mod page;
+mod sources;
+mod tools;
+
 mod body;
 mod chat_models;
 mod documents;
@@ -45,11 +56,21 @@ pub fn router(service: Arc<Service>) -> Router {
         .merge(answers::routes())
         .merge(chat_models::routes())
         .merge(labels::routes())
+        .merge(backup::routes())
+        .merge(check::routes())
+        .merge(compat::routes())
+        .merge(housekeeping::routes())
+        .merge(jobs::routes())
+        .merge(keys::routes())
+        .merge(metrics::routes())
+        .merge(sources::routes())
+        .merge(tools::routes())
+        .merge(page::routes())
         .split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("key", bearer);
     problem::document(&mut description);
-    router
+    let router = compat::mount(router, &service)
         .route("/openapi.json", get(async move || Json(description)))
         .fallback(async || {
             Code::RouteNotFound.because("there is no such route; /openapi.json lists them")
@@ -65,7 +86,8 @@ pub fn router(service: Arc<Service>) -> Router {
             Error::internal("the request stopped unexpectedly").into_response()
         }))
         .layer(middleware::from_fn(log))
-        .with_state(service)
+        .with_state(service.clone());
+    compat::wrap(router, &service)
 }
 
 /// Logs the route's pattern rather than its path, since ids are users' text.

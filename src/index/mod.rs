@@ -1,6 +1,7 @@
 //! The keyword and vector indexes: copies of the catalog that can be rebuilt at any time.
 
 pub mod analyser;
+mod errors;
 mod facets;
 mod filter;
 mod follower;
@@ -22,7 +23,12 @@ pub use keyword_query::{KeywordQuery, KeywordRecall};
 pub use vector::VectorIndex;
 
 use crate::catalog::{Catalog, Generation, Indexable};
+use crate::config::Settings;
 use crate::error::Result;
+
+/// SCAFFOLD
+#[derive(Debug, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
+pub struct Checked {}
 
 /// A chunk that a recall found, with its BM25 score or cosine.
 #[derive(Debug, Clone, Copy)]
@@ -73,8 +79,28 @@ pub struct Indexes {
 }
 
 impl Indexes {
-    pub fn new(catalog: Catalog, folder: PathBuf) -> Self {
-        Self { catalog, folder, followers: Mutex::default() }
+    pub fn new(catalog: Catalog, folder: PathBuf, _settings: &Settings) -> Result<Self> {
+        Ok(Self { catalog, folder, followers: Mutex::default() })
+    }
+
+    /// SCAFFOLD: compares the live generation's indexes with the catalog.
+    pub async fn check(&self, _base: &crate::catalog::Base, _repair: bool) -> Result<Checked> {
+        Ok(Checked {})
+    }
+
+    /// SCAFFOLD: catches up, and leaves nothing of deleted chunks in the generation's index files.
+    pub async fn purge(&self, _generation: &Generation) -> Result<()> {
+        Ok(())
+    }
+
+    /// SCAFFOLD: false while a new replica's keyword indexes are still catching up after the start.
+    pub fn is_caught_up(&self) -> bool {
+        true
+    }
+
+    /// SCAFFOLD: shown by `/readyz`, such as a Qdrant server that is down.
+    pub fn problems(&self) -> Vec<String> {
+        Vec::new()
     }
 
     /// Opens nothing yet.

@@ -132,7 +132,7 @@ fn shell(folder: &Path, script: &str) {
 
 async fn start(folder: &DataFolder) -> (Arc<Service>, Session) {
     let service = Service::start(Settings::from_toml("").unwrap(), folder).await.unwrap();
-    (service.clone(), service.session(None).unwrap())
+    (service.clone(), service.session(None).await.unwrap())
 }
 
 async fn run(operations: Vec<Operation>, filters: Vec<Filter>) {

@@ -5,9 +5,13 @@
 mod commit;
 #[cfg(test)]
 mod consistency_tests;
+mod operations;
 pub mod parser;
 mod prepare;
 mod read;
+mod reindex;
+pub mod sources;
+mod upkeep;
 
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
@@ -19,6 +23,8 @@ use futures::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinSet;
+
+pub use reindex::ReindexRequest;
 
 use crate::catalog::{Catalog, DocumentError, Job, Lane, Rendition};
 use crate::config::{Secret, Settings};

@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub use copies::plain_text;
 pub use evaluate::{Evaluation, EvaluationRequest};
 pub use hit::{Hit, Place};
-pub use query::{Query, SearchRequest, check_text};
+pub use query::{Mode, Query, SearchRequest, check_text};
 pub use report::{Report, Stage};
 pub use rerank::sigmoid;
 pub use select::{Ranked, overlap};
@@ -54,7 +54,7 @@ pub struct Found {
 
 #[derive(Serialize, ToSchema)]
 pub struct SearchReply {
-    results: Vec<Hit>,
+    pub results: Vec<Hit>,
     /// With `expect`: what became of that document.
     #[serde(skip_serializing_if = "Option::is_none")]
     expected: Option<Fate>,

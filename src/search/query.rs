@@ -42,6 +42,9 @@ pub struct SearchRequest {
     pub explain: Option<bool>,
     /// A document's id; the reply says at which stage it was lost.
     pub expect: Option<String>,
+    /// The filter of the caller's key.
+    #[serde(skip)]
+    pub scope: Option<Filter>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
@@ -76,6 +79,10 @@ impl Query {
         check(&request, limits)?;
         let filter =
             request.filter.map(|filter| Filter::parse(&filter, limits.filter_depth)).transpose()?;
+        let filter = match (filter, request.scope) {
+            (Some(filter), Some(scope)) => Some(Filter::And(vec![scope, filter])),
+            (filter, scope) => filter.or(scope),
+        };
         let has_vocabulary = !vocabulary.synonyms.is_empty() || !vocabulary.dictionary.is_empty();
         let keywords = if has_vocabulary || request.query.len() > QUICK_BYTES {
             let vocabulary = vocabulary.clone();

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Session;
+use super::{Level, Session};
 use crate::answer::check_templates;
 use crate::catalog::{AnswerSettings, Base, Chunking, Counts, Templates, Vocabulary};
 use crate::config::{DEFAULT_CHAT, DEFAULT_PROFILE};
@@ -53,10 +53,10 @@ pub struct BaseEdit {
 #[derive(Serialize, ToSchema)]
 #[schema(as = Base)]
 pub struct BaseView {
-    name: String,
-    profile: String,
-    chunks: i64,
-    documents: Counts,
+    pub name: String,
+    pub profile: String,
+    pub chunks: i64,
+    pub documents: Counts,
     chunk_tokens: usize,
     chunk_overlap: usize,
     synonyms: Vec<Vec<String>>,
@@ -65,16 +65,17 @@ pub struct BaseView {
     strict: bool,
     prompt: Templates,
     #[schema(format = DateTime)]
-    created_at: String,
+    pub created_at: String,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct BaseList {
-    bases: Vec<BaseView>,
+    pub bases: Vec<BaseView>,
 }
 
 impl Session {
     pub async fn create_base(&self, new: NewBase) -> Result<BaseView> {
+        self.administer()?;
         let NewBase {
             name,
             profile,
@@ -115,18 +116,20 @@ impl Session {
 
     pub async fn bases(&self) -> Result<BaseList> {
         let mut bases = Vec::new();
-        for base in self.0.catalog.bases().await? {
+        for base in
+            self.0.catalog.bases().await?.into_iter().filter(|base| self.reaches(&base.name))
+        {
             bases.push(self.view(base).await?);
         }
         Ok(BaseList { bases })
     }
 
     pub async fn base(&self, name: &str) -> Result<BaseView> {
-        self.view(self.0.catalog.base(name).await?).await
+        self.view(self.open(name, Level::Read).await?).await
     }
 
     pub async fn edit_base(&self, name: &str, edit: BaseEdit) -> Result<BaseView> {
-        let base = self.0.catalog.base(name).await?;
+        let base = self.open(name, Level::Admin).await?;
         let answering = self.answering(&edit, base.answering.clone())?;
         let (chunking, vocabulary) =
             edit.apply(base.generation.chunking, base.vocabulary.clone())?;
@@ -136,7 +139,7 @@ impl Session {
     }
 
     pub async fn delete_base(&self, name: &str) -> Result<()> {
-        self.0.catalog.delete_base(&self.0.catalog.base(name).await?).await?;
+        self.0.catalog.delete_base(&self.open(name, Level::Admin).await?).await?;
         self.0.indexer.notify_queue_changed();
         self.0.searcher.indexes.remove_orphans().await
     }
@@ -157,7 +160,7 @@ impl Session {
     }
 
     async fn view(&self, base: Base) -> Result<BaseView> {
-        let (chunks, documents) = self.0.catalog.counts(&base).await?;
+        let (chunks, documents) = self.counts(&base).await?;
         Ok(BaseView {
             name: base.name,
             profile: base.generation.profile,

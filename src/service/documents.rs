@@ -22,8 +22,8 @@ pub struct DocumentEdit {
 
 #[derive(Serialize, ToSchema)]
 pub struct DocumentPage {
-    documents: Vec<Document>,
-    next_cursor: Option<String>,
+    pub documents: Vec<Document>,
+    pub next_cursor: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -42,6 +42,14 @@ struct Chunk {
 }
 
 impl Session {
+    /// The number of chunks that answer, and of documents by status.
+    pub(super) async fn counts(
+        &self,
+        base: &crate::catalog::Base,
+    ) -> Result<(i64, crate::catalog::Counts)> {
+        self.0.catalog.counts(base).await
+    }
+
     pub async fn documents(
         &self,
         base: &str,

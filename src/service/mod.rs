@@ -1,6 +1,17 @@
 //! Everything that a caller can do. Every front end goes through a [`Session`], which needs a valid key.
 
+mod access;
 mod answers;
+mod backup;
+mod check;
+mod compat;
+mod housekeeping;
+mod jobs;
+mod keys;
+mod metrics;
+mod sources;
+mod tools;
+
 mod bases;
 mod chat_models;
 mod documents;
@@ -11,27 +22,38 @@ mod uploads;
 use std::sync::Arc;
 
 use serde::Serialize;
-use subtle::ConstantTimeEq;
+
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 
-pub use answers::{ConversationPage, Streamed, Transcript};
-pub use bases::{BaseEdit, BaseList, BaseView, NewBase};
-pub use chat_models::{ChatModel, ChatModelList};
-pub use documents::{ChunkPage, DocumentEdit, DocumentPage};
-pub use paging::Paging;
-pub use questions::{NewQuestion, QuestionPage, Relevant};
-pub use uploads::{Description, Uploaded, Uploading};
+pub use access::*;
+pub use answers::*;
+pub use backup::*;
+pub use bases::*;
+pub use chat_models::*;
+pub use check::*;
+pub use compat::*;
+pub use documents::*;
+pub use housekeeping::*;
+pub use jobs::*;
+pub use keys::*;
+pub use metrics::*;
+pub use paging::*;
+pub use questions::*;
+pub use sources::*;
+pub use tools::*;
+pub use uploads::*;
 
 use crate::catalog::{Catalog, DataFolder};
 use crate::config::Settings;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::index::Indexes;
 use crate::indexing::Indexer;
 use crate::models::Models;
 use crate::search::Searcher;
+use crate::tools::Tools;
 
 const UPLOADS_AT_ONCE: usize = 16;
 
@@ -40,6 +62,8 @@ pub struct Service {
     catalog: Catalog,
     indexer: Arc<Indexer>,
     searcher: Arc<Searcher>,
+    tools: Arc<Tools>,
+    access: Access,
     /// Bounds the queue for the CPU.
     questions: Arc<Semaphore>,
     /// Bounds the memory of the bodies that are being received.
@@ -49,10 +73,6 @@ pub struct Service {
     stopping: CancellationToken,
     workers: tokio::sync::Mutex<JoinSet<()>>,
 }
-
-/// A caller whose key has been checked.
-#[derive(Clone)]
-pub struct Session(Arc<Service>);
 
 #[derive(Serialize, ToSchema)]
 pub struct Readiness {
@@ -66,19 +86,22 @@ impl Service {
     /// Opens the catalog and starts the worker. Loads no model and opens no index.
     pub async fn start(settings: Settings, folder: &DataFolder) -> Result<Arc<Self>> {
         let settings = Arc::new(settings);
-        let catalog = Catalog::open(&folder.catalog_file()).await?;
-        let indexes = Arc::new(Indexes::new(catalog.clone(), folder.indexes()));
+        let catalog = Catalog::open(&settings, folder).await?;
+        let indexes = Arc::new(Indexes::new(catalog.clone(), folder.indexes(), &settings)?);
         let models = Models::new(&settings);
         let indexer =
             Indexer::new(settings.clone(), catalog.clone(), indexes.clone(), models.clone());
+        let searcher = Arc::new(Searcher {
+            settings: settings.clone(),
+            catalog: catalog.clone(),
+            indexes,
+            models,
+        });
         let service = Arc::new(Self {
             workers: indexer.start().await?.into(),
-            searcher: Arc::new(Searcher {
-                settings: settings.clone(),
-                catalog: catalog.clone(),
-                indexes,
-                models,
-            }),
+            tools: Tools::start(searcher.clone())?,
+            access: Access::new(&settings),
+            searcher,
             loading_chats: Default::default(),
             questions: Arc::new(Semaphore::new(settings.limits.concurrent_questions.into())),
             uploads: Arc::new(Semaphore::new(UPLOADS_AT_ONCE)),
@@ -87,29 +110,20 @@ impl Service {
             catalog,
             indexer,
         });
-        let session = Session(service.clone());
+        let session = service.administrator();
         session.create_default_base().await?;
         session.load_chat_models().await?;
         Ok(service)
     }
 
-    /// With no key in the settings, anyone is let in.
-    pub fn session(self: &Arc<Self>, key: Option<&str>) -> Result<Session> {
-        // Hashes are compared, so that the time taken tells nothing of the key's length.
-        let hash = |key: &str| *blake3::hash(key.as_bytes()).as_bytes();
-        match (&self.settings.api_key, key) {
-            (None, _) => Ok(Session(self.clone())),
-            (Some(wanted), Some(given)) if hash(wanted.expose()).ct_eq(&hash(given)).into() => {
-                Ok(Session(self.clone()))
-            }
-            _ => Err(Code::Unauthorized
-                .because("send the service's key in the header `Authorization: Bearer KEY`")),
-        }
-    }
-
     pub async fn readiness(&self) -> Result<Readiness> {
         self.catalog.ping().await?;
-        let problems = self.searcher.models.problems();
+        let problems = [
+            self.searcher.models.problems(),
+            self.searcher.indexes.problems(),
+            self.tools.problems(),
+        ]
+        .concat();
         Ok(Readiness { status: if problems.is_empty() { "ready" } else { "degraded" }, problems })
     }
 
@@ -121,6 +135,7 @@ impl Service {
     /// Unfinished jobs stay in the queue for the next start.
     pub async fn stop(&self) {
         self.workers.lock().await.shutdown().await;
+        self.tools.stop().await;
         self.searcher.indexes.close().await;
         self.catalog.close().await;
     }
@@ -128,11 +143,5 @@ impl Service {
     #[cfg(test)]
     pub fn searcher(&self) -> &Searcher {
         &self.searcher
-    }
-}
-
-impl Session {
-    pub fn settings(&self) -> &Settings {
-        &self.0.settings
     }
 }

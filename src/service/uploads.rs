@@ -127,7 +127,7 @@ impl Uploading {
 
     /// Stores the documents durably, then waits up to `wait` for them to be read.
     pub async fn finish(self, wait: Option<Duration>) -> Result<Uploaded> {
-        let Self { session: Session(service), base, stage, uploads, receiving, .. } = self;
+        let Self { session: Session(service, ..), base, stage, uploads, receiving, .. } = self;
         if uploads.is_empty() {
             return Err(Code::InvalidRequest
                 .because("the request holds no document; send a `file` part, or `documents`"));

@@ -1,19 +1,29 @@
 //! Drives the real program, with real models, over loopback. It is one binary because linking is slow.
 
+mod access;
 mod ask;
+mod backup;
 mod bad_input;
 mod chat_models;
+mod cli;
+mod compat;
 mod conversations;
 mod documents;
 mod downloads;
 mod encoder_reference;
 mod evaluation;
+mod indexes;
 mod media;
 mod ollama;
+mod page;
 mod parsers;
 mod prompts;
 mod providers;
+mod reindex;
+mod replicas;
 mod search;
 mod service;
+mod sources;
 mod streams;
 mod support;
+mod tools;

@@ -1,0 +1,25 @@
+//! The settings by which a base answers.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// How a base answers, unless a request says otherwise.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AnswerSettings {
+    pub chat_model: Option<String>,
+    pub strict: bool,
+    pub prompt: Templates,
+}
+
+/// Parts of the prompt, with `{{base}}`, `{{date}}`, `{{language}}` and `{{question}}`. Null keeps the built-in part.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Templates {
+    pub role: Option<String>,
+    pub workflow: Option<String>,
+    pub examples: Option<String>,
+    pub guardrails: Option<String>,
+    /// What follows the passages.
+    pub question: Option<String>,
+}

@@ -1,0 +1,7 @@
+//! SCAFFOLD
+
+use serde::Deserialize;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SourceSettings {}

@@ -1,0 +1,5 @@
+//! SCAFFOLD
+
+pub fn routes() -> super::Routes {
+    super::Routes::new()
+}
