@@ -67,7 +67,7 @@ impl Catalog {
         let mut tx = self.begin().await?;
         let conversation_id: Option<i64> = sqlx::query_scalar(
             "INSERT INTO conversations (base_id, name, title, created_at, updated_at) SELECT id, $2, $3, $4, $4 FROM bases WHERE id = $1
-            ON CONFLICT (base_id, name) DO UPDATE SET updated_at = excluded.updated_at RETURNING id",
+            ON CONFLICT (base_id, owner, name) DO UPDATE SET updated_at = excluded.updated_at RETURNING id",
         )
         .bind(base_id)
         .bind(conversation)
