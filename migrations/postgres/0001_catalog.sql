@@ -39,6 +39,7 @@ CREATE TABLE generations (
     dimension BIGINT,
     vector_salt TEXT NOT NULL, -- shared by a base's generations, so that they share vectors
     passage_salt TEXT NOT NULL,
+    reads_again BIGINT NOT NULL DEFAULT 0, -- whether its re-index parses the files anew
     created_at BIGINT NOT NULL
 );
 CREATE UNIQUE INDEX generations_by_base ON generations (base_id, state) WHERE state <> 'retired';

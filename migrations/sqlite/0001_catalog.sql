@@ -3,7 +3,8 @@
 -- One row, written with the first base.
 CREATE TABLE installation (
     id INTEGER PRIMARY KEY CHECK (id = 1),
-    uuid TEXT NOT NULL -- names this catalog
+    uuid TEXT NOT NULL, -- names this catalog
+    deleted_versions INTEGER NOT NULL DEFAULT 0 -- since the file was last rewritten
 );
 
 -- The running processes. What one of them holds is free once its row is gone.
@@ -39,6 +40,7 @@ CREATE TABLE generations (
     dimension INTEGER,
     vector_salt TEXT NOT NULL, -- shared by a base's generations, so that they share vectors
     passage_salt TEXT NOT NULL,
+    reads_again INTEGER NOT NULL DEFAULT 0, -- whether its re-index parses the files anew
     created_at INTEGER NOT NULL
 );
 CREATE UNIQUE INDEX generations_by_base ON generations (base_id, state) WHERE state <> 'retired';
@@ -76,6 +78,11 @@ CREATE TABLE versions (
     warnings TEXT NOT NULL DEFAULT '[]',
     UNIQUE (document_id, number)
 );
+
+CREATE TRIGGER deleted_versions_are_counted AFTER DELETE ON versions
+BEGIN
+    UPDATE installation SET deleted_versions = deleted_versions + 1;
+END;
 
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -6,14 +6,16 @@ use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
 use super::sql::{Commit, from_json, now, rfc3339, text, to_json};
-use super::{AnswerSettings, Catalog, jobs};
+use super::{AnswerSettings, Catalog, Plan, generations, jobs};
 use crate::error::{Code, Error, Result};
 
 macro_rules! select_bases {
     ($rest:literal) => {
         concat!(
             "SELECT b.id, b.name, b.vocabulary, b.answering, b.promised_change, b.created_at, g.id AS generation_id, g.uuid,
-                g.profile, g.chunk_tokens, g.chunk_overlap, g.fingerprint, g.dimension
+                g.profile, g.chunk_tokens, g.chunk_overlap, g.fingerprint, g.dimension, g.vector_salt, g.passage_salt,
+                (SELECT COUNT(*) FROM operations o
+                    WHERE o.base_id = b.id AND o.kind = 'reindex' AND status IN ('queued', 'running')) AS reindexes
             FROM bases b JOIN generations g ON g.base_id = b.id AND g.state = 'live' ",
             $rest
         )
@@ -31,6 +33,8 @@ pub struct Base {
     pub created_at: String,
     /// The live generation.
     pub generation: Generation,
+    /// Whether a re-index may put another in its place at any moment.
+    pub may_switch: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -42,6 +46,8 @@ pub struct Generation {
     pub chunking: Chunking,
     /// The fingerprint and dimension of the embedding model, once it has made a vector.
     pub model: Option<(String, usize)>,
+    pub(super) vector_salt: String,
+    pub(super) passage_salt: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,6 +73,16 @@ pub struct Counts {
     pub failed: i64,
 }
 
+impl Chunking {
+    pub fn new(tokens: usize, overlap: usize) -> Result<Self> {
+        if !(32..=8192).contains(&tokens) || overlap > tokens / 2 {
+            let detail = "`chunk_tokens` must be between 32 and 8192, and `chunk_overlap` at most half of it";
+            return Err(Code::InvalidRequest.because(detail));
+        }
+        Ok(Self { tokens, overlap })
+    }
+}
+
 impl Generation {
     /// Keeps the vectors of two models out of one index.
     pub fn check_model(&self, fingerprint: &str, dimension: usize) -> Result<()> {
@@ -74,7 +90,7 @@ impl Generation {
         match &self.model {
             Some((known, _)) if known != fingerprint => Err(Code::ModelChanged.because(format!(
                 "the embedding model of profile `{profile}` is not the one that this base was built with; \
-                 put that model back, or upload the documents to a new base"
+                 put that model back, or re-index the base"
             ))),
             Some((_, known)) if *known != dimension => Err(Code::ModelChanged.because(format!(
                 "the embedding model of profile `{profile}` gave a vector of dimension {dimension}, \
@@ -108,18 +124,8 @@ impl Catalog {
         let id = id.ok_or_else(|| {
             Code::BaseExists.because(format!("a base `{name}` exists; choose another name"))
         })?;
-        sqlx::query(
-            "INSERT INTO generations (base_id, uuid, state, profile, chunk_tokens, chunk_overlap, created_at)
-            VALUES ($1, $2, 'live', $3, $4, $5, $6)",
-        )
-        .bind(id)
-        .bind(uuid::Uuid::new_v4().to_string())
-        .bind(profile)
-        .bind(chunking.tokens as i64)
-        .bind(chunking.overlap as i64)
-        .bind(now())
-        .execute(&mut *tx)
-        .await?;
+        let plan = Plan { profile: profile.into(), chunking, reads_again: false };
+        generations::insert(&mut tx, id, "live", &plan, &uuid::Uuid::new_v4().to_string()).await?;
         let first = sqlx::query(
             "INSERT INTO installation (id, uuid) VALUES (1, $1) ON CONFLICT (id) DO NOTHING",
         );
@@ -143,6 +149,14 @@ impl Catalog {
             Code::BaseNotFound
                 .because(format!("there is no base `{name}`; GET /api/v1/bases lists them"))
         })?)
+    }
+
+    pub async fn base_by_id(&self, id: i64) -> Result<Base> {
+        let row = sqlx::query(select_bases!("WHERE b.id = $1"))
+            .bind(id)
+            .fetch_optional(&self.readers)
+            .await?;
+        read_base(&row.ok_or_else(deleted_meanwhile)?)
     }
 
     pub async fn bases(&self) -> Result<Vec<Base>> {
@@ -171,13 +185,14 @@ impl Catalog {
                 _ => counts.failed = count,
             }
         }
-        let chunks = sqlx::query_scalar(
+        Ok((self.count_chunks(&base.generation).await? as i64, counts))
+    }
+
+    pub async fn count_chunks(&self, generation: &Generation) -> Result<u64> {
+        let select = sqlx::query_scalar::<_, i64>(
             "SELECT CAST(COALESCE(SUM(chunks), 0) AS BIGINT) FROM renditions WHERE generation_id = $1 AND state = 'live'",
-        )
-        .bind(base.generation.id)
-        .fetch_one(&self.readers)
-        .await?;
-        Ok((chunks, counts))
+        );
+        Ok(select.bind(generation.id).fetch_one(&self.readers).await? as u64)
     }
 
     /// Another chunking queues every document again; each keeps answering until its new chunks are ready.
@@ -197,9 +212,7 @@ impl Catalog {
             .await?;
         if chunking != base.generation.chunking {
             sqlx::query(
-                "UPDATE generations SET chunk_tokens = $2, chunk_overlap = $3 WHERE id = $1",
-            )
-            .bind(base.generation.id)
+                "UPDATE generations SET chunk_tokens = $2, chunk_overlap = $3 WHERE base_id = $1 AND state = 'live'").bind(base.id)
             .bind(chunking.tokens as i64)
             .bind(chunking.overlap as i64)
             .execute(&mut *tx)
@@ -222,7 +235,9 @@ impl Catalog {
     }
 
     pub async fn generation_uuids(&self) -> Result<Vec<String>> {
-        Ok(sqlx::query_scalar("SELECT uuid FROM generations").fetch_all(&self.readers).await?)
+        Ok(sqlx::query_scalar("SELECT uuid FROM generations WHERE state <> 'retired'")
+            .fetch_all(&self.readers)
+            .await?)
     }
 }
 
@@ -239,6 +254,7 @@ fn read_base(row: &AnyRow) -> Result<Base> {
         promised_change: row.try_get("promised_change")?,
         created_at: rfc3339(row.try_get("created_at")?),
         generation: read_generation(row, row.try_get("id")?)?,
+        may_switch: row.try_get::<i64, _>("reindexes")? > 0,
     })
 }
 
@@ -252,5 +268,7 @@ pub(super) fn read_generation(row: &AnyRow, base_id: i64) -> Result<Generation> 
         profile: row.try_get("profile")?,
         chunking: Chunking { tokens: size("chunk_tokens")?, overlap: size("chunk_overlap")? },
         model: fingerprint.zip(size("dimension").ok()),
+        vector_salt: row.try_get("vector_salt")?,
+        passage_salt: row.try_get("passage_salt")?,
     })
 }

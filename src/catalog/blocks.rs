@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use futures::TryStreamExt;
 use lorebase_ingest::{Block, Extracted, Warning};
 
-use super::sql::{from_json, to_json};
-use super::{Catalog, Job, Metadata, Tx, Upload, edits, jobs, uploads};
+use super::sql::{from_json, text, to_json};
+use super::{Catalog, Job, Metadata, Tx, Upload, changes, edits, jobs, uploads};
 use crate::config::Secret;
 use crate::error::{Code, Result};
 
@@ -13,24 +14,31 @@ const BLOCKS_IN_A_PART: usize = 1_000;
 
 impl Catalog {
     /// Stores a file's blocks and, in the same commit, makes `members` its only members.
+    ///
+    /// Returns false if the job has been outdated.
     pub async fn save_extraction(
         &self,
         job: &Job,
         extracted: &Extracted,
         members: Vec<Upload>,
         keep_password: impl Fn(i64, Secret),
-    ) -> Result<()> {
+    ) -> Result<bool> {
+        self.check_room()?;
+        let mut tx = self.begin().await?;
+        if !jobs::hold(&mut tx, job).await? {
+            return Ok(false);
+        }
+        // An attempt that was cut off may have left parts.
+        let delete = sqlx::query("DELETE FROM block_parts WHERE version_id = $1");
+        delete.bind(job.version_id).execute(&mut *tx).await?;
         for (number, blocks) in extracted.blocks.chunks(BLOCKS_IN_A_PART).enumerate() {
-            let mut tx = self.begin().await?;
-            if !jobs::hold(&mut tx, job).await? {
-                return Ok(());
-            }
-            if number == 0 {
-                // An attempt that was cut off may have left parts.
-                sqlx::query("DELETE FROM block_parts WHERE version_id = $1")
-                    .bind(job.version_id)
-                    .execute(&mut *tx)
-                    .await?;
+            // Short commits let others write in between, but blocks that are in use are replaced in one.
+            if number > 0 && !job.extracted {
+                tx.commit().await?;
+                tx = self.begin().await?;
+                if !jobs::hold(&mut tx, job).await? {
+                    return Ok(false);
+                }
             }
             sqlx::query("INSERT INTO block_parts (version_id, number, blocks) VALUES ($1, $2, $3)")
                 .bind(job.version_id)
@@ -38,13 +46,8 @@ impl Catalog {
                 .bind(to_json(blocks)?)
                 .execute(&mut *tx)
                 .await?;
-            tx.commit().await?;
         }
 
-        let mut tx = self.begin().await?;
-        if !jobs::hold(&mut tx, job).await? {
-            return Ok(());
-        }
         let mut warnings = extracted.warnings.clone();
         let mut own_metadata = Metadata(extracted.metadata.clone());
         if let Err(error) = own_metadata.check() {
@@ -57,25 +60,32 @@ impl Catalog {
         if !members.is_empty() {
             warnings.extend(replace_members(&mut tx, job, members, &keep_password).await?);
         }
+        let (own_title, own_metadata) =
+            (extracted.title.as_deref().map(text), to_json(&own_metadata)?);
+        let select = sqlx::query_scalar("SELECT own_metadata FROM versions WHERE id = $1")
+            .bind(job.version_id);
+        let metadata_before: String = select.fetch_one(&mut *tx).await?;
+        if job.extracted && (own_metadata != metadata_before || own_title != job.own_title) {
+            let change = changes::log(&mut tx, job.generation.base_id, job.document_id).await?;
+            changes::promise(&mut tx, job.generation.base_id, change).await?;
+        }
         sqlx::query("UPDATE versions SET extracted = 1, own_title = $2, own_metadata = $3, warnings = $4 WHERE id = $1")
             .bind(job.version_id)
-            .bind(extracted.title.clone())
-            .bind(to_json(&own_metadata)?)
+            .bind(own_title)
+            .bind(own_metadata)
             .bind(to_json(&warnings)?)
             .execute(&mut *tx)
             .await?;
-        Ok(tx.commit().await?)
+        tx.commit().await?;
+        Ok(true)
     }
 
     pub async fn blocks(&self, version_id: i64) -> Result<Vec<Block>> {
-        let mut blocks = Vec::new();
-        for number in 0_i64.. {
-            let select = sqlx::query_scalar(
-                "SELECT blocks FROM block_parts WHERE version_id = $1 AND number = $2",
-            );
-            let part: Option<String> =
-                select.bind(version_id).bind(number).fetch_optional(&self.readers).await?;
-            let Some(part) = part else { break };
+        let select = sqlx::query_scalar::<_, String>(
+            "SELECT blocks FROM block_parts WHERE version_id = $1 ORDER BY number",
+        );
+        let (mut parts, mut blocks) = (select.bind(version_id).fetch(&self.readers), Vec::new());
+        while let Some(part) = parts.try_next().await? {
             blocks.append(&mut from_json(&part)?);
         }
         Ok(blocks)

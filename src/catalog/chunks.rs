@@ -107,15 +107,21 @@ impl Catalog {
     }
 
     /// The id and metadata of documents that answer with this passage, oldest first.
-    pub async fn holders(&self, passage_key: &Key, limit: i64) -> Result<Vec<(String, Metadata)>> {
+    pub async fn holders(
+        &self,
+        generation_id: i64,
+        passage_key: &Key,
+        limit: i64,
+    ) -> Result<Vec<(String, Metadata)>> {
+        // The sum keeps SQLite from starting at the generation's renditions.
         let rows: Vec<(String, String, String)> = sqlx::query_as(
             "SELECT d.name, v.own_metadata, v.metadata
             FROM renditions r JOIN versions v ON v.id = r.version_id JOIN documents d ON d.id = r.document_id
             WHERE r.id IN (SELECT rendition_id FROM chunks WHERE passage_key = $1) AND r.state = 'live'
+                AND r.generation_id + 0 = $3
             ORDER BY r.id LIMIT $2",
         )
-        .bind(passage_key)
-        .bind(limit)
+        .bind(passage_key).bind(limit).bind(generation_id)
         .fetch_all(&self.readers)
         .await?;
         rows.into_iter()

@@ -9,6 +9,7 @@ use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{AnyPool, AssertSqlSafe};
 
 use super::leases::Worker;
+use super::upkeep::Room;
 use super::{Catalog, DataFolder};
 use crate::config::Settings;
 use crate::error::{Code, Error, Result};
@@ -34,7 +35,9 @@ impl Catalog {
             None => sqlite(folder).await?,
         };
         let worker = Arc::new(Worker::new(folder.replica()?, settings.lease_seconds));
-        let catalog = Self { writer, readers, is_shared: settings.database_url.is_some(), worker };
+        let room = Arc::new(Room { file: folder.catalog_file(), reserve_mb: settings.min_free_mb });
+        let catalog =
+            Self { writer, readers, is_shared: settings.database_url.is_some(), worker, room };
         catalog.enlist().await?;
         Ok(catalog)
     }

@@ -21,6 +21,7 @@ pub struct Stage {
 #[derive(Default)]
 pub struct StagedFile {
     id: Option<i64>,
+    worker: String,
     parts: i64,
     tail: Vec<u8>,
     size: u64,
@@ -39,11 +40,12 @@ impl StagedFile {
     /// Writes what is left and gives the file to a version.
     pub(super) async fn publish(mut self, tx: &mut Tx, version_id: i64) -> Result<()> {
         let id = self.write_tail(tx).await?;
-        sqlx::query("UPDATE files SET version_id = $2 WHERE id = $1")
-            .bind(id)
-            .bind(version_id)
-            .execute(&mut **tx)
-            .await?;
+        let update = sqlx::query("UPDATE files SET version_id = $2 WHERE id = $1");
+        if update.bind(id).bind(version_id).execute(&mut **tx).await?.rows_affected() == 0 {
+            return Err(
+                Code::CatalogUnavailable.because("the upload was interrupted; send it again")
+            );
+        }
         Ok(())
     }
 
@@ -51,9 +53,11 @@ impl StagedFile {
         let id = match self.id {
             Some(id) => id,
             None => {
-                let insert =
-                    sqlx::query_scalar("INSERT INTO files (created_at) VALUES ($1) RETURNING id");
-                *self.id.insert(insert.bind(now()).fetch_one(&mut **tx).await?)
+                let insert = sqlx::query_scalar(
+                    "INSERT INTO files (worker, created_at) VALUES ($1, $2) RETURNING id",
+                );
+                let id = insert.bind(&self.worker).bind(now()).fetch_one(&mut **tx).await?;
+                *self.id.insert(id)
             }
         };
         if !self.tail.is_empty() {
@@ -85,6 +89,7 @@ impl Stage {
     }
 
     pub async fn finish(&mut self, file: &mut StagedFile) -> Result<()> {
+        self.admit(file)?;
         if self.held_bytes + file.tail.len() > HELD_BYTES {
             return self.write(file).await;
         }
@@ -99,7 +104,13 @@ impl Stage {
         Ok(file)
     }
 
+    fn admit(&self, file: &mut StagedFile) -> Result<()> {
+        file.worker.clone_from(&self.catalog.worker.id);
+        self.catalog.check_room()
+    }
+
     async fn write(&mut self, file: &mut StagedFile) -> Result<()> {
+        self.admit(file)?;
         let mut tx = self.catalog.begin().await?;
         let id = file.write_tail(&mut tx).await?;
         if self.file_ids.last() != Some(&id) {
@@ -160,11 +171,5 @@ impl Catalog {
 
     pub async fn file(&self, version_id: i64, size: u64) -> Result<Vec<u8>> {
         self.file_parts(version_id, size).try_concat().await
-    }
-
-    /// Removes what uploads that were cut off by a crash had staged.
-    pub async fn remove_unpublished_files(&self) -> Result<()> {
-        sqlx::query("DELETE FROM files WHERE version_id IS NULL").commit(self).await?;
-        Ok(())
     }
 }

@@ -1,17 +1,19 @@
 //! The queue of ingestion jobs.
 
 use serde::{Deserialize, Serialize};
-use sqlx::Row;
-use sqlx::any::AnyRow;
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::query::Query;
+use sqlx::{Any, Row};
 use utoipa::ToSchema;
 
 use super::bases::read_generation;
-use super::sql::{Commit, now, query_with_list, to_json};
+use super::sql::{Commit, LIST_LIMIT, name_of, now, query_with_list, text, to_json};
 use super::{Catalog, DocumentError, Generation, Tx, changes};
 use crate::error::Result;
 
 /// Short texts have a queue of their own, so that they never wait behind a slow file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Lane {
     Light,
     Heavy,
@@ -20,7 +22,7 @@ pub enum Lane {
 /// The work of making one version answer.
 #[derive(Debug, Clone)]
 pub struct Job {
-    pub id: i64,
+    pub ticket: Ticket,
     pub generation: Generation,
     pub document_id: i64,
     pub document_name: String,
@@ -28,10 +30,55 @@ pub struct Job {
     pub version: i64,
     pub file_name: Option<String>,
     pub size: u64,
-    /// The caller's title, or the file's own once it has been read.
+    /// The caller's title.
     pub title: Option<String>,
+    /// The file's own, once it has been read.
+    pub own_title: Option<String>,
     /// Whether its blocks are stored.
     pub extracted: bool,
+}
+
+/// A job's right to write. Whatever outdates the job ends it.
+#[derive(Debug, Clone, Copy)]
+pub enum Ticket {
+    Queued {
+        id: i64,
+        attempt: i64,
+    },
+    /// A re-index renders in its generation what `source` holds in the live one.
+    Reindex {
+        operation: i64,
+        attempt: i64,
+        source: i64,
+        edition: i64,
+        chunks: u64,
+        reads_again: bool,
+    },
+}
+
+impl Ticket {
+    pub(super) fn edition(self) -> i64 {
+        match self {
+            Self::Queued { id: edition, .. } | Self::Reindex { edition, .. } => edition,
+        }
+    }
+
+    fn check(self) -> Query<'static, Any, AnyArguments> {
+        match self {
+            Self::Queued { id, attempt } => sqlx::query(
+                "SELECT id FROM ingest_jobs WHERE id = $1 AND attempt = $2 AND worker IS NOT NULL",
+            )
+            .bind(id)
+            .bind(attempt),
+            Self::Reindex { operation, attempt, source, .. } => sqlx::query(
+                "SELECT o.id FROM operations o, renditions r
+                WHERE o.id = $1 AND o.attempt = $2 AND o.status = 'running' AND r.id = $3",
+            )
+            .bind(operation)
+            .bind(attempt)
+            .bind(source),
+        }
+    }
 }
 
 /// Pages read, or chunks embedded.
@@ -50,28 +97,44 @@ pub enum Step {
 }
 
 impl Catalog {
-    /// Takes the oldest waiting jobs of a lane.
-    pub async fn claim_jobs(&self, lane: Lane, most: usize) -> Result<Vec<Job>> {
+    /// Takes the oldest waiting jobs of a lane: any, or only those whose password this process has.
+    pub async fn claim_jobs(&self, lane: Lane, most: usize, takes_any: bool) -> Result<Vec<Job>> {
+        let waiting = |most: usize| {
+            sqlx::query(
+                "SELECT j.id, j.attempt, j.version_id, v.document_id, v.number, v.file_name, v.size, v.extracted, v.title,
+                    v.own_title, d.name, d.base_id, g.id AS generation_id, g.uuid, g.profile, g.chunk_tokens,
+                    g.chunk_overlap, g.fingerprint, g.dimension, g.vector_salt, g.passage_salt
+                FROM ingest_jobs j JOIN versions v ON v.id = j.version_id JOIN documents d ON d.id = v.document_id
+                JOIN generations g ON g.base_id = d.base_id AND g.state = 'live'
+                WHERE j.worker IS NULL AND j.lane = $1 AND (j.reserved_for = $3 OR j.reserved_for IS NULL AND $4 = 1)
+                    AND $3 IN (SELECT id FROM workers)
+                    AND d.base_id NOT IN (SELECT base_id FROM operations WHERE status = 'running' AND holds_queue = 1)
+                ORDER BY j.id LIMIT $2",
+            )
+            .bind(name_of(lane))
+            .bind(most as i64)
+            .bind(&self.worker.id)
+            .bind(i64::from(takes_any))
+        };
+        // An idle worker keeps out of the writers' way, and on a full disk jobs wait.
+        if waiting(1).fetch_optional(&self.readers).await?.is_none() || self.check_room().is_err() {
+            return Ok(Vec::new());
+        }
         let mut tx = self.begin().await?;
-        let rows = sqlx::query(
-            "SELECT j.id, j.version_id, v.document_id, v.number, v.file_name, v.size, v.extracted, d.name, d.base_id,
-                COALESCE(v.title, v.own_title) AS title, g.id AS generation_id, g.uuid, g.profile, g.chunk_tokens,
-                g.chunk_overlap, g.fingerprint, g.dimension
-            FROM ingest_jobs j JOIN versions v ON v.id = j.version_id JOIN documents d ON d.id = v.document_id
-            JOIN generations g ON g.base_id = d.base_id AND g.state = 'live'
-            WHERE j.running = 0 AND j.lane = $1 ORDER BY j.id LIMIT $2",
-        )
-        .bind(if lane == Lane::Light { "light" } else { "heavy" })
-        .bind(most as i64)
-        .fetch_all(&mut *tx)
-        .await?;
-        let jobs = rows.iter().map(read_job).collect::<Result<Vec<_>>>()?;
+        let (mut jobs, mut ids) = (Vec::new(), Vec::new());
+        for row in waiting(most).fetch_all(&mut *tx).await? {
+            let (id, attempt) = (row.try_get("id")?, row.try_get::<i64, _>("attempt")? + 1);
+            let generation = read_generation(&row, row.try_get("base_id")?)?;
+            jobs.push(read_job(&row, Ticket::Queued { id, attempt }, generation)?);
+            ids.push(id);
+        }
         if !jobs.is_empty() {
-            let (ids, documents): (Vec<_>, Vec<_>) =
-                jobs.iter().map(|job| (job.id, job.document_id)).unzip();
-            query_with_list("UPDATE ingest_jobs SET running = 1 WHERE id IN ({list})", &[], &ids)
-                .execute(&mut *tx)
-                .await?;
+            let sql = format!(
+                "UPDATE ingest_jobs SET attempt = attempt + 1, worker = ${} WHERE id IN ({{list}})",
+                ids.len() + 1
+            );
+            query_with_list(&sql, &[], &ids).bind(&self.worker.id).execute(&mut *tx).await?;
+            let documents: Vec<_> = jobs.iter().map(|job| job.document_id).collect();
             let sql = "UPDATE documents SET status = 'processing' WHERE id IN ({list}) AND status <> 'failed'";
             query_with_list(sql, &[], &documents).execute(&mut *tx).await?;
         }
@@ -79,30 +142,32 @@ impl Catalog {
         Ok(jobs)
     }
 
-    /// Queues again what the last process left unfinished, or failed for a reason that a restart can mend.
-    pub async fn resume_jobs(&self) -> Result<()> {
-        const MENDABLE: &str = "d.status = 'failed'
-            AND d.error_code IN ('model_unavailable', 'model_changed', 'unknown_profile', 'storage_full',
-                'overloaded', 'internal')";
+    /// Puts a job back in the queue, after a fault that passes.
+    pub async fn postpone_job(&self, job: &Job) -> Result<()> {
+        let Ticket::Queued { id, attempt } = job.ticket else { return Ok(()) };
         let mut tx = self.begin().await?;
-        sqlx::query("UPDATE ingest_jobs SET running = 0, progress = NULL WHERE running = 1")
-            .execute(&mut *tx)
-            .await?;
-        let select = format!(
-            "SELECT d.id, v.id FROM documents d JOIN versions v ON v.document_id = d.id AND v.number = d.version
-            WHERE {MENDABLE} ORDER BY d.id"
-        );
-        let failed: Vec<(i64, i64)> =
-            sqlx::query_as(sqlx::AssertSqlSafe(select)).fetch_all(&mut *tx).await?;
-        for (document_id, version_id) in failed {
-            cancel(&mut tx, document_id).await?;
-            enqueue(&mut tx, version_id).await?;
-        }
-        let update = format!(
-            "UPDATE documents AS d SET status = 'queued', error_code = NULL, error_message = NULL
-            WHERE d.status = 'processing' OR {MENDABLE}"
-        );
-        sqlx::query(sqlx::AssertSqlSafe(update)).execute(&mut *tx).await?;
+        let select =
+            sqlx::query_scalar("SELECT id FROM ingest_jobs WHERE id = $1 AND attempt = $2");
+        let ids = select.bind(id).bind(attempt).fetch_all(&mut *tx).await?;
+        release(&mut tx, ids).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Puts back all of this worker's jobs in a lane: a claim can commit although its reply is lost.
+    pub async fn release_lane(&self, lane: Lane) -> Result<()> {
+        let mut tx = self.begin().await?;
+        let select =
+            sqlx::query_scalar("SELECT id FROM ingest_jobs WHERE worker = $1 AND lane = $2");
+        let select = select.bind(&self.worker.id).bind(name_of(lane));
+        let ids = select.fetch_all(&mut *tx).await?;
+        release(&mut tx, ids).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Queues again what failed for a reason that a restart can mend.
+    pub async fn retry_mendable_jobs(&self) -> Result<()> {
+        let mut tx = self.begin().await?;
+        retry_failed(&mut tx, None, false).await?;
         Ok(tx.commit().await?)
     }
 
@@ -112,23 +177,31 @@ impl Catalog {
 
     /// Whether nothing has outdated the job.
     pub async fn is_wanted(&self, job: &Job) -> Result<bool> {
-        let select = sqlx::query("SELECT id FROM ingest_jobs WHERE id = $1").bind(job.id);
-        Ok(select.fetch_optional(&self.readers).await?.is_some())
+        Ok(job.ticket.check().fetch_optional(&self.readers).await?.is_some())
     }
 
     pub async fn report_progress(&self, job: &Job, progress: Progress) -> Result<()> {
-        let update = sqlx::query("UPDATE ingest_jobs SET progress = $2 WHERE id = $1");
-        update.bind(job.id).bind(to_json(&progress)?).commit(self).await?;
-        Ok(())
+        let Ticket::Queued { id, attempt } = job.ticket else { return Ok(()) };
+        let update =
+            sqlx::query("UPDATE ingest_jobs SET progress = $3 WHERE id = $1 AND attempt = $2");
+        update.bind(id).bind(attempt).bind(to_json(&progress)?).commit(self).await.map(drop)
     }
 
     /// The version that answered before goes on answering.
     pub async fn fail_job(&self, job: &Job, error: &DocumentError) -> Result<()> {
         let mut tx = self.begin().await?;
         if finish(&mut tx, job, Some(error)).await? {
-            let delete =
-                sqlx::query("DELETE FROM renditions WHERE document_id = $1 AND state <> 'live'");
-            if delete.bind(job.document_id).execute(&mut *tx).await?.rows_affected() > 0 {
+            let delete = sqlx::query(
+                "DELETE FROM renditions WHERE document_id = $1 AND generation_id = $2 AND state <> 'live'",
+            );
+            if delete
+                .bind(job.document_id)
+                .bind(job.generation.id)
+                .execute(&mut *tx)
+                .await?
+                .rows_affected()
+                > 0
+            {
                 changes::log(&mut tx, job.generation.base_id, job.document_id).await?;
             }
         }
@@ -171,19 +244,82 @@ pub(super) async fn chunk_again(tx: &mut Tx, document_id: i64) -> Result<()> {
     Ok(())
 }
 
-/// Whether the job may still write. The write keeps it from being cancelled before the commit.
-pub(super) async fn hold(tx: &mut Tx, job: &Job) -> Result<bool> {
-    let update = sqlx::query("UPDATE ingest_jobs SET running = 1 WHERE id = $1").bind(job.id);
-    Ok(update.execute(&mut **tx).await?.rows_affected() > 0)
+/// Keeps a job for the worker that took in its file, since only that one knows the password.
+pub(super) async fn reserve(tx: &mut Tx, version_id: i64) -> Result<()> {
+    let update = "UPDATE ingest_jobs SET reserved_for = (SELECT worker FROM files WHERE version_id = $1) WHERE version_id = $1";
+    sqlx::query(update).bind(version_id).execute(&mut **tx).await?;
+    Ok(())
 }
 
-/// Ends the job and sets its document's status. Returns false if the job had been outdated.
+/// Queues a failed document's newest upload again. Returns false if it has not failed.
+pub(super) async fn retry(tx: &mut Tx, document_id: i64) -> Result<bool> {
+    let version_id: Option<i64> = sqlx::query_scalar(
+        "SELECT v.id FROM documents d JOIN versions v ON v.document_id = d.id AND v.number = d.version
+        WHERE d.id = $1 AND d.status = 'failed'",
+    )
+    .bind(document_id)
+    .fetch_optional(&mut **tx)
+    .await?;
+    let Some(version_id) = version_id else { return Ok(false) };
+    cancel(tx, document_id).await?;
+    enqueue(tx, version_id).await?;
+    let update = "UPDATE documents SET status = 'queued', error_code = NULL, error_message = NULL WHERE id = $1";
+    sqlx::query(update).bind(document_id).execute(&mut **tx).await?;
+    Ok(true)
+}
+
+/// Retries the documents that failed through no fault of their files or, with `all`, every failed one.
+pub(super) async fn retry_failed(tx: &mut Tx, base_id: Option<i64>, all: bool) -> Result<()> {
+    let failed: Vec<i64> = sqlx::query_scalar(
+        "SELECT d.id FROM bases b JOIN documents d ON d.base_id = b.id AND d.status = 'failed'
+        WHERE b.id = COALESCE($1, b.id)
+            AND ($2 = 1 OR d.error_code IN ('model_unavailable', 'model_changed', 'unknown_profile', 'internal'))
+        ORDER BY d.id",
+    )
+    .bind(base_id)
+    .bind(i64::from(all))
+    .fetch_all(&mut **tx)
+    .await?;
+    for document_id in failed {
+        retry(tx, document_id).await?;
+    }
+    Ok(())
+}
+
+/// Frees the jobs of workers that are gone. Their late commits are refused.
+pub(super) async fn free_abandoned(tx: &mut Tx) -> Result<()> {
+    let select = "SELECT id FROM ingest_jobs WHERE worker IS NOT NULL AND worker NOT IN (SELECT id FROM workers)";
+    let ids = sqlx::query_scalar(select).fetch_all(&mut **tx).await?;
+    release(tx, ids).await?;
+    let update = "UPDATE ingest_jobs SET reserved_for = NULL
+        WHERE reserved_for IS NOT NULL AND reserved_for NOT IN (SELECT id FROM workers)";
+    sqlx::query(update).execute(&mut **tx).await?;
+    Ok(())
+}
+
+pub(super) async fn release(tx: &mut Tx, job_ids: Vec<i64>) -> Result<()> {
+    for ids in job_ids.chunks(LIST_LIMIT) {
+        let update = "UPDATE ingest_jobs SET worker = NULL, progress = NULL WHERE id IN ({list})";
+        query_with_list(update, &[], ids).execute(&mut **tx).await?;
+        let update = "UPDATE documents SET status = 'queued' WHERE status = 'processing' AND id IN
+            (SELECT v.document_id FROM ingest_jobs j JOIN versions v ON v.id = j.version_id WHERE j.id IN ({list}))";
+        query_with_list(update, &[], ids).execute(&mut **tx).await?;
+    }
+    Ok(())
+}
+
+/// Whether the job may still write. Nothing can outdate it before the commit.
+pub(super) async fn hold(tx: &mut Tx, job: &Job) -> Result<bool> {
+    Ok(job.ticket.check().fetch_optional(&mut **tx).await?.is_some())
+}
+
+/// Ends a queued job and sets its document's status. Returns false if the job had been outdated.
 pub(super) async fn finish(tx: &mut Tx, job: &Job, error: Option<&DocumentError>) -> Result<bool> {
-    let deleted = sqlx::query("DELETE FROM ingest_jobs WHERE id = $1")
-        .bind(job.id)
-        .execute(&mut **tx)
-        .await?;
-    if deleted.rows_affected() == 0 {
+    let Ticket::Queued { id, attempt } = job.ticket else { return Ok(false) };
+    let delete = sqlx::query(
+        "DELETE FROM ingest_jobs WHERE id = $1 AND attempt = $2 AND worker IS NOT NULL",
+    );
+    if delete.bind(id).bind(attempt).execute(&mut **tx).await?.rows_affected() == 0 {
         return Ok(false);
     }
     sqlx::query(
@@ -194,17 +330,17 @@ pub(super) async fn finish(tx: &mut Tx, job: &Job, error: Option<&DocumentError>
     .bind(job.version)
     .bind(if error.is_some() { "failed" } else { "ready" })
     .bind(error.map(|error| error.code.clone()))
-    .bind(error.map(|error| error.message.clone()))
+    .bind(error.map(|error| text(&error.message)))
     .bind(now())
     .execute(&mut **tx)
     .await?;
     Ok(true)
 }
 
-fn read_job(row: &AnyRow) -> Result<Job> {
+pub(super) fn read_job(row: &AnyRow, ticket: Ticket, generation: Generation) -> Result<Job> {
     Ok(Job {
-        id: row.try_get("id")?,
-        generation: read_generation(row, row.try_get("base_id")?)?,
+        ticket,
+        generation,
         document_id: row.try_get("document_id")?,
         document_name: row.try_get("name")?,
         version_id: row.try_get("version_id")?,
@@ -212,6 +348,7 @@ fn read_job(row: &AnyRow) -> Result<Job> {
         file_name: row.try_get("file_name")?,
         size: row.try_get::<i64, _>("size")? as u64,
         title: row.try_get("title")?,
+        own_title: row.try_get("own_title")?,
         extracted: row.try_get::<i64, _>("extracted")? != 0,
     })
 }

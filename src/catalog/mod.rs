@@ -60,10 +60,12 @@ pub use documents::*;
 pub use edits::Edit;
 pub use files::{Stage, StagedFile};
 pub use folder::DataFolder;
+pub use generations::{Plan, Rebuild};
 pub use jobs::{Job, Lane, Progress, Step, Ticket};
 pub use labels::LabelledQuestion;
 pub use metadata::{DOCUMENT_ID_KEY, Metadata};
 pub use renditions::{Key, NewChunk, Rendition};
+pub use upkeep::free_bytes;
 pub use uploads::{Upload, check_id};
 
 use crate::error::Result;
@@ -78,6 +80,7 @@ pub struct Catalog {
     /// Whether it is PostgreSQL, which other replicas may be using.
     pub is_shared: bool,
     worker: Arc<leases::Worker>,
+    room: Arc<upkeep::Room>,
 }
 
 impl Catalog {

@@ -213,13 +213,31 @@ impl Catalog {
         update.bind(operation.row_id).bind(operation.attempt).commit(self).await.map(drop)
     }
 
+    /// Puts back all of this worker's operations of a kind: a claim can commit although its reply is lost.
+    pub async fn release_operations(&self, kind: OperationKind) -> Result<()> {
+        let update = sqlx::query(
+            "UPDATE operations SET status = 'queued' WHERE status = 'running' AND worker = $1 AND kind = $2",
+        );
+        update.bind(&self.worker.id).bind(name_of(kind)).commit(self).await.map(drop)
+    }
+
+    /// Also discards what a failed re-index kept for its next try.
     pub async fn cancel_operation(&self, operation: &Operation) -> Result<()> {
         let mut tx = self.begin().await?;
         let update = sqlx::query(
             "UPDATE operations SET status = 'cancelled', finished_at = $2 WHERE id = $1 AND status IN ('queued', 'running')",
         );
-        let cancelled = update.bind(operation.row_id).bind(now()).execute(&mut *tx).await?;
-        if cancelled.rows_affected() > 0 && operation.kind == OperationKind::Reindex {
+        update.bind(operation.row_id).bind(now()).execute(&mut *tx).await?;
+        let later = sqlx::query(
+            "SELECT id FROM operations WHERE base_id = $1 AND kind = 'reindex' AND id > $2 LIMIT 1",
+        );
+        let is_latest = later
+            .bind(operation.base_id)
+            .bind(operation.row_id)
+            .fetch_optional(&mut *tx)
+            .await?
+            .is_none();
+        if operation.kind == OperationKind::Reindex && is_latest {
             super::generations::retire(&mut tx, operation.base_id, "building").await?;
         }
         Ok(tx.commit().await?)
@@ -287,7 +305,7 @@ pub(super) async fn free_abandoned(tx: &mut Tx) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn held(
+fn held(
     row_id: i64,
     attempt: i64,
 ) -> sqlx::query::Query<'static, sqlx::Any, sqlx::any::AnyArguments> {

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use lorebase_ingest::Chunk;
 use sqlx::Row;
 
-use super::sql::{LIST_LIMIT, query_with_list, to_json};
+use super::sql::{LIST_LIMIT, query_with_list, text, to_json};
 use super::{Catalog, Generation, Job, Tx, blocks, changes, jobs};
 use crate::error::Result;
 
@@ -47,14 +47,14 @@ impl Rendition {
 
     pub fn vector_key(&self, embedded_text: &str) -> Key {
         key(&[
-            &self.job.generation.base_id.to_le_bytes(),
+            self.job.generation.vector_salt.as_bytes(),
             self.fingerprint.as_bytes(),
             embedded_text.as_bytes(),
         ])
     }
 
     pub fn passage_key(&self, plain_text: &str) -> Key {
-        key(&[&self.job.generation.id.to_le_bytes(), plain_text.as_bytes()])
+        key(&[self.job.generation.passage_salt.as_bytes(), plain_text.as_bytes()])
     }
 
     /// The entry of the change log that staged it.
@@ -94,6 +94,7 @@ impl Catalog {
         if generation.model.is_some() {
             return generation.check_model(fingerprint, dimension);
         }
+        let mut tx = self.begin().await?;
         let model: Option<(String, i64)> = sqlx::query_as(
             "UPDATE generations SET fingerprint = COALESCE(fingerprint, $2), dimension = COALESCE(dimension, $3)
             WHERE id = $1 RETURNING fingerprint, dimension",
@@ -101,14 +102,15 @@ impl Catalog {
         .bind(generation.id)
         .bind(fingerprint)
         .bind(dimension as i64)
-        .fetch_optional(&self.writer)
-        .await?;
+        .fetch_optional(&mut *tx).await?;
+        tx.commit().await?;
         let model = model.map(|(fingerprint, dimension)| (fingerprint, dimension as usize));
         Generation { model, ..generation.clone() }.check_model(fingerprint, dimension)
     }
 
     /// Writes the pending chunks of a long document, so that a restart need not embed them again.
     pub async fn write_slice(&self, rendition: &mut Rendition) -> Result<()> {
+        self.check_room()?;
         let mut tx = self.begin().await?;
         write_pending(&mut tx, rendition).await?;
         Ok(tx.commit().await?)
@@ -132,25 +134,12 @@ impl Catalog {
     /// Makes staged renditions live and their documents ready, and removes what they replace.
     pub async fn publish_renditions(&self, renditions: &[Rendition]) -> Result<()> {
         let mut tx = self.begin().await?;
-        for Rendition { job, id, written, change, .. } in renditions {
+        for rendition @ Rendition { job, written, change, .. } in renditions {
             if !jobs::finish(&mut tx, job, None).await? {
                 continue;
             }
             let base_id = job.generation.base_id;
-            sqlx::query("UPDATE renditions SET state = 'live' WHERE id = $1")
-                .bind(*id)
-                .execute(&mut *tx)
-                .await?;
-            let delete = sqlx::query(
-                "DELETE FROM renditions WHERE document_id = $1 AND generation_id = $2 AND id <> $3",
-            );
-            let replaced = delete
-                .bind(job.document_id)
-                .bind(job.generation.id)
-                .bind(*id)
-                .execute(&mut *tx)
-                .await?;
-            if replaced.rows_affected() > 0 {
+            if make_live(&mut tx, rendition).await? {
                 changes::log(&mut tx, base_id, job.document_id).await?;
             }
             if job.version > 1 {
@@ -166,6 +155,42 @@ impl Catalog {
         }
         Ok(tx.commit().await?)
     }
+
+    /// Completes renditions of a generation that does not answer yet. Indexes that are open learn of them only if `logged`.
+    pub async fn complete_renditions(
+        &self,
+        renditions: &mut [Rendition],
+        logged: bool,
+    ) -> Result<()> {
+        self.check_room()?;
+        let mut tx = self.begin().await?;
+        for rendition in renditions {
+            if write_pending(&mut tx, rendition).await?.is_some() {
+                make_live(&mut tx, rendition).await?;
+                if logged {
+                    changes::log(
+                        &mut tx,
+                        rendition.job.generation.base_id,
+                        rendition.job.document_id,
+                    )
+                    .await?;
+                }
+            }
+        }
+        Ok(tx.commit().await?)
+    }
+}
+
+/// Returns whether it took the place of another rendition.
+async fn make_live(tx: &mut Tx, Rendition { job, id, written, .. }: &Rendition) -> Result<bool> {
+    let update = sqlx::query("UPDATE renditions SET state = 'live', chunks = $2 WHERE id = $1");
+    update.bind(*id).bind(*written).execute(&mut **tx).await?;
+    let delete = sqlx::query(
+        "DELETE FROM renditions WHERE document_id = $1 AND generation_id = $2 AND id <> $3",
+    );
+    let replaced =
+        delete.bind(job.document_id).bind(job.generation.id).bind(*id).execute(&mut **tx).await?;
+    Ok(replaced.rows_affected() > 0)
 }
 
 /// Returns the rendition's id, or `None` if its job has been outdated.
@@ -174,20 +199,20 @@ async fn write_pending(tx: &mut Tx, rendition: &mut Rendition) -> Result<Option<
     if !jobs::hold(tx, job).await? {
         return Ok(None);
     }
-    let id = match rendition.id {
-        Some(id) => id,
-        None => {
-            sqlx::query_scalar(
-                "INSERT INTO renditions (generation_id, document_id, version_id, state)
-            VALUES ($1, $2, $3, 'writing') RETURNING id",
+    let id =
+        match rendition.id {
+            Some(id) => id,
+            None => sqlx::query_scalar(
+                "INSERT INTO renditions (generation_id, document_id, version_id, edition, state)
+                VALUES ($1, $2, $3, $4, 'writing') RETURNING id",
             )
             .bind(job.generation.id)
             .bind(job.document_id)
             .bind(job.version_id)
+            .bind(job.ticket.edition())
             .fetch_one(&mut **tx)
-            .await?
-        }
-    };
+            .await?,
+        };
     rendition.id = Some(id);
     for NewChunk { chunk, passage_key, vector_key, vector } in pending {
         // A vector that was found stored is written too: its last chunk may have gone since.
@@ -208,7 +233,7 @@ async fn write_pending(tx: &mut Tx, rendition: &mut Rendition) -> Result<Option<
         .bind(vector_key)
         .bind(to_json(&chunk.heading)?)
         .bind(to_json(&chunk.span)?)
-        .bind(chunk.text)
+        .bind(text(&chunk.text))
         .execute(&mut **tx)
         .await?;
         rendition.written += 1;

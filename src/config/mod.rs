@@ -39,6 +39,14 @@ pub struct Settings {
     #[serde(default)]
     pub cors_origins: List,
 
+    /// Uploads are refused below this much free disk, so that deletes still have room.
+    pub min_free_mb: u64,
+    /// Whether clean-up rewrites SQLite's file after deletes.
+    pub vacuum: bool,
+    /// Set for a service that lives only as long as one command.
+    #[serde(skip)]
+    pub is_brief: bool,
+
     pub database_url: Option<Secret>,
     pub role: Role,
     /// How long a silent replica keeps its jobs.

@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use futures::future::join_all;
 use tokio::sync::mpsc;
 
-use super::{Indexer, RETRY_INTERVAL, WAITING_RENDITIONS};
+use super::{Indexer, WAITING_RENDITIONS};
 use crate::catalog::Rendition;
 use crate::error::{Code, Result};
+use crate::metrics;
 
 /// How long a round waits for jobs that are nearly done: each round costs several syncs to disk.
 const GATHER_TIME: Duration = Duration::from_millis(400);
@@ -21,10 +23,8 @@ impl Indexer {
             let _ = tokio::time::timeout(GATHER_TIME, self.gather(&mut prepared, &mut round)).await;
             if let Err(error) = self.commit(&mut round).await {
                 tracing::error!(%error, documents = round.len(), "cannot store documents");
-                for rendition in &round {
-                    self.fail(&rendition.job, &error.clone().into()).await;
-                }
-                tokio::time::sleep(RETRY_INTERVAL).await;
+                let error = error.into();
+                join_all(round.iter().map(|rendition| self.fail(&rendition.job, &error))).await;
             }
             round.clear();
             self.notify_queue_changed();
@@ -45,6 +45,7 @@ impl Indexer {
     }
 
     async fn commit(&self, round: &mut [Rendition]) -> Result<()> {
+        let started = Instant::now();
         self.catalog.stage_renditions(round).await?;
         let staged = round
             .iter()
@@ -64,6 +65,7 @@ impl Indexer {
             }
         }
         self.catalog.publish_renditions(round).await?;
+        metrics::observe("index", started.elapsed());
         tracing::debug!(documents = round.len(), "documents are ready");
         Ok(())
     }

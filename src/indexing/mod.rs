@@ -24,16 +24,17 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinSet;
 
-pub use reindex::ReindexRequest;
+pub use reindex::{ReindexRequest, Rollback};
 
-use crate::catalog::{Catalog, DocumentError, Job, Lane, Rendition};
-use crate::config::{Secret, Settings};
+use crate::catalog::{Catalog, DocumentError, Job, Lane, OperationKind, Rendition};
+use crate::config::{Role, Secret, Settings};
 use crate::cpu;
 use crate::error::{Error, Result};
 use crate::index::Indexes;
 use crate::models::Models;
 
-const MAINTENANCE_INTERVAL: Duration = Duration::from_secs(2);
+/// How often the queues are looked at when other replicas may change them.
+const SHARED_POLL_INTERVAL: Duration = Duration::from_millis(250);
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 /// Each holds at most one slice of chunks.
 const WAITING_RENDITIONS: usize = 64;
@@ -72,24 +73,27 @@ impl Indexer {
 
     /// Clears up after the last process and starts to work. Shutting the set down stops the work.
     pub async fn start(self: &Arc<Self>) -> Result<JoinSet<()>> {
-        self.catalog.remove_unpublished_files().await?;
-        self.catalog.resume_jobs().await?;
+        self.catalog.retry_mendable_jobs().await?;
         self.indexes.remove_orphans().await?;
         let (prepared, to_commit) = mpsc::channel(WAITING_RENDITIONS);
         let mut tasks = JoinSet::new();
         tasks.spawn(self.clone().work(Lane::Light, (8 * cpu::cores()).min(128), prepared.clone()));
         tasks.spawn(self.clone().work(Lane::Heavy, (cpu::cores() + 2).min(8), prepared));
         tasks.spawn(self.clone().commit_forever(to_commit));
-        let (indexes, catalog) = (self.indexes.clone(), self.catalog.clone());
-        tasks.spawn(async move {
-            loop {
-                tokio::time::sleep(MAINTENANCE_INTERVAL).await;
-                indexes.maintain().await;
-                if let Err(error) = catalog.shrink().await {
-                    tracing::warn!(%error, "the catalog's free space could not be given back");
-                }
+        tasks.spawn(self.clone().keep_up());
+        tasks.spawn(self.clone().keep_indexes_up());
+        if self.catalog.is_shared {
+            tasks.spawn(self.clone().keep_leases());
+            tasks.spawn(self.clone().follow_other_replicas());
+        }
+        if self.settings.role != Role::Serve {
+            for kind in [OperationKind::Reindex, OperationKind::Sync] {
+                tasks.spawn(self.clone().operate(kind));
             }
-        });
+            if !self.settings.is_brief {
+                tasks.spawn(self.clone().follow_schedules());
+            }
+        }
         Ok(tasks)
     }
 
@@ -105,9 +109,13 @@ impl Indexer {
     pub async fn wait_for(&self, document_ids: &[i64]) -> Result<()> {
         let mut changes = self.queue_changed.subscribe();
         while !self.catalog.are_finished(document_ids).await? {
-            let _ = tokio::time::timeout(RETRY_INTERVAL, changes.changed()).await;
+            let _ = tokio::time::timeout(self.poll_interval(), changes.changed()).await;
         }
         Ok(())
+    }
+
+    fn poll_interval(&self) -> Duration {
+        if self.catalog.is_shared { SHARED_POLL_INTERVAL } else { RETRY_INTERVAL }
     }
 
     async fn work(self: Arc<Self>, lane: Lane, most: usize, prepared: mpsc::Sender<Rendition>) {
@@ -116,7 +124,11 @@ impl Indexer {
         loop {
             // Short jobs are claimed several at a time, since each claim is a commit.
             if running.len() < most && (lane == Lane::Heavy || running.len() <= most / 2) {
-                match self.catalog.claim_jobs(lane, most - running.len()).await {
+                match self
+                    .catalog
+                    .claim_jobs(lane, most - running.len(), self.settings.role != Role::Serve)
+                    .await
+                {
                     Ok(jobs) => {
                         self.jobs_preparing.fetch_add(jobs.len(), Ordering::Relaxed);
                         for job in jobs {
@@ -125,6 +137,8 @@ impl Indexer {
                     }
                     Err(error) => {
                         tracing::error!(%error, "cannot take jobs from the queue");
+                        persist("free this worker's jobs", || self.catalog.release_lane(lane))
+                            .await;
                         tokio::time::sleep(RETRY_INTERVAL).await;
                         continue;
                     }
@@ -134,7 +148,7 @@ impl Indexer {
                 _ = changes.changed() => {}
                 Some(_) = running.join_next() => {}
                 // A caller who leaves just after a commit sends no signal.
-                () = tokio::time::sleep(RETRY_INTERVAL) => {}
+                () = tokio::time::sleep(self.poll_interval()) => {}
             }
         }
     }
@@ -167,19 +181,30 @@ impl Indexer {
         }
     }
 
-    /// Keeps trying, since a job that is neither done nor failed would stay `processing`.
     async fn fail(&self, job: &Job, error: &DocumentError) {
-        tracing::warn!(
-            base = job.generation.base_id,
-            document = job.document_id,
-            code = error.code,
-            "a document failed"
-        );
-        while let Err(error) = self.catalog.fail_job(job, error).await {
-            tracing::error!(%error, "cannot record a document's failure");
+        let (base, document, code) = (job.generation.base_id, job.document_id, &error.code);
+        if will_pass(error) {
+            tracing::warn!(base, document, code, "a document goes back into the queue");
             tokio::time::sleep(RETRY_INTERVAL).await;
+            persist("put a job back", || self.catalog.postpone_job(job)).await;
+        } else {
+            tracing::warn!(base, document, code, "a document failed");
+            persist("record a document's failure", || self.catalog.fail_job(job, error)).await;
+            self.passwords.lock().remove(&job.version_id);
         }
-        self.passwords.lock().remove(&job.version_id);
         self.notify_queue_changed();
+    }
+}
+
+/// Whether the fault lies with the disk or the database, so that the work should only wait.
+fn will_pass(error: &DocumentError) -> bool {
+    ["storage_full", "catalog_unavailable", "index_unavailable"].contains(&error.code.as_str())
+}
+
+/// Keeps trying, since work that is neither done nor given back would stay under way for ever.
+async fn persist<F: Future<Output = Result<()>>>(what: &str, write: impl Fn() -> F) {
+    while let Err(error) = write().await {
+        tracing::error!(%error, "cannot {what}");
+        tokio::time::sleep(RETRY_INTERVAL).await;
     }
 }

@@ -1,6 +1,7 @@
 //! From a job to its chunks and their vectors.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Instant;
 
 use lorebase_ingest::{Chunk, ChunkOptions};
 
@@ -8,6 +9,7 @@ use super::Indexer;
 use crate::catalog::{DocumentError, Job, Key, NewChunk, Progress, Rendition, Step};
 use crate::cpu::{self, Urgency};
 use crate::error::{Code, Result};
+use crate::metrics;
 use crate::models::EmbeddingModel;
 use crate::search::plain_text;
 
@@ -25,7 +27,9 @@ struct Cut {
 impl Indexer {
     /// Stores all slices but the last, which is committed together with those of other jobs.
     pub(super) async fn prepare(&self, job: Job) -> Result<Rendition, DocumentError> {
+        let started = Instant::now();
         let (blocks, own_title) = self.read(&job).await?;
+        metrics::observe("parse", started.elapsed());
         if blocks.is_empty() {
             return Ok(Rendition::new(job, ""));
         }
@@ -53,7 +57,9 @@ impl Indexer {
             };
             chunks.into_iter().map(cut).collect::<Vec<_>>()
         };
+        let started = Instant::now();
         let cuts = cpu::run(Urgency::Background, cut).await?;
+        metrics::observe("chunk", started.elapsed());
 
         let (total, mut cuts) = (cuts.len(), cuts.into_iter());
         let mut rendition = Rendition::new(job, model.fingerprint());
@@ -90,8 +96,12 @@ impl Indexer {
             .filter(|(key, _)| !vectors.contains_key(*key) && asked.insert(*key));
         let (new_keys, texts): (Vec<Key>, Vec<&str>) =
             missing.map(|(key, cut)| (key.clone(), &*cut.embedded_text)).unzip();
+        let started = Instant::now();
         let embedded = model.embed_passages(&texts).await?;
-        if let Some(vector) = embedded.first() {
+        if !texts.is_empty() {
+            metrics::observe("embed_passages", started.elapsed());
+        }
+        if let Some(vector) = embedded.first().or(vectors.values().next()) {
             self.catalog
                 .adopt_model(&rendition.job.generation, model.fingerprint(), vector.len())
                 .await?;

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use lorebase_ingest::{Block, Warning};
 
-use super::{Indexer, parser};
-use crate::catalog::{self, DocumentError, Job, Metadata, Progress, Stage, Step, Upload};
+use super::{Indexer, parser, will_pass};
+use crate::catalog::{self, DocumentError, Job, Metadata, Progress, Stage, Step, Ticket, Upload};
 use crate::config::Secret;
 use crate::cpu::{self, Urgency};
 use crate::error::{Code, Result};
@@ -26,14 +26,30 @@ struct Reading<'a> {
 }
 
 impl Indexer {
-    /// Also returns the file's own title, if the job does not know it yet.
+    /// Also returns the file's own title.
     pub(super) async fn read(
         &self,
         job: &Job,
     ) -> Result<(Vec<Block>, Option<String>), DocumentError> {
-        if job.extracted {
-            return Ok((self.catalog.blocks(job.version_id).await?, None));
+        if !job.extracted {
+            return self.parse(job).await;
         }
+        if let Ticket::Reindex { reads_again: true, chunks: 1.., .. } = job.ticket {
+            match self.parse(job).await {
+                Err(error) if will_pass(&error) => return Err(error),
+                // An encrypted file, say, whose password is forgotten.
+                Err(error) => tracing::warn!(
+                    document = job.document_id,
+                    code = error.code,
+                    "a file keeps its stored text"
+                ),
+                parsed => return parsed,
+            }
+        }
+        Ok((self.catalog.blocks(job.version_id).await?, job.own_title.clone()))
+    }
+
+    async fn parse(&self, job: &Job) -> Result<(Vec<Block>, Option<String>), DocumentError> {
         let bytes = self.catalog.file(job.version_id, job.size).await?;
         if job.file_name.is_none() && bytes.len() <= SHORT_TEXT_BYTES {
             // This needs no process of its own, and splitting it again is cheaper than storing it twice.
@@ -62,12 +78,15 @@ impl Indexer {
                 .because(format!("no member of the archive could be taken in; {}", skipped.message))
                 .into());
         }
+        if job.extracted && extracted.blocks.is_empty() {
+            return Err(Code::UnreadableDocument.because("no text was found this time").into());
+        }
         extracted.warnings.append(&mut reading.skipped);
         let keep_password = |version_id, password| self.keep_password(version_id, password);
-        self.catalog
-            .save_extraction(job, &extracted, std::mem::take(&mut reading.members), keep_password)
-            .await?;
-        self.passwords.lock().remove(&job.version_id);
+        let members = std::mem::take(&mut reading.members);
+        if self.catalog.save_extraction(job, &extracted, members, keep_password).await? {
+            self.passwords.lock().remove(&job.version_id);
+        }
         self.notify_queue_changed();
         Ok((extracted.blocks, extracted.title))
     }
@@ -87,6 +106,10 @@ impl parser::Listener for Reading<'_> {
     }
 
     async fn member(&mut self, path: String, bytes: Vec<u8>) -> Result<()> {
+        // Members are documents of their own by now, and some may have been deleted.
+        if self.job.extracted {
+            return Ok(());
+        }
         let id = format!("{}/{path}", self.job.document_name);
         let limits = &self.indexer.settings.limits;
         let fault = match catalog::check_id(&id) {

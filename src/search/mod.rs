@@ -83,6 +83,23 @@ impl Searcher {
     }
 
     pub async fn find(&self, base: &Base, query: &Arc<Query>, report: &Report) -> Result<Found> {
+        let found = self.find_in_generation(base, query, report).await;
+        if base.may_switch {
+            // From the switch on, the generation before it lacks whatever is replaced.
+            let now = self.catalog.base_by_id(base.id).await?;
+            if now.generation.id != base.generation.id {
+                return self.find_in_generation(&now, query, report).await;
+            }
+        }
+        found
+    }
+
+    async fn find_in_generation(
+        &self,
+        base: &Base,
+        query: &Arc<Query>,
+        report: &Report,
+    ) -> Result<Found> {
         let profile = self.settings.profile(&base.generation.profile)?;
         let reranker = profile.reranker.as_ref().filter(|_| query.rerank);
         let mut recall = recall::Recall::new(self, base, profile, query, report);
@@ -132,7 +149,7 @@ impl Searcher {
         if base.generation.chunking.overlap > 0 {
             select::trim_overlaps(&mut found.ranked);
         }
-        self.name_copies(query, &mut found.ranked).await?;
+        self.name_copies(base, query, &mut found.ranked).await?;
         Ok(found)
     }
 }

@@ -90,12 +90,21 @@ impl Searcher {
     }
 
     /// Fills `also_in` from the catalog, so that it names copies that no recall reached too.
-    pub(super) async fn name_copies(&self, query: &Query, ranked: &mut [Ranked]) -> Result<()> {
+    pub(super) async fn name_copies(
+        &self,
+        base: &Base,
+        query: &Query,
+        ranked: &mut [Ranked],
+    ) -> Result<()> {
         let limit = if query.filter.is_some() { MAX_HOLDERS } else { MAX_ALSO_IN as i64 + 1 };
         for Ranked { passage, also_in, .. } in
             ranked.iter_mut().filter(|ranked| ranked.passage.has_copies)
         {
-            let holders = self.catalog.holders(&passage.passage_key, limit).await?.into_iter();
+            let holders = self
+                .catalog
+                .holders(base.generation.id, &passage.passage_key, limit)
+                .await?
+                .into_iter();
             let others = holders.filter(|(id, metadata)| {
                 *id != passage.document_id
                     && query.filter.as_ref().is_none_or(|filter| filter.matches(id, metadata))

@@ -1,1 +1,99 @@
-//! SCAFFOLD
+//! Re-indexing a base, and watching and cancelling its jobs.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Level, Paging, Session};
+use crate::catalog::{Base, Operation, OperationKind};
+use crate::error::{Code, Result};
+use crate::indexing::{ReindexRequest, Rollback};
+
+#[derive(Serialize, ToSchema)]
+pub struct JobPage {
+    jobs: Vec<Operation>,
+    next_cursor: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct ProfileList {
+    profiles: Vec<ProfileView>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Profile)]
+struct ProfileView {
+    name: String,
+    embedding_model: String,
+    rerank_model: Option<String>,
+}
+
+impl Session {
+    pub fn profiles(&self) -> ProfileList {
+        let profiles = self.0.settings.profiles.iter().map(|(name, profile)| ProfileView {
+            name: name.clone(),
+            embedding_model: profile.embedding.model.clone(),
+            rerank_model: profile.reranker.as_ref().map(|reranker| reranker.model.clone()),
+        });
+        ProfileList { profiles: profiles.collect() }
+    }
+
+    pub async fn reindex(&self, base: &str, request: ReindexRequest) -> Result<Operation> {
+        let base = self.open(base, Level::Admin).await?;
+        request.plan(&base.generation, &self.0.settings)?;
+        self.start_reindex(&base, &request).await
+    }
+
+    pub async fn roll_back(&self, base: &str) -> Result<Operation> {
+        let base = self.open(base, Level::Admin).await?;
+        self.0.indexer.previous_generation(&base).await?;
+        self.start_reindex(&base, &Rollback { rollback: true }).await
+    }
+
+    pub async fn jobs(
+        &self,
+        base: &str,
+        kind: Option<OperationKind>,
+        paging: Paging,
+    ) -> Result<JobPage> {
+        let (base, (before, limit)) = (self.open(base, Level::Read).await?, paging.window()?);
+        let before = if before == 0 { i64::MAX } else { before };
+        let mut jobs = self.0.catalog.operations(base.id, kind, before, limit).await?;
+        let next_cursor = paging.cut(&mut jobs, |job| job.row_id);
+        self.refuse_filtered_key()?;
+        Ok(JobPage { jobs, next_cursor })
+    }
+
+    pub async fn job(&self, id: &str) -> Result<Operation> {
+        let job = self.0.catalog.operation(id).await?;
+        self.open(&job.base, Level::Read).await.map_err(|error| match error.code.status() {
+            403 | 404 => Code::JobNotFound.because(format!("there is no job `{id}`")),
+            _ => error,
+        })?;
+        self.refuse_filtered_key()?;
+        Ok(job)
+    }
+
+    pub async fn cancel_job(&self, id: &str) -> Result<Operation> {
+        let job = self.job(id).await?;
+        self.open(&job.base, Level::Admin).await?;
+        self.0.catalog.cancel_operation(&job).await?;
+        self.0.indexer.notify_queue_changed();
+        self.job(id).await
+    }
+
+    async fn start_reindex(&self, base: &Base, request: &impl Serialize) -> Result<Operation> {
+        let job = self.0.catalog.start_operation(base.id, OperationKind::Reindex, request).await?;
+        self.0.indexer.notify_queue_changed();
+        Ok(job)
+    }
+
+    /// A job counts and names documents whatever their metadata.
+    fn refuse_filtered_key(&self) -> Result<()> {
+        match self.scope() {
+            Some(_) => {
+                Err(Code::Forbidden.because("a key with a filter cannot see jobs; use one without"))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -20,6 +20,7 @@ mod questions;
 mod uploads;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -48,7 +49,7 @@ pub use uploads::*;
 
 use crate::catalog::{Catalog, DataFolder};
 use crate::config::Settings;
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::index::Indexes;
 use crate::indexing::Indexer;
 use crate::models::Models;
@@ -56,6 +57,8 @@ use crate::search::Searcher;
 use crate::tools::Tools;
 
 const UPLOADS_AT_ONCE: usize = 16;
+/// How soon a chat model that was added on one replica is known on the others.
+const CHAT_MODELS_INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Service {
     pub settings: Arc<Settings>,
@@ -78,7 +81,7 @@ pub struct Service {
 pub struct Readiness {
     /// `ready`, or `degraded` if there are problems.
     status: &'static str,
-    /// Why each model that was needed could not be had.
+    /// What is wrong: a model that could not be had, a server that is down, a full disk.
     problems: Vec<String>,
 }
 
@@ -111,17 +114,37 @@ impl Service {
             indexer,
         });
         let session = service.administrator();
-        session.create_default_base().await?;
+        match session.create_default_base().await {
+            // Another replica has just made it.
+            Err(error) if error.code == Code::BaseExists => {}
+            created => created?,
+        }
         session.load_chat_models().await?;
+        if service.catalog.is_shared {
+            service.workers.lock().await.spawn(async move {
+                loop {
+                    tokio::time::sleep(CHAT_MODELS_INTERVAL).await;
+                    // The list stays as it is while the database is down.
+                    let _ = session.load_chat_models().await;
+                }
+            });
+        }
         Ok(service)
     }
 
     pub async fn readiness(&self) -> Result<Readiness> {
         self.catalog.ping().await?;
+        if !self.searcher.indexes.is_caught_up() {
+            return Err(
+                Code::IndexUnavailable.because("this replica is still catching up with the others")
+            );
+        }
+        let disk = Vec::from_iter(self.catalog.check_room().err().map(|error| error.detail));
         let problems = [
             self.searcher.models.problems(),
             self.searcher.indexes.problems(),
             self.tools.problems(),
+            disk,
         ]
         .concat();
         Ok(Readiness { status: if problems.is_empty() { "ready" } else { "degraded" }, problems })
@@ -137,6 +160,9 @@ impl Service {
         self.workers.lock().await.shutdown().await;
         self.tools.stop().await;
         self.searcher.indexes.close().await;
+        if let Err(error) = self.catalog.resign().await {
+            tracing::warn!(%error, "this replica's jobs stay its own until its lease ends");
+        }
         self.catalog.close().await;
     }
 
