@@ -130,7 +130,7 @@ impl Catalog {
     }
 }
 
-fn read_chunk(row: &AnyRow) -> Result<StoredChunk> {
+pub(super) fn read_chunk(row: &AnyRow) -> Result<StoredChunk> {
     Ok(StoredChunk {
         id: row.try_get("id")?,
         number: row.try_get("number")?,

@@ -8,6 +8,7 @@ mod chat_models;
 mod cli;
 mod compat;
 mod conversations;
+mod disk;
 mod documents;
 mod downloads;
 mod encoder_reference;

@@ -2,6 +2,8 @@
 
 mod double;
 pub mod files;
+mod gate;
+mod postgres;
 mod server;
 
 use std::path::PathBuf;
@@ -9,6 +11,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use double::{Call, Double, completion, embedding_double};
+pub use gate::GatedEmbedder;
+pub use postgres::Postgres;
 use serde_json::Value;
 pub use server::{Base, Reply, Server};
 

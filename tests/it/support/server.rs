@@ -10,7 +10,7 @@ use reqwest::{Client, Method, RequestBuilder};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{each, eventually, list, lorebase, text};
+use super::{Postgres, each, eventually, list, lorebase, text};
 
 pub struct Server {
     pub url: String,
@@ -39,10 +39,24 @@ impl Server {
     }
 
     pub async fn with(settings: &str, environment: &[(&str, &str)]) -> Self {
+        Self::in_folder(TempDir::new().unwrap(), settings, environment).await
+    }
+
+    /// With only its data on `disk`, so that it can log when that is full.
+    pub async fn on_disk(disk: &std::path::Path, settings: &str) -> Self {
         let folder = TempDir::new().unwrap();
+        std::os::unix::fs::symlink(disk, folder.path().join("lorebase-data")).unwrap();
+        Self::in_folder(folder, settings, &[]).await
+    }
+
+    async fn in_folder(folder: TempDir, settings: &str, environment: &[(&str, &str)]) -> Self {
         std::fs::write(folder.path().join("lorebase.toml"), settings).unwrap();
-        let environment: Vec<_> =
+        let mut environment: Vec<_> =
             environment.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+        // `.ci/run` runs the tests of the catalog a second time, with this set.
+        if std::env::var_os("TEST_ALL_ON_POSTGRES").is_some() {
+            environment.insert(0, ("LOREBASE_DATABASE_URL".into(), Postgres::database().await));
+        }
         let (process, client) =
             (spawn(&folder, &environment), Client::builder().no_proxy().build().unwrap());
         let mut server = Self { url: String::new(), process, folder, environment, client };
@@ -110,6 +124,17 @@ impl Server {
 
     pub async fn send(&self, method: Method, path: &str, body: Value) -> Reply {
         Reply::to(self.request(method, path).json(&body)).await
+    }
+
+    /// Waits for the job that a request started to end.
+    pub async fn ended(&self, job: &Value) -> Value {
+        let mut latest = Value::Null;
+        eventually("the job ends", async || {
+            latest = self.get(&format!("/api/v1/jobs/{}", text(&job["id"]))).await.expect(200);
+            !["queued", "running"].contains(&text(&latest["status"]))
+        })
+        .await;
+        latest
     }
 
     pub async fn create(&self, base: Value) -> Base<'_> {
@@ -202,6 +227,13 @@ impl Base<'_> {
             self.server.request(Method::POST, &format!("{}/{route}", self.path)).multipart(form),
         )
         .await
+    }
+
+    /// Starts a job, and checks that it succeeds.
+    pub async fn run(&self, route: &str, body: Value) -> Value {
+        let job = self.server.ended(&self.post(route, body).await.expect(202)).await;
+        assert_eq!(job["status"], "succeeded", "{job}");
+        job
     }
 
     pub async fn patch(&self, edit: Value) -> Value {
