@@ -17,3 +17,17 @@ CREATE TABLE loose_file_parts (
     bytes BLOB NOT NULL,
     PRIMARY KEY (file_id, number)
 );
+
+-- What a base was called when it was created as a vector store, whose names are free text.
+CREATE TABLE store_labels (
+    base_id INTEGER PRIMARY KEY REFERENCES bases ON DELETE CASCADE,
+    label TEXT NOT NULL -- JSON: name and metadata
+);
+
+-- Files that were attached in one call.
+CREATE TABLE file_batches (
+    name TEXT NOT NULL PRIMARY KEY, -- the id that callers know
+    base_id INTEGER NOT NULL REFERENCES bases ON DELETE CASCADE,
+    file_names TEXT NOT NULL, -- a JSON list
+    created_at INTEGER NOT NULL
+);
