@@ -65,7 +65,7 @@ class Postgres(Server):
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             self.user = "nobody"
             shutil.chown(self.folder, self.user)
-        create = [programs / "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8"]
+        create = [str(programs / "initdb"), "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8"]
         subprocess.run(create, cwd=self.folder, user=self.user, check=True, capture_output=True)
         self.command = [str(programs / "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
         self.settings = {"LOREBASE_DATABASE_URL": f"postgres://postgres@127.0.0.1:{self.port}/postgres"}

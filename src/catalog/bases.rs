@@ -211,6 +211,11 @@ impl Catalog {
             .execute(&mut *tx)
             .await?;
         if chunking != base.generation.chunking {
+            if base.may_switch {
+                return Err(Code::JobUnderWay.because(
+                    "a re-index would undo another chunk size; wait for it, or cancel it",
+                ));
+            }
             sqlx::query(
                 "UPDATE generations SET chunk_tokens = $2, chunk_overlap = $3 WHERE base_id = $1 AND state = 'live'").bind(base.id)
             .bind(chunking.tokens as i64)

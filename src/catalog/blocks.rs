@@ -80,6 +80,18 @@ impl Catalog {
         Ok(true)
     }
 
+    /// Whether a new reading warns of something that the stored one does not.
+    pub async fn is_worse_reading(&self, job: &Job, extracted: &Extracted) -> Result<bool> {
+        let select =
+            sqlx::query_scalar("SELECT warnings FROM versions WHERE id = $1").bind(job.version_id);
+        let stored: String = select.fetch_one(&self.readers).await?;
+        let stored: Vec<Warning> = from_json(&stored)?;
+        let is_known = |new: &Warning| {
+            stored.iter().any(|old| old.code == new.code && new.pages.len() <= old.pages.len())
+        };
+        Ok(extracted.blocks.is_empty() || !extracted.warnings.iter().all(is_known))
+    }
+
     pub async fn blocks(&self, version_id: i64) -> Result<Vec<Block>> {
         let select = sqlx::query_scalar::<_, String>(
             "SELECT blocks FROM block_parts WHERE version_id = $1 ORDER BY number",

@@ -41,17 +41,19 @@ impl StagedFile {
     pub(super) async fn publish(mut self, tx: &mut Tx, version_id: i64) -> Result<()> {
         let id = self.write_tail(tx).await?;
         let update = sqlx::query("UPDATE files SET version_id = $2 WHERE id = $1");
-        if update.bind(id).bind(version_id).execute(&mut **tx).await?.rows_affected() == 0 {
-            return Err(
-                Code::CatalogUnavailable.because("the upload was interrupted; send it again")
-            );
-        }
+        update.bind(id).bind(version_id).execute(&mut **tx).await?;
         Ok(())
     }
 
     async fn write_tail(&mut self, tx: &mut Tx) -> Result<i64> {
         let id = match self.id {
-            Some(id) => id,
+            // What a worker staged is removed if it falls silent.
+            Some(id) => {
+                let select = sqlx::query_scalar("SELECT id FROM files WHERE id = $1").bind(id);
+                select.fetch_optional(&mut **tx).await?.ok_or_else(|| {
+                    Code::CatalogUnavailable.because("the upload was interrupted; send it again")
+                })?
+            }
             None => {
                 let insert = sqlx::query_scalar(
                     "INSERT INTO files (worker, created_at) VALUES ($1, $2) RETURNING id",

@@ -56,9 +56,12 @@ impl DataFolder {
 
     /// The address of the service that holds the folder at `path`, if one does.
     pub fn served_at(path: &Path) -> Option<String> {
-        let lock = std::fs::File::open(path.join(LOCK_FILE)).ok()?;
-        let is_held = matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock));
-        std::io::read_to_string(&lock).ok().filter(|address| is_held && !address.is_empty())
+        std::io::read_to_string(held_lock(path)?).ok().filter(|address| !address.is_empty())
+    }
+
+    /// Whether a service or a command holds the folder at `path`.
+    pub fn is_in_use(path: &Path) -> bool {
+        held_lock(path).is_some()
     }
 
     /// A name for this folder that outlasts restarts.
@@ -77,6 +80,11 @@ impl DataFolder {
     pub fn indexes(&self) -> PathBuf {
         self.path.join("indexes")
     }
+}
+
+fn held_lock(path: &Path) -> Option<std::fs::File> {
+    let lock = std::fs::File::open(path.join(LOCK_FILE)).ok()?;
+    matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)).then_some(lock)
 }
 
 /// Returns whether the folder has no format yet. Writes nothing.

@@ -60,6 +60,7 @@ impl Catalog {
         live: &Generation,
         plan: &Plan,
         fingerprint: &str,
+        starts_afresh: bool,
     ) -> Result<Generation> {
         let mut tx = self.begin_for(operation).await?;
         let fitting = sqlx::query(
@@ -72,7 +73,7 @@ impl Catalog {
         .bind(plan.chunking.overlap as i64)
         .bind(i64::from(plan.reads_again))
         .bind(fingerprint);
-        if fitting.fetch_optional(&mut *tx).await?.is_none() {
+        if starts_afresh || fitting.fetch_optional(&mut *tx).await?.is_none() {
             retire(&mut tx, live.base_id, "building").await?;
             insert(&mut tx, live.base_id, "building", plan, &live.vector_salt).await?;
         }

@@ -32,6 +32,8 @@ pub const DEFAULT_PROFILE: &str = "multilingual";
 pub struct Settings {
     pub data: PathBuf,
     pub listen: String,
+    /// The service that commands call, in place of the one on the data folder.
+    pub url: Option<String>,
     pub api_key: Option<Secret>,
     pub log_format: LogFormat,
     pub offline: bool,

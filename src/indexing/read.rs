@@ -78,8 +78,8 @@ impl Indexer {
                 .because(format!("no member of the archive could be taken in; {}", skipped.message))
                 .into());
         }
-        if job.extracted && extracted.blocks.is_empty() {
-            return Err(Code::UnreadableDocument.because("no text was found this time").into());
+        if job.extracted && self.catalog.is_worse_reading(job, &extracted).await? {
+            return Err(Code::UnreadableDocument.because("less was read this time").into());
         }
         extracted.warnings.append(&mut reading.skipped);
         let keep_password = |version_id, password| self.keep_password(version_id, password);

@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Indexer;
+use super::{Indexer, RETRY_INTERVAL};
 use crate::catalog::{
     Base, Chunking, DocumentError, Generation, Job, Operation, OperationProgress, Plan, Rebuild,
     Rendition, Ticket,
@@ -107,8 +107,13 @@ impl Indexer {
             return Ok(self.catalog.save_result(operation, &Outcome::default()).await?);
         }
 
-        let target =
-            self.catalog.begin_generation(operation, live, &plan, model.fingerprint()).await?;
+        // Whoever asks to extract a second time has changed something, unless it is only to add `force`.
+        let starts_afresh =
+            plan.reads_again && request.force != Some(true) && operation.attempt == 1;
+        let target = self
+            .catalog
+            .begin_generation(operation, live, &plan, model.fingerprint(), starts_afresh)
+            .await?;
         let mut rebuild = Rebuild {
             operation: operation.clone(),
             live: live.clone(),
@@ -166,7 +171,13 @@ impl Indexer {
     async fn catch_up(self: &Arc<Self>, rebuild: &mut Rebuild) -> Result<(), DocumentError> {
         for _ in 0..MOST_PASSES {
             self.report(rebuild, "indexing").await?;
-            self.indexes.of(&rebuild.target).catch_up().await?;
+            // Starting over would build the keyword index again while a Qdrant server is away.
+            while let Err(error) = self.indexes.of(&rebuild.target).catch_up().await {
+                if error.code != Code::IndexUnavailable {
+                    return Err(error.into());
+                }
+                tokio::time::sleep(RETRY_INTERVAL).await;
+            }
             if self.render_lacking(rebuild, "catching_up").await? < DOCUMENTS_IN_A_ROUND as u64 {
                 break;
             }
