@@ -10,12 +10,13 @@ use super::Routes;
 use super::extract::{JsonBody, Path};
 use crate::config::ChatSpec;
 use crate::error::Result;
-use crate::service::{ChatModel, ChatModelList, Session};
+use crate::service::{ChatModel, ChatModelList, ChatTest, Session};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_chat_models))
         .routes(routes!(put_chat_model, delete_chat_model))
+        .routes(routes!(test_chat_model))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -25,7 +26,7 @@ struct ModelPath {
     name: String,
 }
 
-/// List the chat models, without their keys.
+/// List the chat models, without their keys. Only an administrator sees their settings.
 #[utoipa::path(get, path = "/api/v1/chat-models", responses((status = 200, description = "All of them", body = ChatModelList)))]
 async fn list_chat_models(session: Session) -> Json<ChatModelList> {
     Json(session.chat_models())
@@ -46,4 +47,11 @@ async fn put_chat_model(
 #[utoipa::path(delete, path = "/api/v1/chat-models/{name}", params(ModelPath), responses((status = 204, description = "Deleted")))]
 async fn delete_chat_model(session: Session, Path(path): Path<ModelPath>) -> Result<StatusCode> {
     session.delete_chat_model(&path.name).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+/// Call a chat model, to see whether it answers.
+#[utoipa::path(post, path = "/api/v1/chat-models/{name}/test", params(ModelPath),
+    responses((status = 200, description = "It answered, or why it did not", body = ChatTest)))]
+async fn test_chat_model(session: Session, Path(path): Path<ModelPath>) -> Result<Json<ChatTest>> {
+    session.test_chat_model(&path.name).await.map(Json)
 }

@@ -1,4 +1,6 @@
-//! Adding and switching chat models while serving.
+//! Adding, switching and testing chat models while serving.
+
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -6,8 +8,13 @@ use utoipa::ToSchema;
 use super::Session;
 use super::bases::check_name;
 use crate::config::{ChatSpec, Preset};
-use crate::error::{Code, Result};
-use crate::models::Chat;
+use crate::cpu::Urgency;
+use crate::error::{Code, Error, Result};
+use crate::models::{Chat, Message, Role, Sampling};
+
+/// Long enough for a local server to load its model.
+const TEST_PATIENCE: Duration = Duration::from_secs(60);
+const TEST_TOKENS: usize = 16;
 
 #[derive(Serialize, ToSchema)]
 pub struct ChatModel {
@@ -15,7 +22,8 @@ pub struct ChatModel {
     has_api_key: bool,
     /// The preset in use, also where it follows from the address.
     protocol: Preset,
-    settings: ChatSpec,
+    /// Null for all but an administrator.
+    settings: Option<ChatSpec>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -23,37 +31,24 @@ pub struct ChatModelList {
     chat_models: Vec<ChatModel>,
 }
 
-impl From<&Chat> for ChatModel {
-    fn from(chat: &Chat) -> Self {
-        // Some services take their key in the query.
-        let url = chat.spec.url.as_deref().and_then(|url| url.split('?').next()).map(String::from);
-        let settings = ChatSpec { url, api_key: None, ..chat.spec.clone() };
-        Self {
-            name: chat.name.clone(),
-            has_api_key: chat.spec.api_key.is_some(),
-            protocol: chat.preset,
-            settings,
-        }
-    }
+/// What came of calling a chat model.
+#[derive(Serialize, ToSchema)]
+pub struct ChatTest {
+    pub ok: bool,
+    /// If it failed: why, and what to do.
+    pub detail: String,
+    pub ms: u64,
 }
 
 impl Session {
     pub fn chat_models(&self) -> ChatModelList {
-        ChatModelList {
-            chat_models: self
-                .0
-                .searcher
-                .models
-                .chats
-                .all()
-                .iter()
-                .map(|chat| chat.as_ref().into())
-                .collect(),
-        }
+        let chats = self.0.searcher.models.chats.all();
+        ChatModelList { chat_models: chats.iter().map(|chat| self.describe_chat(chat)).collect() }
     }
 
     /// Replaces all settings of a model with this name, its key included, and does not call it.
     pub async fn put_chat_model(&self, name: &str, spec: ChatSpec) -> Result<ChatModel> {
+        self.administer()?;
         check_name(name)?;
         let chat = Chat::new(name, spec, self.0.settings.model_timeout_s)?;
         chat.spec
@@ -63,11 +58,13 @@ impl Session {
             .transpose()?;
         self.0.catalog.save_chat_model(name, &chat.spec).await?;
         self.load_chat_models().await?;
-        Ok((&chat).into())
+        Ok(self.describe_chat(&chat))
     }
 
     /// A model of the same name in the settings comes back into use.
     pub async fn delete_chat_model(&self, name: &str) -> Result<()> {
+        self.administer()?;
+        self.load_chat_models().await?;
         self.0.searcher.models.chats.get(name)?;
         let bases = self.0.catalog.bases().await?;
         let user = bases.iter().find(|base| base.answering.chat_model.as_deref() == Some(name));
@@ -83,9 +80,42 @@ impl Session {
         self.load_chat_models().await
     }
 
+    /// Asks this model for a word, and never its fallback.
+    pub async fn test_chat_model(&self, name: &str) -> Result<ChatTest> {
+        self.administer()?;
+        // Another replica may have stored it a moment ago.
+        self.load_chat_models().await?;
+        let (chat, _admitted) = (self.0.searcher.models.chats.get(name)?, self.admit()?);
+        let question = [Message::new(Role::User, "Reply with the word OK.")];
+        let sampling = Sampling { max_tokens: Some(TEST_TOKENS), ..Sampling::default() };
+        let (started, call) =
+            (Instant::now(), chat.complete(&question, &sampling, Urgency::Question));
+        let (ok, detail) = match tokio::time::timeout(TEST_PATIENCE, call).await {
+            Ok(Ok(_)) => (true, format!("the model `{name}` answered")),
+            Ok(Err(failure)) => (false, Error::from(failure).detail),
+            Err(_) => (
+                false,
+                format!("the model `{name}` did not answer in time; it may still be loading"),
+            ),
+        };
+        Ok(ChatTest { ok, detail, ms: started.elapsed().as_millis() as u64 })
+    }
+
     pub(super) async fn load_chat_models(&self) -> Result<()> {
         let _turn = self.0.loading_chats.lock().await;
         self.0.searcher.models.chats.set_stored(self.0.catalog.chat_models().await?);
         Ok(())
+    }
+
+    fn describe_chat(&self, chat: &Chat) -> ChatModel {
+        // Some services take their key in the query.
+        let url = chat.spec.url.as_deref().and_then(|url| url.split('?').next()).map(String::from);
+        let settings = ChatSpec { url, api_key: None, ..chat.spec.clone() };
+        ChatModel {
+            name: chat.name.clone(),
+            has_api_key: chat.spec.api_key.is_some(),
+            protocol: chat.preset,
+            settings: self.administer().is_ok().then_some(settings),
+        }
     }
 }

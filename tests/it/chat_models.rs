@@ -5,7 +5,7 @@ use axum::response::IntoResponse;
 use reqwest::Method;
 use serde_json::json;
 
-use crate::support::{Double, Reply, Server, completion};
+use crate::support::{Double, Reply, Server, completion, text};
 
 const QUESTION: &str = "How long do refunds take?";
 
@@ -68,4 +68,35 @@ async fn a_busy_model_is_retried_and_one_that_is_down_gives_way_to_its_fallback(
             (&json!(model), &json!("generated"), &degraded)
         );
     }
+}
+
+#[tokio::test]
+async fn a_connection_test_names_the_fault_of_that_model_and_ignores_its_fallback() {
+    let chat = Double::start(|call| match call.path.split('/').nth(1) {
+        Some("sound") => completion("OK"),
+        Some("locked") => (StatusCode::UNAUTHORIZED, "sk-hush is wrong").into_response(),
+        _ => "<html>".into_response(),
+    })
+    .await;
+    let server = Server::start().await;
+    for (name, ok, words) in [
+        ("sound", true, "answered"),
+        ("locked", false, "check its key"),
+        ("site", false, "check its address"),
+    ] {
+        let (path, fallback) = (format!("/api/v1/chat-models/{name}"), (!ok).then_some("sound"));
+        let spec = json!({ "url": format!("{}/{name}", chat.url), "api_key": "sk-hush", "fallback": fallback });
+        server.send(Method::PUT, &path, spec).await.expect(200);
+        let test =
+            Reply::to(server.request(Method::POST, &format!("{path}/test"))).await.expect(200);
+        let detail = text(&test["detail"]);
+        assert!(
+            test["ok"] == ok && detail.contains(words) && !detail.contains("sk-hush"),
+            "{test}"
+        );
+    }
+    assert_eq!(chat.calls().len(), 3);
+    Reply::to(server.request(Method::POST, "/api/v1/chat-models/none/test"))
+        .await
+        .expect_problem(404, "chat_model_not_found");
 }
