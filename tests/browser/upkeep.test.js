@@ -1,0 +1,153 @@
+// An administrator's round of the other views. Each test goes on from the one before.
+
+import assert from "node:assert/strict";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import {
+  answerDialog,
+  choose,
+  file,
+  folder,
+  follow,
+  press,
+  rowOf,
+  see,
+  signIn,
+  startWithBase,
+  visit,
+} from "./browser.js";
+
+const page = await visit();
+
+async function write(name, text) {
+  await mkdir(dirname(join(folder, name)), { recursive: true });
+  await writeFile(join(folder, name), text);
+}
+
+async function settings(section) {
+  await follow(page, "Settings");
+  await follow(page, section);
+}
+
+test("a dropped folder is uploaded with its paths, and without its litter", async () => {
+  await startWithBase(page, "office");
+  await write("notes/parking.txt", "Visitors park on level 2.");
+  await write("notes/deep/50% #1?.txt", "The canteen serves lunch from noon.");
+  await write("notes/.git/config", "hidden");
+  await write("notes/~$lock.docx", "locked");
+  await see(page, "Drop files or folders here");
+  const devtools = await page.context().newCDPSession(page);
+  const data = { items: [], files: [join(folder, "notes")], dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"])
+    await devtools.send("Input.dispatchDragEvent", { type, x: 600, y: 300, data });
+  await page.getByRole("button", { name: "Ready 2" }).waitFor();
+  assert.deepEqual((await page.locator(".row .title").allInnerTexts()).sort(), [
+    "notes/deep/50% #1?.txt",
+    "notes/parking.txt",
+  ]);
+  await follow(page, "notes/deep/50% #1?.txt");
+  await see(page.locator(".chunks"), "The canteen serves lunch");
+});
+
+test("a document is replaced from its page, or after a clash of names", async () => {
+  await choose(page, "Replace", file("new.txt", "The canteen serves supper too."));
+  await see(page.locator(".chunks"), "supper");
+  await follow(page, "Documents");
+  await choose(page, "Choose files", file("notes/parking.txt", "Visitors park on level 3."));
+  await press(page, "Replace it");
+  await follow(page, "notes/parking.txt");
+  await see(page.locator(".chunks"), "level 3");
+});
+
+test("a failure says what to do, and the remedy works", async () => {
+  await follow(page, "Documents");
+  await choose(page, "Choose files", "tests/files/locked.pdf");
+  const locked = rowOf(page, "locked.pdf");
+  await see(locked, "This file is encrypted.");
+  await press(locked, "Enter password");
+  await answerDialog(page, { password: "sesame-4711" });
+  await see(locked, "Ready");
+  await locked.getByRole("button", { name: "Delete" }).click();
+  await answerDialog(page);
+  await locked.waitFor({ state: "detached" });
+});
+
+test("search draws each hit's ranks, explains a miss, and feeds the evaluation", async () => {
+  await follow(page, "Search");
+  await page.getByRole("searchbox").fill("Where do visitors park?");
+  await page.keyboard.press("Enter");
+  const best = page.locator(".hit").first();
+  await see(best, "level 3");
+  const ranks = (track) => page.locator(`.flow [data-track="${track}"] text`).allTextContents();
+  assert.deepEqual(
+    [await ranks(0), await ranks(1)],
+    [
+      ["1", "1", "1", "1"],
+      ["–", "2", "2", "2"],
+    ],
+  );
+  await press(best, "Mark as right");
+  await see(best, "Marked as right");
+
+  await page.getByText("Why was a document not found?").click();
+  await page.locator("[name=expect]").fill("absent.pdf");
+  await press(page, "Explain");
+  await see(page, "no document with that id");
+
+  await follow(page, "Evaluation");
+  await see(page, "Measured on 1 question");
+  assert.deepEqual(await page.locator(".bar b").allInnerTexts(), Array(12).fill("1.00"));
+});
+
+test("a folder is followed, synced and scheduled", async () => {
+  await write("shared/wifi.txt", "The guest network is called Harbour.");
+  await settings("Sources");
+  await press(page, "Follow a folder");
+  await answerDialog(page, { name: "shared", path: join(folder, "shared") });
+  await press(page, "Sync now");
+  await see(rowOf(page, "Added 1"), "Done");
+  await see(rowOf(page, join(folder, "shared")), "1 document");
+
+  await settings("Schedule");
+  await press(page, "Sundays at 3:00");
+  await page.locator("[name=reindex]").check();
+  await press(page, "Save");
+  await see(page, /The next run is on .* 3:00/);
+  await press(page, "Turn off");
+  await see(page, "Nothing is scheduled.");
+});
+
+test("a base is re-indexed and rolled back", async () => {
+  await settings("Re-index");
+  const size = page.locator("[name=chunk_tokens]");
+  const before = await size.getAttribute("placeholder");
+  await size.fill("64");
+  await press(page, "Start");
+  await see(rowOf(page, "chunks of 64 tokens"), "Done");
+  await page.getByPlaceholder("64").waitFor();
+  await press(page, "Roll back");
+  await answerDialog(page);
+  await page.getByPlaceholder(before).waitFor();
+});
+
+test("a reader's key opens the page in Chinese on a phone, until it is revoked", async () => {
+  await settings("Keys");
+  await press(page, "New key");
+  await page.getByRole("checkbox", { name: "office" }).check();
+  await answerDialog(page, { name: "reader" });
+
+  const phone = await visit({ locale: "zh-CN", viewport: { width: 360, height: 700 }, hasTouch: true });
+  await signIn(phone, await page.locator("[name=secret]").inputValue());
+  await see(phone, "想了解什么？");
+  assert.deepEqual(await phone.locator(".views a").allInnerTexts(), ["问答", "文档", "检索"]);
+  await follow(phone, "文档");
+  await see(phone, "notes/parking.txt");
+  assert.equal(await phone.getByRole("button", { name: /删除|选择文件/ }).count(), 0);
+  assert.equal(await phone.locator("main").evaluate((main) => main.scrollWidth), 360);
+
+  await press(page, "Revoke");
+  await answerDialog(page);
+  await phone.reload();
+  await see(phone, "这个密钥无效。");
+});

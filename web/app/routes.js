@@ -1,0 +1,38 @@
+// Addresses have the form #/BASE/VIEW/ITEM?PARAMETERS.
+
+import { path, query } from "../api/client.js";
+
+/**
+ * What a view is drawn from.
+ * @typedef {object} Context
+ * @property {Base} base
+ * @property {string} api The base's route in the API.
+ * @property {string} item
+ * @property {URLSearchParams} parameters
+ * @property {AbortSignal} signal Aborts when the user leaves the view.
+ */
+
+/** @param {string} base @param {string} [view] @param {string} [item] @param {Record<string, string>} [parameters] */
+export const link = (base, view = "", item = "", parameters = {}) =>
+  path`#/${base}/${view}/${item}`.replace(/\/+$/, "") + query(parameters);
+
+export function currentRoute() {
+  const [place, parameters] = location.hash.split("?");
+  const [, base = "", view = "", item = ""] = place.split("/").map(decoded);
+  return { base, view, item, parameters: new URLSearchParams(parameters) };
+}
+
+/** Draws the page anew, at another address if one is given. */
+export function go(address = location.hash) {
+  if (address !== location.hash) history.pushState(null, "", address);
+  dispatchEvent(new Event("hashchange"));
+}
+
+/** @param {string} part */
+function decoded(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}

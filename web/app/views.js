@@ -1,0 +1,28 @@
+import { chatView } from "../chat/view.js";
+import { documentView } from "../documents/detail.js";
+import { documentsView } from "../documents/view.js";
+import { evaluationView } from "../evaluation/view.js";
+import { searchView } from "../search/view.js";
+import { settingsView } from "../settings/view.js";
+
+/**
+ * @typedef {object} View
+ * @property {import("../ui/icons.js").Icon} name
+ * @property {import("../text/language.js").Words} title
+ * @property {Level} level The least that a key must allow.
+ * @property {(context: import("./routes.js").Context) => Promise<HTMLElement>} draw
+ */
+
+/** @type {View[]} */
+export const VIEWS = [
+  { name: "chat", title: "Chat", level: "read", draw: chatView },
+  {
+    name: "documents",
+    title: "Documents",
+    level: "read",
+    draw: (context) => (context.item ? documentView : documentsView)(context),
+  },
+  { name: "search", title: "Search", level: "read", draw: searchView },
+  { name: "evaluation", title: "Evaluation", level: "write", draw: evaluationView },
+  { name: "settings", title: "Settings", level: "admin", draw: settingsView },
+];

@@ -1,0 +1,81 @@
+// The uploads under way, and those that the service refused.
+
+import { hasCode } from "../api/client.js";
+import { counted, t } from "../text/language.js";
+import { button, iconButton } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
+import { errorNotice, progress } from "../ui/feedback.js";
+import { row, rows } from "../ui/sections.js";
+import { discard, enqueue, uploadEvents, uploads } from "./queue.js";
+
+/** @import { Upload } from "./queue.js" */
+
+const REFUSALS_SHOWN = 5;
+const SMALL = { class: "button small" };
+
+/** @param {string} base @param {AbortSignal} signal */
+export function tray(base, signal) {
+  const own = (/** @type {Set<Upload>} */ all) => [...all].filter((upload) => upload.base === base);
+  const [bars, count, refusals] = [h("div"), h("span"), h("div")];
+  const queued = h(
+    "div",
+    { class: "actions" },
+    count,
+    button(t("Cancel"), () => discard(own(uploads.waiting)), SMALL),
+  );
+  const element = h("div", { class: "card tray" }, bars, queued, refusals);
+  let drawnRefusals = 0;
+
+  function draw() {
+    const [waiting, sending, refused] = [uploads.waiting, uploads.sending, uploads.refused].map(own);
+    element.hidden = !waiting.length && !sending.length && !refused.length;
+    queued.hidden = !waiting.length;
+    fill(
+      bars,
+      sending.map(({ name, share }) => progress(t("Uploading {name}", { name }), share ?? 0)),
+    );
+    fill(count, counted(waiting.length, "1 more file is waiting.", "{n} more files are waiting."));
+    // Drawing these with each step of progress would take their buttons away from under a click.
+    if (refused.length !== drawnRefusals) fill(refusals, refusalList(refused));
+    drawnRefusals = refused.length;
+  }
+
+  uploadEvents.addEventListener("change", draw, { signal });
+  draw();
+  return element;
+}
+
+/** @param {Upload[]} refused */
+function refusalList(refused) {
+  const line = (/** @type {Upload} */ upload) =>
+    row(
+      upload.name,
+      "",
+      [iconButton("close", t("Dismiss"), () => discard([upload]))],
+      errorNotice(
+        upload.error,
+        button(t(isTaken(upload) ? "Replace it" : "Try again"), () => sendAgain([upload]), SMALL),
+      ),
+    );
+  const taken = refused.filter(isTaken);
+  return [
+    refused.length > 1 &&
+      h(
+        "div",
+        { class: "actions" },
+        h("span", {}, t("{n} files were not added.", { n: refused.length })),
+        taken.length > 0 && button(t("Replace those already here"), () => sendAgain(taken), SMALL),
+        button(t("Dismiss all"), () => discard(refused), SMALL),
+      ),
+    refused.length > 0 && rows(refused.slice(0, REFUSALS_SHOWN).map(line)),
+  ];
+}
+
+/** @param {Upload} upload */
+const isTaken = ({ error }) => hasCode(error, "document_exists");
+
+/** @param {Upload[]} refused */
+function sendAgain(refused) {
+  refused.filter(isTaken).forEach((upload) => (upload.replaces = upload.name));
+  enqueue(refused);
+}

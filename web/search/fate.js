@@ -1,0 +1,31 @@
+// The answer to "why was this document not found?".
+
+import { link } from "../app/routes.js";
+import { t } from "../text/language.js";
+import { h } from "../ui/dom.js";
+import { notice } from "../ui/feedback.js";
+import { stageScores, stagesOf } from "./stages.js";
+
+const VERDICTS = /** @type {const} */ ({
+  never_read: "It has no text to search. Check its name, and its status in the documents.",
+  filtered_out: "A filter left it out.",
+  not_recalled:
+    "Neither keywords nor meaning reached it. Look at its chunks, or add a synonym in the settings.",
+  merged: "Hit {rank} holds the same passage, and stands for it.",
+  outranked: "It was found, at number {fused} after fusion, but other passages ranked higher.",
+  returned: "It was found: it is hit {rank}.",
+});
+
+/** @param {string} base @param {Fate} fate @param {import("../ui/dom.js").Child} markButton */
+export function fateNotice(base, { document_id, stage, detail, rank, explain }, markButton) {
+  const verdict = t(VERDICTS[stage], { rank: rank ?? 0, fused: explain?.fused.rank ?? 0 });
+  const isRead = stage !== "never_read";
+  const chunks =
+    isRead && h("a", { class: "button small", href: link(base, "documents", document_id) }, t("All chunks"));
+  return h(
+    "div",
+    { class: "stack fate", "data-track": "expected" },
+    notice(rank ? "good" : "warning", verdict, isRead ? "" : detail, chunks, isRead && markButton),
+    explain && !rank && stageScores(stagesOf(explain, null)),
+  );
+}

@@ -1,0 +1,97 @@
+import { call, path } from "../api/client.js";
+import { t } from "../text/language.js";
+import { field, input, select } from "../ui/controls.js";
+import { formDialog } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+
+/** Each preset's name, and its usual address. A cloud needs none. @returns {Record<string, [string, string]>} */
+export const presets = () => ({
+  ollama: ["Ollama", "http://127.0.0.1:11434"],
+  compatible: [t("OpenAI-compatible"), "http://127.0.0.1:1234/v1"],
+  openai: ["OpenAI", ""],
+  deepseek: ["DeepSeek", ""],
+  dashscope: [t("Alibaba DashScope"), ""],
+  ark: [t("Volcengine Ark"), ""],
+  zhipu: [t("Zhipu"), ""],
+  vllm: ["vLLM", "http://127.0.0.1:8000"],
+  sglang: ["SGLang", "http://127.0.0.1:30000"],
+  llama_cpp: ["llama.cpp", "http://127.0.0.1:8081"],
+  textgen: ["text-generation-webui", "http://127.0.0.1:5000"],
+});
+
+/** @param {ChatModel | null} model Null to add one. @param {string[]} names Of all models. @param {(name: string) => unknown} then */
+export function editChatModel(model, names, then) {
+  const settings = model?.settings ?? {};
+  const preset = select(
+    "preset",
+    Object.entries(presets()).map(([value, [label]]) => [value, label]),
+    model?.protocol,
+  );
+  const url = input("url", { type: "url", value: model ? settings.url : presets().ollama[1] });
+  const usualAddress = () => presets()[preset.value][1];
+  const hint = () =>
+    Object.assign(url, {
+      required: Boolean(usualAddress()),
+      placeholder: usualAddress() || t("The provider's own"),
+    });
+  preset.onchange = () => {
+    if (!url.value || Object.values(presets()).some(([, usual]) => usual === url.value))
+      url.value = usualAddress();
+    hint();
+  };
+  hint();
+
+  const others = names.filter((name) => name !== model?.name);
+  const fields = [
+    !model &&
+      field(
+        t("Name"),
+        input("name", { required: true, value: names.includes("default") ? "" : "default" }),
+        t("The one called “default” answers wherever no other is picked."),
+      ),
+    field(t("Provider"), preset),
+    field(t("Address"), url),
+    field(t("Model"), input("model", { value: settings.model, placeholder: "qwen3:4b, deepseek-chat, …" })),
+    field(
+      t("API key"),
+      input("api_key", { type: "password", autocomplete: "new-password" }),
+      t(
+        model?.has_api_key
+          ? "The stored key is never shown. Enter it again, or it is removed."
+          : "A local server usually needs none.",
+      ),
+    ),
+    h(
+      "div",
+      { class: "pair" },
+      field(
+        t("Context in tokens"),
+        input("context_tokens", {
+          type: "number",
+          min: 512,
+          value: settings.context_tokens,
+          placeholder: t("Automatic"),
+        }),
+      ),
+      others.length > 0 &&
+        field(
+          t("Fallback"),
+          select("fallback", [["", t("None")], ...others.map((name) => [name])], settings.fallback),
+        ),
+    ),
+  ];
+  formDialog(
+    model ? t("Edit “{name}”", { name: model.name }) : t("Connect a chat model"),
+    t("Save and test"),
+    fields,
+    async ({ name = model?.name ?? "", context_tokens, ...texts }) => {
+      const given = Object.fromEntries(Object.entries(texts).map(([key, value]) => [key, value || null]));
+      await call("PUT", path`chat-models/${name}`, {
+        ...settings,
+        ...given,
+        context_tokens: Number(context_tokens) || null,
+      });
+      await then(name);
+    },
+  );
+}

@@ -1,0 +1,18 @@
+import { get } from "../api/client.js";
+import { t } from "../text/language.js";
+import { field, select } from "../ui/controls.js";
+
+/** A choice among the service's sets of search models. @param {string} chosen */
+export async function profileField(chosen) {
+  /** @type {{profiles: Profile[]}} */
+  const { profiles } = await get("profiles");
+  return field(
+    t("Search models"),
+    select(
+      "profile",
+      profiles.map(({ name }) => [name]),
+      chosen,
+    ),
+    t("“multilingual” reads Chinese, English and more. “english” is smaller and quicker."),
+  );
+}

@@ -1,0 +1,32 @@
+// What a user of the page can do about an error. The service's own message, in English, gives the particulars.
+
+/** @type {Record<string, import("./language.js").Words | undefined>} */
+export const ADVICE = {
+  unreachable: "Lorebase cannot be reached. Check that it is running, then try again.",
+  broken_off: "The answer broke off. Try again.",
+  unauthorized: "This key is not accepted.",
+  forbidden: "Your key does not allow this. Ask the administrator for another.",
+  invalid_request: "Something in this request is not valid.",
+  base_exists: "A base with this name exists. Choose another name.",
+  document_exists: "A different file with this name is already here.",
+  document_not_found: "This document has been deleted.",
+  conversation_not_found: "This conversation is gone. Start a new one.",
+  in_use: "This is still in use.",
+  job_under_way: "Such a job is under way. Wait for it, or cancel it.",
+  needs_force: "This was stopped as a precaution. If it is what you want, run it again with force.",
+  source_not_allowed: "The service's settings do not allow this source.",
+  source_unavailable: "A source could not be read, so nothing of it was deleted.",
+  overloaded: "Lorebase is busy. Try again in a moment.",
+  storage_full: "The disk is full. Free some space, then try again.",
+  model_unavailable: "A model is not available. Check the network and the model's settings, then try again.",
+  model_changed: "The embedding model has changed. Re-index the base in the settings.",
+  too_large: "This is too large. Split it, or raise the limit in the service's settings.",
+  empty: "This file holds no text.",
+  unreadable: "This file is damaged, or a part of it is. Save it again, and replace it.",
+  unsupported_format: "This kind of file cannot be read. Save it as PDF, Word or text.",
+  needs_password: "This file is encrypted. Enter its password, or replace it with an unlocked copy.",
+  needs_ocr: "Scanned pages were not read. Install Tesseract on the server, then retry.",
+  needs_transcription: "Recordings need a transcription model. Set one up, then retry.",
+  mislabelled: "The file's name does not match its content, so it was read as text.",
+  damaged_characters: "Some characters could not be read. Save the file as UTF-8, and replace it.",
+};

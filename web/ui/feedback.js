@@ -1,0 +1,73 @@
+// Notices, progress and passing messages.
+
+import { Problem } from "../api/client.js";
+import { ADVICE } from "../text/advice.js";
+import { sentence } from "../text/format.js";
+import { t } from "../text/language.js";
+import { h } from "./dom.js";
+
+/** @import { Child } from "./dom.js" */
+/** @typedef {"plain" | "good" | "warning" | "bad"} Tone */
+
+const TOAST_MS = { good: 4_000, bad: 10_000 };
+
+export const toasts = h("div", { class: "toasts", role: "status" });
+
+/** @param {Tone} tone @param {string} text @param {string} [detail] @param {...Child} actions */
+export const notice = (tone, text, detail, ...actions) =>
+  h(
+    "div",
+    { class: `notice ${tone}` },
+    h("div", {}, h("p", {}, text), detail && h("p", { class: "detail" }, sentence(detail))),
+    actions.some(Boolean) && h("div", { class: "actions" }, actions),
+  );
+
+/** @param {Fault} fault @param {Tone} tone @param {...Child} actions */
+export const faultNotice = ({ code, message }, tone, ...actions) =>
+  notice(tone, t(ADVICE[code] ?? "That did not work."), message, ...actions);
+
+/** @param {unknown} error @param {...Child} actions */
+export function errorNotice(error, ...actions) {
+  const fault = error instanceof Problem ? error : { code: "", message: String(error) };
+  return faultNotice(fault, "bad", ...actions);
+}
+
+/** @param {Record<string, string>} reasons Why each stage of a search or an answer was skipped. */
+export const degradedNotices = (reasons) =>
+  Object.entries(reasons).map(([stage, reason]) =>
+    notice(
+      "warning",
+      t(
+        stage === "chat"
+          ? "A chat model failed. Test it in the settings."
+          : "A step failed and was skipped, so the result may be worse.",
+      ),
+      reason,
+    ),
+  );
+
+/** @param {string} text */
+export const toast = (text) => show(notice("good", text), TOAST_MS.good);
+
+/** @param {unknown} error */
+export const toastError = (error) => show(errorNotice(error), TOAST_MS.bad);
+
+/** @param {Tone} tone @param {string} text */
+export const badge = (tone, text) => h("span", { class: `badge ${tone}` }, text);
+
+/** @param {string} label @param {number} [share] From 0 to 1, or unknown. */
+export const progress = (label, share) =>
+  h("div", { class: "progress" }, h("span", {}, label), h("progress", { value: share, "aria-label": label }));
+
+/** @param {string} label */
+export const waiting = (label) => h("p", { class: "waiting", role: "status" }, label);
+
+/** @param {string} title @param {string} text @param {...Child} actions */
+export const emptyState = (title, text, ...actions) =>
+  h("div", { class: "empty" }, h("h2", {}, title), h("p", {}, text), actions);
+
+/** @param {Element} message @param {number} ms */
+function show(message, ms) {
+  toasts.replaceChildren(message);
+  setTimeout(() => message.remove(), ms);
+}
