@@ -1,1 +1,92 @@
-//! SCAFFOLD
+//! When each base is synced.
+
+use serde::Serialize;
+use serde_json::Value;
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use super::sql::{Commit, from_json, now, to_json};
+use super::{Catalog, OperationKind, bases, operations};
+use crate::error::Result;
+
+pub struct Schedule {
+    pub base_id: i64,
+    pub cron: String,
+    pub time_zone: String,
+    /// The request of the re-index that follows each run.
+    pub reindex: Option<Value>,
+    pub next_run: i64,
+}
+
+impl Catalog {
+    pub async fn schedule(&self, base_id: i64) -> Result<Option<Schedule>> {
+        let select = sqlx::query("SELECT * FROM schedules WHERE base_id = $1").bind(base_id);
+        select.fetch_optional(&self.readers).await?.as_ref().map(read_schedule).transpose()
+    }
+
+    /// The same times, sent again, keep a run that is due.
+    pub async fn put_schedule(&self, schedule: &Schedule) -> Result<()> {
+        let stored = sqlx::query(
+            "INSERT INTO schedules (base_id, cron, time_zone, reindex, next_run)
+            SELECT id, $2, $3, $4, $5 FROM bases WHERE id = $1
+            ON CONFLICT (base_id) DO UPDATE SET cron = excluded.cron, time_zone = excluded.time_zone,
+                reindex = excluded.reindex,
+                next_run = CASE WHEN schedules.cron = excluded.cron AND schedules.time_zone = excluded.time_zone
+                    THEN schedules.next_run ELSE excluded.next_run END",
+        )
+        .bind(schedule.base_id)
+        .bind(&schedule.cron)
+        .bind(&schedule.time_zone)
+        .bind(schedule.reindex.as_ref().map(to_json).transpose()?)
+        .bind(schedule.next_run)
+        .commit(self)
+        .await?;
+        if stored.rows_affected() == 0 { Err(bases::deleted_meanwhile()) } else { Ok(()) }
+    }
+
+    pub async fn delete_schedule(&self, base_id: i64) -> Result<()> {
+        let delete = sqlx::query("DELETE FROM schedules WHERE base_id = $1").bind(base_id);
+        delete.commit(self).await.map(drop)
+    }
+
+    /// A base whose sync is under way stays due until that has ended.
+    pub async fn due_schedules(&self) -> Result<Vec<Schedule>> {
+        let select = sqlx::query(
+            "SELECT * FROM schedules WHERE next_run <= $1 AND base_id NOT IN
+                (SELECT base_id FROM operations WHERE kind = 'sync' AND status IN ('queued', 'running'))
+            ORDER BY next_run",
+        );
+        select.bind(now()).fetch_all(&self.readers).await?.iter().map(read_schedule).collect()
+    }
+
+    /// Queues the run and moves the schedule on, or does neither if someone else came first.
+    pub async fn fire_schedule(
+        &self,
+        due: &Schedule,
+        next_run: i64,
+        request: &impl Serialize,
+    ) -> Result<()> {
+        let mut tx = self.begin().await?;
+        let update =
+            sqlx::query("UPDATE schedules SET next_run = $3 WHERE base_id = $1 AND next_run = $2");
+        let moved = update.bind(due.base_id).bind(due.next_run).bind(next_run);
+        if moved.execute(&mut *tx).await?.rows_affected() > 0
+            && operations::enqueue(&mut tx, due.base_id, OperationKind::Sync, request)
+                .await?
+                .is_some()
+        {
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+}
+
+fn read_schedule(row: &AnyRow) -> Result<Schedule> {
+    Ok(Schedule {
+        base_id: row.try_get("base_id")?,
+        cron: row.try_get("cron")?,
+        time_zone: row.try_get("time_zone")?,
+        reindex: row.try_get::<Option<&str>, _>("reindex")?.map(from_json).transpose()?,
+        next_run: row.try_get("next_run")?,
+    })
+}

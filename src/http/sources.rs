@@ -1,5 +1,107 @@
-//! SCAFFOLD
+//! Routes for sources, the sync and its schedule.
 
-pub fn routes() -> super::Routes {
-    super::Routes::new()
+use axum::Json;
+use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Routes;
+use super::bases::BasePath;
+use super::extract::{JsonBody, Path, Query};
+use crate::catalog::{Operation, Source, SourceSpec};
+use crate::error::Result;
+use crate::indexing::sources::SyncRequest;
+use crate::service::{NewSchedule, ScheduleView, Session, SourceList};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_sources))
+        .routes(routes!(put_source, delete_source))
+        .routes(routes!(start_sync))
+        .routes(routes!(get_schedule, put_schedule, delete_schedule))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct SourcePath {
+    /// The base's name.
+    base: String,
+    /// The source's name. The ids of a folder's documents start with it.
+    name: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Deletion {
+    /// Leaves its documents in the base, as if they had been uploaded.
+    keep_documents: Option<bool>,
+}
+
+/// List the folders and web addresses that a base follows.
+#[utoipa::path(get, path = "/api/v1/bases/{base}/sources", params(BasePath),
+    responses((status = 200, description = "All of them", body = SourceList)))]
+async fn list_sources(session: Session, Path(path): Path<BasePath>) -> Result<Json<SourceList>> {
+    session.sources(&path.base).await.map(Json)
+}
+
+/// Add a source or change one. Its documents follow at the next sync.
+#[utoipa::path(put, path = "/api/v1/bases/{base}/sources/{name}", params(SourcePath), request_body = SourceSpec,
+    responses((status = 200, description = "Stored", body = Source)))]
+async fn put_source(
+    session: Session,
+    Path(path): Path<SourcePath>,
+    JsonBody(spec): JsonBody<SourceSpec>,
+) -> Result<Json<Source>> {
+    session.put_source(&path.base, &path.name, spec).await.map(Json)
+}
+
+/// Delete a source and its documents.
+#[utoipa::path(delete, path = "/api/v1/bases/{base}/sources/{name}", params(SourcePath, Deletion),
+    responses((status = 204, description = "Deleted")))]
+async fn delete_source(
+    session: Session,
+    Path(path): Path<SourcePath>,
+    Query(deletion): Query<Deletion>,
+) -> Result<StatusCode> {
+    let keep_documents = deletion.keep_documents.unwrap_or_default();
+    session.delete_source(&path.base, &path.name, keep_documents).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Bring a base in line with its sources, then check its indexes and clean up.
+#[utoipa::path(post, path = "/api/v1/bases/{base}/sync", params(BasePath), request_body = SyncRequest,
+    responses((status = 202, description = "The job", body = Operation)))]
+async fn start_sync(
+    session: Session,
+    Path(path): Path<BasePath>,
+    JsonBody(request): JsonBody<SyncRequest>,
+) -> Result<(StatusCode, Json<Operation>)> {
+    Ok((StatusCode::ACCEPTED, Json(session.start_sync(&path.base, request).await?)))
+}
+
+/// Read a base's schedule, and when its next sync is due.
+#[utoipa::path(get, path = "/api/v1/bases/{base}/schedule", params(BasePath),
+    responses((status = 200, description = "The schedule", body = ScheduleView)))]
+async fn get_schedule(session: Session, Path(path): Path<BasePath>) -> Result<Json<ScheduleView>> {
+    session.schedule(&path.base).await.map(Json)
+}
+
+/// Sync a base on a cron schedule.
+#[utoipa::path(put, path = "/api/v1/bases/{base}/schedule", params(BasePath), request_body = NewSchedule,
+    responses((status = 200, description = "Stored", body = ScheduleView)))]
+async fn put_schedule(
+    session: Session,
+    Path(path): Path<BasePath>,
+    JsonBody(new): JsonBody<NewSchedule>,
+) -> Result<Json<ScheduleView>> {
+    session.put_schedule(&path.base, new).await.map(Json)
+}
+
+/// End a base's schedule. A run under way goes on.
+#[utoipa::path(delete, path = "/api/v1/bases/{base}/schedule", params(BasePath),
+    responses((status = 204, description = "The base has no schedule")))]
+async fn delete_schedule(session: Session, Path(path): Path<BasePath>) -> Result<StatusCode> {
+    session.delete_schedule(&path.base).await.map(|()| StatusCode::NO_CONTENT)
 }

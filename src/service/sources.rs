@@ -1,1 +1,112 @@
-//! SCAFFOLD
+//! A base's sources and schedule. Paths and runs name documents beyond any filter, so all of it needs `admin`.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::bases::check_name;
+use super::{Level, Session};
+use crate::catalog::{self, Operation, OperationKind, Schedule, Source, SourceSpec};
+use crate::error::{Error, Result};
+use crate::indexing::ReindexRequest;
+use crate::indexing::sources::{SyncRequest, check_source, next_run};
+
+#[derive(Serialize, ToSchema)]
+pub struct SourceList {
+    sources: Vec<Source>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewSchedule {
+    /// Five fields, or six with seconds first.
+    #[schema(example = "30 2 * * *")]
+    cron: String,
+    /// An IANA name. The default is `UTC`.
+    #[schema(example = "Asia/Shanghai")]
+    time_zone: Option<String>,
+    /// A re-index to start after each run. Here `if_changed` defaults to true.
+    reindex: Option<ReindexRequest>,
+}
+
+/// All null if the base has no schedule.
+#[derive(Default, Serialize, ToSchema)]
+#[schema(as = Schedule)]
+pub struct ScheduleView {
+    cron: Option<String>,
+    time_zone: Option<String>,
+    reindex: Option<ReindexRequest>,
+    /// In the past while it waits for a sync that is under way.
+    #[schema(format = DateTime)]
+    next_run: Option<String>,
+}
+
+impl Session {
+    pub async fn sources(&self, base: &str) -> Result<SourceList> {
+        let base = self.open(base, Level::Admin).await?;
+        Ok(SourceList { sources: self.0.catalog.sources(base.id).await? })
+    }
+
+    /// Takes effect at the next sync.
+    pub async fn put_source(&self, base: &str, name: &str, spec: SourceSpec) -> Result<Source> {
+        let base = self.open(base, Level::Admin).await?;
+        check_name(name)?;
+        check_source(&self.0.settings, name, &spec).await?;
+        self.0.catalog.put_source(base.id, name, &spec).await
+    }
+
+    pub async fn delete_source(&self, base: &str, name: &str, keep_documents: bool) -> Result<()> {
+        let base = self.open(base, Level::Admin).await?;
+        let (service, name) = (self.0.clone(), name.to_owned());
+        // A task of its own: a caller who leaves must not leave half of the documents.
+        tokio::spawn(async move {
+            let outcome = service.catalog.delete_source(base.id, &name, keep_documents).await;
+            service.indexer.notify_queue_changed();
+            outcome
+        })
+        .await?
+    }
+
+    pub async fn start_sync(&self, base: &str, request: SyncRequest) -> Result<Operation> {
+        let base = self.open(base, Level::Admin).await?;
+        let job = self.0.catalog.start_operation(base.id, OperationKind::Sync, &request).await?;
+        self.0.indexer.notify_queue_changed();
+        Ok(job)
+    }
+
+    pub async fn schedule(&self, base: &str) -> Result<ScheduleView> {
+        let base = self.open(base, Level::Admin).await?;
+        let Some(schedule) = self.0.catalog.schedule(base.id).await? else {
+            return Ok(ScheduleView::default());
+        };
+        let reindex = schedule.reindex.map(serde_json::from_value);
+        Ok(ScheduleView {
+            cron: Some(schedule.cron),
+            time_zone: Some(schedule.time_zone),
+            reindex: reindex.transpose().map_err(Error::internal)?,
+            next_run: Some(catalog::rfc3339(schedule.next_run)),
+        })
+    }
+
+    pub async fn put_schedule(&self, base: &str, new: NewSchedule) -> Result<ScheduleView> {
+        let base = self.open(base, Level::Admin).await?;
+        let NewSchedule { cron, time_zone, mut reindex } = new;
+        if let Some(reindex) = &mut reindex {
+            reindex.profile.as_deref().map(|name| self.0.settings.profile(name)).transpose()?;
+            reindex.if_changed.get_or_insert(true);
+        }
+        let reindex = reindex.map(serde_json::to_value).transpose().map_err(Error::internal)?;
+        let time_zone = time_zone.unwrap_or_else(|| "UTC".into());
+        // The search for a day that never comes goes through thousands of years.
+        let schedule = tokio::task::spawn_blocking(move || -> Result<Schedule> {
+            let next_run = next_run(&cron, &time_zone, catalog::now())?;
+            Ok(Schedule { base_id: base.id, cron, time_zone, reindex, next_run })
+        });
+        self.0.catalog.put_schedule(&schedule.await??).await?;
+        self.schedule(&base.name).await
+    }
+
+    pub async fn delete_schedule(&self, base: &str) -> Result<()> {
+        let base = self.open(base, Level::Admin).await?;
+        self.0.catalog.delete_schedule(base.id).await
+    }
+}

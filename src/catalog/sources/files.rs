@@ -1,0 +1,281 @@
+//! What a sync knows of each file or page. A record changes in the same commit as its document.
+
+use std::collections::{HashMap, HashSet};
+
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use super::{Source, not_found};
+use crate::catalog::sql::{LIST_LIMIT, from_json, query_with_list};
+use crate::catalog::{
+    Catalog, DocumentError, Edit, Metadata, Operation, StagedFile, Tx, Upload, edits, operations,
+    uploads,
+};
+use crate::error::{Code, Result};
+
+pub struct SyncedFile {
+    pub stamp: String,
+    pub metadata_edition: i64,
+    /// Whether the sync that asks stored it, in an attempt that was cut off.
+    pub is_from_this_job: bool,
+    /// `None` once a caller has deleted or replaced it.
+    pub document: Option<SyncedDocument>,
+}
+
+pub struct SyncedDocument {
+    pub row_id: i64,
+    pub version: i64,
+    pub size: u64,
+    pub hash: Vec<u8>,
+    /// Whether it failed through no fault of its own.
+    pub deserves_retry: bool,
+}
+
+pub struct FileUpdate {
+    pub id: String,
+    pub stamp: String,
+    /// `None` if the bytes are those that are stored.
+    pub content: Option<Content>,
+}
+
+pub struct Content {
+    pub file_name: String,
+    pub file: StagedFile,
+}
+
+impl SyncedDocument {
+    pub fn has_bytes_of(&self, file: &StagedFile) -> bool {
+        self.hash == file.hash()
+    }
+}
+
+impl Catalog {
+    /// By document id.
+    pub async fn synced_files(
+        &self,
+        operation: &Operation,
+        source: &Source,
+    ) -> Result<HashMap<String, SyncedFile>> {
+        let (mut files, mut after) = (HashMap::new(), String::new());
+        loop {
+            let rows = sqlx::query(
+                "SELECT f.name, f.stamp, f.metadata_edition, f.job, f.document_id, d.version, d.error_code, v.size, v.hash
+                FROM synced_files f LEFT JOIN documents d ON d.id = f.document_id
+                LEFT JOIN versions v ON v.document_id = d.id AND v.number = d.version
+                WHERE f.source_id = $1 AND f.name > $2 ORDER BY f.name LIMIT 2000",
+            )
+            .bind(source.row_id)
+            .bind(after)
+            .fetch_all(&self.readers)
+            .await?;
+            let Some(last) = rows.last() else { return Ok(files) };
+            after = last.try_get("name")?;
+            for row in &rows {
+                files.insert(row.try_get("name")?, read_file(row, operation)?);
+            }
+        }
+    }
+
+    /// Those of the ids that documents have.
+    pub async fn ids_in_use(&self, base_id: i64, ids: &[String]) -> Result<HashSet<String>> {
+        let mut in_use = HashSet::new();
+        for ids in ids.chunks(LIST_LIMIT) {
+            let sql = "SELECT name FROM documents WHERE base_id = $1 AND name IN ({list})";
+            for row in query_with_list(sql, &[base_id], ids).fetch_all(&self.readers).await? {
+                in_use.insert(row.try_get("name")?);
+            }
+        }
+        Ok(in_use)
+    }
+
+    /// Returns each file's document, or `None` where a caller has taken or deleted that id meanwhile.
+    pub async fn update_synced_files(
+        &self,
+        operation: &Operation,
+        source: &Source,
+        updates: Vec<FileUpdate>,
+    ) -> Result<Vec<Option<i64>>> {
+        let mut tx = self.begin_sync(operation, source).await?;
+        let mut documents = Vec::with_capacity(updates.len());
+        for file in updates {
+            documents.push(update(&mut tx, operation, source, file).await?);
+        }
+        tx.commit().await?;
+        Ok(documents)
+    }
+
+    /// Forgets the files, and returns the ids of the documents that went with them.
+    pub async fn remove_synced_files(
+        &self,
+        operation: &Operation,
+        source: &Source,
+        ids: &[String],
+    ) -> Result<Vec<String>> {
+        let mut tx = self.begin_sync(operation, source).await?;
+        let sql = "DELETE FROM synced_files WHERE source_id = $1 AND name IN ({list}) RETURNING name, document_id";
+        let mut removed = Vec::new();
+        for row in query_with_list(sql, &[source.row_id], ids).fetch_all(&mut *tx).await? {
+            if let Some(document) = row.try_get("document_id")? {
+                edits::delete(&mut tx, operation.base_id, document).await?;
+                removed.push(row.try_get("name")?);
+            }
+        }
+        tx.commit().await?;
+        Ok(removed)
+    }
+
+    /// Makes the files whose documents were deleted count as new.
+    pub async fn forget_deletions(&self, operation: &Operation, source: &Source) -> Result<()> {
+        let mut tx = self.begin_sync(operation, source).await?;
+        sqlx::query(
+            "DELETE FROM synced_files WHERE source_id = $1 AND document_id IS NULL
+            AND NOT EXISTS (SELECT 1 FROM documents d WHERE d.base_id = $2 AND d.name = synced_files.name)",
+        )
+        .bind(source.row_id)
+        .bind(operation.base_id)
+        .execute(&mut *tx)
+        .await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// The ids and errors of those that failed, among up to 256 documents and their members.
+    pub async fn failures_among(&self, documents: &[i64]) -> Result<Vec<(String, DocumentError)>> {
+        let sql = "SELECT name, error_code, error_message FROM documents
+            WHERE (id IN ({list}) OR archive_id IN ({list})) AND status = 'failed' ORDER BY id";
+        let rows = query_with_list(sql, &[], documents).fetch_all(&self.readers).await?;
+        let read = |row: &AnyRow| {
+            let (code, message) = (row.try_get("error_code")?, row.try_get("error_message")?);
+            Ok((row.try_get("name")?, DocumentError { code, message }))
+        };
+        rows.iter().map(read).collect()
+    }
+
+    /// Refuses a run that was cancelled or taken over, and one whose source was deleted.
+    async fn begin_sync(&self, operation: &Operation, source: &Source) -> Result<Tx> {
+        let mut tx = self.begin().await?;
+        if !operations::hold(&mut tx, operation).await? {
+            return Err(Code::JobNotFound.because("this run was cancelled or taken over"));
+        }
+        let select = sqlx::query("SELECT id FROM sources WHERE id = $1").bind(source.row_id);
+        select.fetch_optional(&mut *tx).await?.ok_or_else(|| not_found(&source.name))?;
+        Ok(tx)
+    }
+}
+
+/// Takes a document out of its source, which can then neither change nor remove it.
+pub(in crate::catalog) async fn release(tx: &mut Tx, document_id: i64) -> Result<()> {
+    let update = sqlx::query("UPDATE synced_files SET document_id = NULL WHERE document_id = $1");
+    update.bind(document_id).execute(&mut **tx).await?;
+    Ok(())
+}
+
+/// A document that belongs to a source, with what callers may have said of it.
+struct Owned {
+    row_id: i64,
+    title: Option<String>,
+    metadata: Metadata,
+}
+
+enum Holder {
+    Nobody,
+    Source(Owned),
+    /// An upload, another source, or a caller's deletion.
+    Other,
+}
+
+async fn update(
+    tx: &mut Tx,
+    operation: &Operation,
+    source: &Source,
+    FileUpdate { id, stamp, content }: FileUpdate,
+) -> Result<Option<i64>> {
+    let base_id = operation.base_id;
+    let owned = match holder(tx, base_id, source, &id).await? {
+        Holder::Other => return Ok(None),
+        Holder::Nobody => None,
+        Holder::Source(owned) => Some(owned),
+    };
+    let job = if content.is_some() { operation.id.as_str() } else { "" };
+    let document_id = match (content, owned) {
+        (None, None) => return Ok(None),
+        (None, Some(Owned { row_id, metadata, .. })) => {
+            let edit = Edit { title: None, metadata: Some(metadata) };
+            edits::apply(tx, base_id, row_id, &edit).await?;
+            row_id
+        }
+        (Some(Content { file_name, file }), owned) => {
+            let (title, metadata) = match owned {
+                Some(owned) => (owned.title, owned.metadata),
+                None => (None, source.spec.metadata().clone()),
+            };
+            let upload = Upload {
+                id: id.clone(),
+                replace: true,
+                file_name: Some(file_name),
+                title,
+                metadata,
+                password: None,
+                file,
+            };
+            uploads::publish_one(tx, base_id, None, upload, &|_, _| {}).await?
+        }
+    };
+    sqlx::query(
+        "INSERT INTO synced_files (source_id, name, document_id, stamp, metadata_edition, job)
+        VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (source_id, name) DO UPDATE
+        SET document_id = excluded.document_id, stamp = excluded.stamp, metadata_edition = excluded.metadata_edition,
+            job = COALESCE(NULLIF(excluded.job, ''), synced_files.job)",
+    )
+    .bind(source.row_id)
+    .bind(id)
+    .bind(document_id)
+    .bind(stamp)
+    .bind(source.metadata_edition)
+    .bind(job)
+    .execute(&mut **tx)
+    .await?;
+    Ok(Some(document_id))
+}
+
+async fn holder(tx: &mut Tx, base_id: i64, source: &Source, id: &str) -> Result<Holder> {
+    let record = sqlx::query(
+        "SELECT f.document_id, f.metadata_edition, v.title, v.metadata
+        FROM synced_files f LEFT JOIN documents d ON d.id = f.document_id
+        LEFT JOIN versions v ON v.document_id = d.id AND v.number = d.version
+        WHERE f.source_id = $1 AND f.name = $2",
+    );
+    let Some(row) = record.bind(source.row_id).bind(id).fetch_optional(&mut **tx).await? else {
+        let select = sqlx::query("SELECT id FROM documents WHERE base_id = $1 AND name = $2");
+        let document = select.bind(base_id).bind(id).fetch_optional(&mut **tx).await?;
+        return Ok(if document.is_some() { Holder::Other } else { Holder::Nobody });
+    };
+    let Some(row_id) = row.try_get("document_id")? else { return Ok(Holder::Other) };
+    // A caller's edit of the metadata lasts until the source's own is changed.
+    let metadata = match row.try_get::<i64, _>("metadata_edition")? == source.metadata_edition {
+        true => from_json(row.try_get("metadata")?)?,
+        false => source.spec.metadata().clone(),
+    };
+    Ok(Holder::Source(Owned { row_id, title: row.try_get("title")?, metadata }))
+}
+
+fn read_file(row: &AnyRow, operation: &Operation) -> Result<SyncedFile> {
+    let document = match row.try_get("document_id")? {
+        None => None,
+        Some(row_id) => Some(SyncedDocument {
+            row_id,
+            version: row.try_get("version")?,
+            size: row.try_get::<i64, _>("size")? as u64,
+            hash: row.try_get("hash")?,
+            deserves_retry: matches!(
+                row.try_get::<Option<&str>, _>("error_code")?,
+                Some("model_unavailable" | "overloaded" | "storage_full" | "catalog_unavailable")
+            ),
+        }),
+    };
+    Ok(SyncedFile {
+        stamp: row.try_get("stamp")?,
+        metadata_edition: row.try_get("metadata_edition")?,
+        is_from_this_job: row.try_get::<&str, _>("job")? == operation.id,
+        document,
+    })
+}

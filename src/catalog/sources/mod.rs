@@ -1,0 +1,150 @@
+//! The folders and web addresses that bases follow.
+
+mod files;
+
+use serde::{Deserialize, Serialize};
+use sqlx::Row;
+use sqlx::any::AnyRow;
+use utoipa::ToSchema;
+
+pub(super) use files::release;
+pub use files::{Content, FileUpdate, SyncedDocument, SyncedFile};
+
+use super::sql::{from_json, text, to_json};
+use super::{Catalog, Metadata, bases, edits};
+use crate::error::{Code, Error, Result};
+
+/// How many documents one transaction deletes.
+const DELETE_BATCH: i64 = 128;
+
+macro_rules! select_sources {
+    ($rest:literal) => {
+        concat!(
+            "SELECT s.*, (SELECT COUNT(f.document_id) FROM synced_files f WHERE f.source_id = s.id) AS documents
+            FROM sources s WHERE s.base_id = $1 ",
+            $rest
+        )
+    };
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Source {
+    #[serde(skip)]
+    pub row_id: i64,
+    #[serde(skip)]
+    pub metadata_edition: i64,
+    pub name: String,
+    /// How many documents belong to it, without the members of archives.
+    pub documents: i64,
+    #[serde(flatten)]
+    pub spec: SourceSpec,
+}
+
+/// Where a source's documents come from. Each of them gets its `metadata`.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+pub enum SourceSpec {
+    Folder {
+        /// An absolute path under one of `sources.roots`.
+        path: String,
+        /// Patterns such as `*.pdf` or `manuals/**`. With none, every file counts.
+        #[serde(default)]
+        include: Vec<String>,
+        #[serde(default)]
+        exclude: Vec<String>,
+        #[serde(default)]
+        metadata: Metadata,
+    },
+    Web {
+        #[serde(default)]
+        urls: Vec<String>,
+        /// The address of a sitemap, or of an index of sitemaps.
+        sitemap: Option<String>,
+        #[serde(default)]
+        metadata: Metadata,
+    },
+}
+
+impl SourceSpec {
+    pub fn metadata(&self) -> &Metadata {
+        let (Self::Folder { metadata, .. } | Self::Web { metadata, .. }) = self;
+        metadata
+    }
+}
+
+impl Catalog {
+    pub async fn sources(&self, base_id: i64) -> Result<Vec<Source>> {
+        let select = sqlx::query(select_sources!("ORDER BY s.name")).bind(base_id);
+        select.fetch_all(&self.readers).await?.iter().map(read_source).collect()
+    }
+
+    /// A source of the same name keeps its documents.
+    pub async fn put_source(&self, base_id: i64, name: &str, spec: &SourceSpec) -> Result<Source> {
+        let select = || sqlx::query(select_sources!("AND s.name = $2")).bind(base_id).bind(name);
+        let mut tx = self.begin().await?;
+        let old = select().fetch_optional(&mut *tx).await?.as_ref().map(read_source).transpose()?;
+        let edition = old.map_or(0, |old| {
+            old.metadata_edition + i64::from(old.spec.metadata() != spec.metadata())
+        });
+        sqlx::query(
+            "INSERT INTO sources (base_id, name, spec, metadata_edition) SELECT id, $2, $3, $4 FROM bases WHERE id = $1
+            ON CONFLICT (base_id, name) DO UPDATE SET spec = excluded.spec, metadata_edition = excluded.metadata_edition",
+        )
+        .bind(base_id)
+        .bind(name)
+        .bind(to_json(spec)?)
+        .bind(edition)
+        .execute(&mut *tx)
+        .await?;
+        let row = select().fetch_optional(&mut *tx).await?.ok_or_else(bases::deleted_meanwhile)?;
+        tx.commit().await?;
+        read_source(&row)
+    }
+
+    /// The source goes with the last of its documents, so a call that is cut off can be repeated.
+    pub async fn delete_source(
+        &self,
+        base_id: i64,
+        name: &str,
+        keep_documents: bool,
+    ) -> Result<()> {
+        let select = sqlx::query_scalar("SELECT id FROM sources WHERE base_id = $1 AND name = $2");
+        let id: Option<i64> =
+            select.bind(base_id).bind(text(name)).fetch_optional(&self.readers).await?;
+        let id = id.ok_or_else(|| not_found(name))?;
+        loop {
+            let mut tx = self.begin().await?;
+            let documents: Vec<i64> = sqlx::query_scalar(
+                "DELETE FROM synced_files WHERE source_id = $1 AND name IN
+                    (SELECT name FROM synced_files WHERE source_id = $1 AND document_id IS NOT NULL LIMIT $2)
+                RETURNING document_id",
+            )
+            .bind(id)
+            .bind(if keep_documents { 0 } else { DELETE_BATCH })
+            .fetch_all(&mut *tx)
+            .await?;
+            for document in &documents {
+                edits::delete(&mut tx, base_id, *document).await?;
+            }
+            if documents.is_empty() {
+                sqlx::query("DELETE FROM sources WHERE id = $1").bind(id).execute(&mut *tx).await?;
+                return Ok(tx.commit().await?);
+            }
+            tx.commit().await?;
+        }
+    }
+}
+
+fn not_found(name: &str) -> Error {
+    Code::SourceNotFound.because(format!("this base has no source `{name}`"))
+}
+
+fn read_source(row: &AnyRow) -> Result<Source> {
+    Ok(Source {
+        row_id: row.try_get("id")?,
+        metadata_edition: row.try_get("metadata_edition")?,
+        name: row.try_get("name")?,
+        documents: row.try_get("documents")?,
+        spec: from_json(row.try_get("spec")?)?,
+    })
+}
