@@ -91,7 +91,7 @@ impl Session {
         let base = self.open(base, Level::Admin).await?;
         let NewSchedule { cron, time_zone, mut reindex } = new;
         if let Some(reindex) = &mut reindex {
-            reindex.profile.as_deref().map(|name| self.0.settings.profile(name)).transpose()?;
+            reindex.plan(&base.generation, &self.0.settings)?;
             reindex.if_changed.get_or_insert(true);
         }
         let reindex = reindex.map(serde_json::to_value).transpose().map_err(Error::internal)?;

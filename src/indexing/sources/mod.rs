@@ -77,10 +77,16 @@ impl Indexer {
             }
         }
         // A re-index may have switched generations meanwhile.
-        let base = self.catalog.base(&base.name).await?;
+        let base = self.catalog.base_by_id(base.id).await?;
         let check = self.indexes.check(&base, true).await?;
         report.check = serde_json::to_value(check).map_err(Error::internal)?;
-        self.clean_up(&base).await?;
+        match self.clean_up(&base).await {
+            // A backup is reading, or there is no room. The next run makes up for it.
+            Err(error) if matches!(error.code, Code::InUse | Code::StorageFull) => {
+                report.clean_up_error = Some(error.into());
+            }
+            outcome => outcome?,
+        }
         if let Some(reindex) = &order.reindex {
             match self.catalog.start_operation(base.id, OperationKind::Reindex, reindex).await {
                 Err(error) if error.code == Code::JobUnderWay => {}

@@ -22,6 +22,7 @@ pub struct SyncReport {
     pub failed_sources: Vec<FailedSource>,
     /// What the consistency check found.
     pub check: Value,
+    pub clean_up_error: Option<Reason>,
     pub reindex_job: Option<String>,
 }
 
