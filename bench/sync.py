@@ -19,15 +19,15 @@ from typing import Any
 from service import DEFAULT_COMMAND, Base, Service, conclude
 
 WORDS = """pump valve gasket invoice tenant refund budget meeting travel hotel contract supplier warranty delivery
-engineer customer report policy quarter office checks replaces approves sends needs reviews before after every""".split()
+engineer customer report policy quarter office checks replaces approves sends needs reviews before after every"""
 
 
 def write_notes(folder: Path, count: int) -> None:
-    chance = random.Random(1)
+    chance, words = random.Random(1), WORDS.split()
     for number in range(count):
         path = folder / f"{number % 100:02}" / f"note-{number}.md"
         path.parent.mkdir(exist_ok=True)
-        sentences = (" ".join(chance.choices(WORDS, k=12)).capitalize() + "." for _ in range(10))
+        sentences = (" ".join(chance.choices(words, k=12)).capitalize() + "." for _ in range(10))
         path.write_text(f"# Note {number}\n\n{' '.join(sentences)}\n", encoding="utf-8")
 
 

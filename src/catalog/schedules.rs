@@ -49,10 +49,11 @@ impl Catalog {
         delete.commit(self).await.map(drop)
     }
 
-    /// A base whose sync is under way stays due until that has ended.
+    /// A base whose sync is under way, or that is being restored, stays due until that has ended.
     pub async fn due_schedules(&self) -> Result<Vec<Schedule>> {
         let select = sqlx::query(
-            "SELECT * FROM schedules WHERE next_run <= $1 AND base_id NOT IN
+            "SELECT * FROM schedules WHERE next_run <= $1
+            AND base_id IN (SELECT base_id FROM generations WHERE state = 'live') AND base_id NOT IN
                 (SELECT base_id FROM operations WHERE kind = 'sync' AND status IN ('queued', 'running'))
             ORDER BY next_run",
         );
