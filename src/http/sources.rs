@@ -9,7 +9,7 @@ use utoipa_axum::routes;
 use super::Routes;
 use super::bases::BasePath;
 use super::extract::{JsonBody, Path, Query};
-use crate::catalog::{Operation, Source, SourceSpec};
+use crate::catalog::{BaseSource, Operation, SourceSpec};
 use crate::error::Result;
 use crate::indexing::sources::SyncRequest;
 use crate::service::{NewSchedule, ScheduleView, Session, SourceList};
@@ -48,12 +48,12 @@ async fn list_sources(session: Session, Path(path): Path<BasePath>) -> Result<Js
 
 /// Add a source or change one. Its documents follow at the next sync.
 #[utoipa::path(put, path = "/api/v1/bases/{base}/sources/{name}", params(SourcePath), request_body = SourceSpec,
-    responses((status = 200, description = "Stored", body = Source)))]
+    responses((status = 200, description = "Stored", body = BaseSource)))]
 async fn put_source(
     session: Session,
     Path(path): Path<SourcePath>,
     JsonBody(spec): JsonBody<SourceSpec>,
-) -> Result<Json<Source>> {
+) -> Result<Json<BaseSource>> {
     session.put_source(&path.base, &path.name, spec).await.map(Json)
 }
 

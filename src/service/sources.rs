@@ -5,14 +5,14 @@ use utoipa::ToSchema;
 
 use super::bases::check_name;
 use super::{Level, Session};
-use crate::catalog::{self, Operation, OperationKind, Schedule, Source, SourceSpec};
+use crate::catalog::{self, BaseSource, Operation, OperationKind, Schedule, SourceSpec};
 use crate::error::{Error, Result};
 use crate::indexing::ReindexRequest;
 use crate::indexing::sources::{SyncRequest, check_source, next_run};
 
 #[derive(Serialize, ToSchema)]
 pub struct SourceList {
-    sources: Vec<Source>,
+    sources: Vec<BaseSource>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -47,7 +47,7 @@ impl Session {
     }
 
     /// Takes effect at the next sync.
-    pub async fn put_source(&self, base: &str, name: &str, spec: SourceSpec) -> Result<Source> {
+    pub async fn put_source(&self, base: &str, name: &str, spec: SourceSpec) -> Result<BaseSource> {
         let base = self.open(base, Level::Admin).await?;
         check_name(name)?;
         check_source(&self.0.settings, name, &spec).await?;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use super::{Source, not_found};
+use super::{BaseSource, not_found};
 use crate::catalog::sql::{LIST_LIMIT, from_json, query_with_list};
 use crate::catalog::{
     Catalog, DocumentError, Edit, Metadata, Operation, StagedFile, Tx, Upload, edits, operations,
@@ -35,10 +35,10 @@ pub struct FileUpdate {
     pub id: String,
     pub stamp: String,
     /// `None` if the bytes are those that are stored.
-    pub content: Option<Content>,
+    pub content: Option<FileContent>,
 }
 
-pub struct Content {
+pub struct FileContent {
     pub file_name: String,
     pub file: StagedFile,
 }
@@ -54,7 +54,7 @@ impl Catalog {
     pub async fn synced_files(
         &self,
         operation: &Operation,
-        source: &Source,
+        source: &BaseSource,
     ) -> Result<HashMap<String, SyncedFile>> {
         let (mut files, mut after) = (HashMap::new(), String::new());
         loop {
@@ -92,7 +92,7 @@ impl Catalog {
     pub async fn update_synced_files(
         &self,
         operation: &Operation,
-        source: &Source,
+        source: &BaseSource,
         updates: Vec<FileUpdate>,
     ) -> Result<Vec<Option<i64>>> {
         let mut tx = self.begin_sync(operation, source).await?;
@@ -108,7 +108,7 @@ impl Catalog {
     pub async fn remove_synced_files(
         &self,
         operation: &Operation,
-        source: &Source,
+        source: &BaseSource,
         ids: &[String],
     ) -> Result<Vec<String>> {
         let mut tx = self.begin_sync(operation, source).await?;
@@ -125,7 +125,7 @@ impl Catalog {
     }
 
     /// Makes the files whose documents were deleted count as new.
-    pub async fn forget_deletions(&self, operation: &Operation, source: &Source) -> Result<()> {
+    pub async fn forget_deletions(&self, operation: &Operation, source: &BaseSource) -> Result<()> {
         let mut tx = self.begin_sync(operation, source).await?;
         sqlx::query(
             "DELETE FROM synced_files WHERE source_id = $1 AND document_id IS NULL
@@ -151,7 +151,7 @@ impl Catalog {
     }
 
     /// Refuses a run that was cancelled or taken over, and one whose source was deleted.
-    async fn begin_sync(&self, operation: &Operation, source: &Source) -> Result<Tx> {
+    async fn begin_sync(&self, operation: &Operation, source: &BaseSource) -> Result<Tx> {
         let mut tx = self.begin().await?;
         if !operations::hold(&mut tx, operation).await? {
             return Err(Code::JobNotFound.because("this run was cancelled or taken over"));
@@ -186,7 +186,7 @@ enum Holder {
 async fn update(
     tx: &mut Tx,
     operation: &Operation,
-    source: &Source,
+    source: &BaseSource,
     FileUpdate { id, stamp, content }: FileUpdate,
 ) -> Result<Option<i64>> {
     let base_id = operation.base_id;
@@ -203,7 +203,7 @@ async fn update(
             edits::apply(tx, base_id, row_id, &edit).await?;
             row_id
         }
-        (Some(Content { file_name, file }), owned) => {
+        (Some(FileContent { file_name, file }), owned) => {
             let (title, metadata) = match owned {
                 Some(owned) => (owned.title, owned.metadata),
                 None => (None, source.spec.metadata().clone()),
@@ -237,7 +237,7 @@ async fn update(
     Ok(Some(document_id))
 }
 
-async fn holder(tx: &mut Tx, base_id: i64, source: &Source, id: &str) -> Result<Holder> {
+async fn holder(tx: &mut Tx, base_id: i64, source: &BaseSource, id: &str) -> Result<Holder> {
     let record = sqlx::query(
         "SELECT f.document_id, f.metadata_edition, v.title, v.metadata
         FROM synced_files f LEFT JOIN documents d ON d.id = f.document_id

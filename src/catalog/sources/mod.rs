@@ -8,7 +8,7 @@ use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
 pub(super) use files::release;
-pub use files::{Content, FileUpdate, SyncedDocument, SyncedFile};
+pub use files::{FileContent, FileUpdate, SyncedDocument, SyncedFile};
 
 use super::sql::{from_json, text, to_json};
 use super::{Catalog, Metadata, bases, edits};
@@ -28,7 +28,7 @@ macro_rules! select_sources {
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct Source {
+pub struct BaseSource {
     #[serde(skip)]
     pub row_id: i64,
     #[serde(skip)]
@@ -73,13 +73,18 @@ impl SourceSpec {
 }
 
 impl Catalog {
-    pub async fn sources(&self, base_id: i64) -> Result<Vec<Source>> {
+    pub async fn sources(&self, base_id: i64) -> Result<Vec<BaseSource>> {
         let select = sqlx::query(select_sources!("ORDER BY s.name")).bind(base_id);
         select.fetch_all(&self.readers).await?.iter().map(read_source).collect()
     }
 
     /// A source of the same name keeps its documents.
-    pub async fn put_source(&self, base_id: i64, name: &str, spec: &SourceSpec) -> Result<Source> {
+    pub async fn put_source(
+        &self,
+        base_id: i64,
+        name: &str,
+        spec: &SourceSpec,
+    ) -> Result<BaseSource> {
         let select = || sqlx::query(select_sources!("AND s.name = $2")).bind(base_id).bind(name);
         let mut tx = self.begin().await?;
         let old = select().fetch_optional(&mut *tx).await?.as_ref().map(read_source).transpose()?;
@@ -139,8 +144,8 @@ fn not_found(name: &str) -> Error {
     Code::SourceNotFound.because(format!("this base has no source `{name}`"))
 }
 
-fn read_source(row: &AnyRow) -> Result<Source> {
-    Ok(Source {
+fn read_source(row: &AnyRow) -> Result<BaseSource> {
+    Ok(BaseSource {
         row_id: row.try_get("id")?,
         metadata_edition: row.try_get("metadata_edition")?,
         name: row.try_get("name")?,

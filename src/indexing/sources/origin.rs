@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::folder::Folder;
 use super::report::{Outcome, Reason};
 use super::web::Web;
-use crate::catalog::{Content, SourceSpec, Stage, StagedFile, SyncedDocument};
+use crate::catalog::{FileContent, SourceSpec, Stage, StagedFile, SyncedDocument};
 use crate::config::Settings;
 use crate::error::{Code, Error, Result};
 
@@ -50,7 +50,7 @@ pub enum Reading {
     /// Without content if the bytes are the stored ones.
     Read {
         stamp: String,
-        content: Option<Content>,
+        content: Option<FileContent>,
     },
     BeingWritten,
     /// The server says that there is no such page.
@@ -100,7 +100,7 @@ impl Origin {
 impl Reading {
     pub fn of(stamp: String, file_name: String, file: StagedFile, stored: Option<Stored>) -> Self {
         let is_same = stored.is_some_and(|stored| stored.document.has_bytes_of(&file));
-        Self::Read { stamp, content: (!is_same).then_some(Content { file_name, file }) }
+        Self::Read { stamp, content: (!is_same).then_some(FileContent { file_name, file }) }
     }
 }
 

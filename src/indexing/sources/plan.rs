@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::is_fault_of_source;
 use super::origin::{Gap, Item, Origin, Stored};
-use crate::catalog::{Source, SyncedDocument, SyncedFile};
+use crate::catalog::{BaseSource, SyncedDocument, SyncedFile};
 use crate::error::{Code, Result};
 
 pub type Records = HashMap<String, SyncedFile>;
@@ -22,7 +22,7 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(source: &Source, items: &'a [Item], gaps: &[Gap], records: &Records) -> Self {
+    pub fn new(source: &BaseSource, items: &'a [Item], gaps: &[Gap], records: &Records) -> Self {
         let mut plan = Self::default();
         for item in items {
             let group = match records.get(&item.id) {
@@ -81,7 +81,7 @@ pub fn stored(record: &SyncedFile) -> Option<Stored<'_>> {
     (!is_retried).then_some(Stored { stamp: &record.stamp, document })
 }
 
-fn is_current(source: &Source, item: &Item, record: &SyncedFile) -> bool {
+fn is_current(source: &BaseSource, item: &Item, record: &SyncedFile) -> bool {
     record.metadata_edition == source.metadata_edition
         && stored(record).is_some()
         && item.state.as_ref().is_some_and(|state| state.stamp == record.stamp)

@@ -9,7 +9,7 @@ use super::origin::{Item, Listing, Origin, Reading};
 use super::plan::{self, Plan, Records};
 use super::report::{Outcome, Reason, SyncReport};
 use super::{SyncRequest, is_fault_of_source};
-use crate::catalog::{FileUpdate, Operation, OperationProgress, Source, Stage};
+use crate::catalog::{BaseSource, FileUpdate, Operation, OperationProgress, Stage};
 use crate::error::{Code, Error, Result};
 use crate::indexing::Indexer;
 
@@ -24,7 +24,7 @@ const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 struct Run<'a> {
     indexer: &'a Indexer,
     operation: &'a Operation,
-    source: &'a Source,
+    source: &'a BaseSource,
     origin: &'a Origin,
     records: &'a Records,
     report: &'a mut SyncReport,
@@ -40,7 +40,7 @@ struct Run<'a> {
 pub async fn follow(
     indexer: &Indexer,
     operation: &Operation,
-    source: &Source,
+    source: &BaseSource,
     request: SyncRequest,
     report: &mut SyncReport,
 ) -> Result<()> {
