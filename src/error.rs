@@ -1,5 +1,7 @@
 //! The one catalogue of errors: a stable code, an HTTP status and a sentence that says what to do.
 
+use std::time::Duration;
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -10,6 +12,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     pub code: Code,
     pub detail: String,
+    /// How long until the same request can succeed, where that is known.
+    pub retry_after: Option<Duration>,
 }
 
 /// The stable name of an error.
@@ -46,10 +50,12 @@ pub enum Code {
     NeedsForce,
     TooLarge,
     UnsupportedMediaType,
+    WrongReplica,
     UnreadableDocument,
     InvalidBackup,
     SourceUnavailable,
     Overloaded,
+    RateLimited,
     Internal,
     ModelUnavailable,
     ModelChanged,
@@ -90,8 +96,9 @@ impl Code {
             | Self::NeedsForce => 409,
             Self::TooLarge => 413,
             Self::UnsupportedMediaType => 415,
+            Self::WrongReplica => 421,
             Self::UnreadableDocument | Self::InvalidBackup | Self::SourceUnavailable => 422,
-            Self::Overloaded => 429,
+            Self::Overloaded | Self::RateLimited => 429,
             Self::Internal => 500,
             Self::ModelUnavailable
             | Self::ModelChanged
@@ -102,13 +109,17 @@ impl Code {
     }
 
     pub fn because(self, detail: impl Into<String>) -> Error {
-        Error { code: self, detail: detail.into() }
+        Error { code: self, detail: detail.into(), retry_after: None }
     }
 }
 
 impl Error {
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         Code::Internal.because(format!("{cause:#}"))
+    }
+
+    pub fn retry_after(self, wait: Duration) -> Self {
+        Self { retry_after: Some(wait), ..self }
     }
 
     pub fn storage_full() -> Self {

@@ -6,9 +6,12 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
-use super::sql::{LIST_LIMIT, from_json, from_name, name_of, query_with_list, rfc3339};
-use super::{Base, Catalog, Metadata, Progress};
+use super::sql::{LIST_LIMIT, from_json, from_name, name_of, query_with_list, rfc3339, text};
+use super::{Base, Catalog, Counts, Metadata, Progress};
 use crate::error::{Code, Error, Result};
+
+/// How many documents are read at a time, where the database cannot tell which are wanted.
+const SCAN_PAGE: i64 = 500;
 
 /// `$1` is the generation.
 macro_rules! select_documents {
@@ -17,14 +20,20 @@ macro_rules! select_documents {
             "SELECT d.id, d.name, d.version, d.status, d.error_code, d.error_message, d.created_at, d.updated_at,
                 v.id AS version_id, v.file_name, v.size, v.metadata, v.own_metadata, v.warnings, j.progress,
                 COALESCE(v.title, v.own_title, v.file_name, d.name) AS title, a.name AS archive,
-                COALESCE(r.chunks, 0) AS chunks
+                COALESCE(r.chunks, 0) AS chunks, o.own_metadata AS older_own_metadata, o.metadata AS older_metadata
             FROM documents d JOIN versions v ON v.document_id = d.id AND v.number = d.version
             LEFT JOIN renditions r ON r.document_id = d.id AND r.generation_id = $1 AND r.state = 'live'
+            LEFT JOIN versions o ON o.id = r.version_id AND o.id <> v.id
             LEFT JOIN ingest_jobs j ON j.version_id = v.id
             LEFT JOIN documents a ON a.id = d.archive_id ",
             $rest
         )
     };
+}
+
+/// A filter on documents, as the catalog sees it.
+pub trait Sieve: Sync {
+    fn passes(&self, document_id: &str, metadata: &Metadata) -> bool;
 }
 
 /// A document. All but `chunks` describes its newest upload.
@@ -45,6 +54,9 @@ pub struct Document {
     /// How many of its chunks answer now.
     pub chunks: i64,
     pub metadata: Metadata,
+    /// That of the version that answers, while this is not the newest.
+    #[serde(skip)]
+    older_metadata: Option<Metadata>,
     /// Null for text posted as JSON.
     pub file_name: Option<String>,
     /// In bytes.
@@ -81,6 +93,14 @@ pub struct Warning {
     pages: Vec<u32>,
 }
 
+impl Document {
+    /// Both versions must pass, since a document shows the file of one and the chunks of the other.
+    pub fn is_within(&self, scope: Option<&impl Sieve>) -> bool {
+        let mut versions = std::iter::once(&self.metadata).chain(&self.older_metadata);
+        scope.is_none_or(|scope| versions.all(|metadata| scope.passes(&self.id, metadata)))
+    }
+}
+
 impl From<Failure> for DocumentError {
     fn from(failure: Failure) -> Self {
         Self { code: name_of(failure.code), message: failure.message }
@@ -98,10 +118,21 @@ impl Catalog {
         let row = sqlx::query(select_documents!("WHERE d.base_id = $2 AND d.name = $3"))
             .bind(base.generation.id)
             .bind(base.id)
-            .bind(name)
+            .bind(text(name))
             .fetch_optional(&self.readers)
             .await?;
         read_document(&row.ok_or_else(|| not_found(name))?)
+    }
+
+    /// A document outside `scope` is missing like any other.
+    pub async fn document_within(
+        &self,
+        base: &Base,
+        name: &str,
+        scope: Option<&impl Sieve>,
+    ) -> Result<Document> {
+        let document = self.document(base, name).await?;
+        if document.is_within(scope) { Ok(document) } else { Err(not_found(name)) }
     }
 
     /// Those of the documents that still exist, in the order asked for.
@@ -147,6 +178,46 @@ impl Catalog {
         select.fetch_all(&self.readers).await?.iter().map(read_document).collect()
     }
 
+    /// As [`Self::documents`], but only those that `is_wanted`. It may read the whole base to find them.
+    pub async fn find_documents(
+        &self,
+        base: &Base,
+        status: Option<Status>,
+        mut after: i64,
+        limit: i64,
+        is_wanted: impl Fn(&Document) -> bool,
+    ) -> Result<Vec<Document>> {
+        let (mut found, mut page_size) = (Vec::new(), limit);
+        while found.len() < limit as usize {
+            let page = self.documents(base, status, after, page_size).await?;
+            let next = page.get(page_size as usize - 1).map(|last| last.row_id);
+            found.extend(page.into_iter().filter(&is_wanted));
+            let Some(next) = next else { break };
+            (after, page_size) = (next, SCAN_PAGE);
+        }
+        found.truncate(limit as usize);
+        Ok(found)
+    }
+
+    /// As [`Self::counts`], but only of the documents within `scope`. It reads the whole base.
+    pub async fn counts_within(&self, base: &Base, scope: &impl Sieve) -> Result<(i64, Counts)> {
+        let (mut after, mut chunks, mut counts) = (0, 0, Counts::default());
+        loop {
+            let page = self.documents(base, None, after, SCAN_PAGE).await?;
+            let Some(last) = page.last() else { return Ok((chunks, counts)) };
+            after = last.row_id;
+            for document in page.iter().filter(|document| document.is_within(Some(scope))) {
+                chunks += document.chunks;
+                match document.status {
+                    Status::Queued => counts.queued += 1,
+                    Status::Processing => counts.processing += 1,
+                    Status::Ready => counts.ready += 1,
+                    Status::Failed => counts.failed += 1,
+                }
+            }
+        }
+    }
+
     /// Whether each of the documents, and each of their members, is ready, failed or gone.
     pub async fn are_finished(&self, ids: &[i64]) -> Result<bool> {
         for ids in ids.chunks(LIST_LIMIT) {
@@ -167,6 +238,8 @@ pub(super) fn not_found(name: &str) -> Error {
 
 fn read_document(row: &AnyRow) -> Result<Document> {
     let error = row.try_get::<Option<String>, _>("error_code")?.zip(row.try_get("error_message")?);
+    let older =
+        row.try_get::<Option<&str>, _>("older_own_metadata")?.zip(row.try_get("older_metadata")?);
     Ok(Document {
         row_id: row.try_get("id")?,
         version_id: row.try_get("version_id")?,
@@ -179,6 +252,7 @@ fn read_document(row: &AnyRow) -> Result<Document> {
         progress: row.try_get::<Option<&str>, _>("progress")?.map(from_json).transpose()?,
         chunks: row.try_get("chunks")?,
         metadata: Metadata::merged(row.try_get("own_metadata")?, row.try_get("metadata")?)?,
+        older_metadata: older.map(|(own, given)| Metadata::merged(own, given)).transpose()?,
         file_name: row.try_get("file_name")?,
         size: row.try_get::<i64, _>("size")? as u64,
         archive: row.try_get("archive")?,

@@ -1,9 +1,9 @@
 //! Changing and deleting documents. What happens to an archive happens to its members.
 
 use super::documents::not_found;
-use super::sql::{now, to_json};
-use super::{Catalog, Metadata, Tx, changes, jobs};
-use crate::error::Result;
+use super::sql::{now, text, to_json};
+use super::{Catalog, Metadata, Sieve, Tx, changes, jobs};
+use crate::error::{Code, Result};
 
 /// `None` leaves a value as it is.
 pub struct Edit {
@@ -11,29 +11,108 @@ pub struct Edit {
     pub metadata: Option<Metadata>,
 }
 
+/// How a document stands to the filter of a key.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Standing {
+    Within,
+    Outside,
+    /// An archive that is within, with a member that is not.
+    Split,
+}
+
 impl Catalog {
-    pub async fn edit_document(&self, base_id: i64, name: &str, edit: &Edit) -> Result<()> {
+    pub async fn edit_document(
+        &self,
+        base_id: i64,
+        name: &str,
+        edit: &Edit,
+        scope: Option<&impl Sieve>,
+    ) -> Result<()> {
         let mut tx = self.begin().await?;
-        let id = find(&mut tx, base_id, name).await?;
+        let id = find_within(&mut tx, base_id, name, scope).await?;
         apply(&mut tx, base_id, id, edit).await?;
+        check_still_within(&mut tx, id, name, scope).await?;
         Ok(tx.commit().await?)
     }
 
-    pub async fn delete_document(&self, base_id: i64, name: &str) -> Result<()> {
+    pub async fn delete_document(
+        &self,
+        base_id: i64,
+        name: &str,
+        scope: Option<&impl Sieve>,
+    ) -> Result<()> {
         let mut tx = self.begin().await?;
-        let id = find(&mut tx, base_id, name).await?;
+        let id = find_within(&mut tx, base_id, name, scope).await?;
         delete(&mut tx, base_id, id).await?;
         Ok(tx.commit().await?)
     }
 }
 
-async fn find(tx: &mut Tx, base_id: i64, name: &str) -> Result<i64> {
+pub(super) async fn find(tx: &mut Tx, base_id: i64, name: &str) -> Result<Option<i64>> {
     let select = sqlx::query_scalar("SELECT id FROM documents WHERE base_id = $1 AND name = $2");
-    select.bind(base_id).bind(name).fetch_optional(&mut **tx).await?.ok_or_else(|| not_found(name))
+    Ok(select.bind(base_id).bind(text(name)).fetch_optional(&mut **tx).await?)
+}
+
+/// The document, if a key with this scope may change it.
+pub(super) async fn find_within(
+    tx: &mut Tx,
+    base_id: i64,
+    name: &str,
+    scope: Option<&impl Sieve>,
+) -> Result<i64> {
+    let id = find(tx, base_id, name).await?.ok_or_else(|| not_found(name))?;
+    match standing(tx, id, scope).await? {
+        Standing::Within => Ok(id),
+        Standing::Outside => Err(not_found(name)),
+        Standing::Split => Err(Code::Forbidden.because(format!(
+            "this key may not change all of the archive `{name}`; change its members one by one"
+        ))),
+    }
+}
+
+/// For after a write, whose transaction the error then undoes.
+pub(super) async fn check_still_within(
+    tx: &mut Tx,
+    document_id: i64,
+    name: &str,
+    scope: Option<&impl Sieve>,
+) -> Result<()> {
+    if standing(tx, document_id, scope).await? == Standing::Within {
+        return Ok(());
+    }
+    Err(Code::Forbidden.because(format!(
+        "`{name}` would lie outside this key's filter; give it metadata that passes (GET /api/v1/me shows the filter)"
+    )))
+}
+
+/// Every stored version counts, as in [`super::Document::is_within`].
+pub(super) async fn standing(
+    tx: &mut Tx,
+    document_id: i64,
+    scope: Option<&impl Sieve>,
+) -> Result<Standing> {
+    let Some(scope) = scope else { return Ok(Standing::Within) };
+    let mut standing = Standing::Within;
+    for id in with_members(tx, document_id).await? {
+        let select = sqlx::query_as(
+            "SELECT d.name, v.own_metadata, v.metadata FROM documents d JOIN versions v ON v.document_id = d.id
+            WHERE d.id = $1",
+        );
+        let versions: Vec<(String, String, String)> = select.bind(id).fetch_all(&mut **tx).await?;
+        for (name, own, given) in versions {
+            if !scope.passes(&name, &Metadata::merged(&own, &given)?) {
+                if id == document_id {
+                    return Ok(Standing::Outside);
+                }
+                standing = Standing::Split;
+            }
+        }
+    }
+    Ok(standing)
 }
 
 /// The document and, if it is an archive, its members at any depth.
-async fn with_members(tx: &mut Tx, document_id: i64) -> Result<Vec<i64>> {
+pub(super) async fn with_members(tx: &mut Tx, document_id: i64) -> Result<Vec<i64>> {
     Ok(sqlx::query_scalar(
         "WITH RECURSIVE family (id) AS (
             SELECT id FROM documents WHERE id = $1
@@ -51,7 +130,7 @@ pub(super) async fn apply(tx: &mut Tx, base_id: i64, document_id: i64, edit: &Ed
             "UPDATE versions SET title = $2 WHERE document_id = $1 AND title IS DISTINCT FROM $2",
         )
         .bind(document_id)
-        .bind(title.clone())
+        .bind(title.as_deref().map(text))
         .execute(&mut **tx)
         .await?;
         if changed.rows_affected() > 0 {

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Catalog;
-use super::sql::{Commit, from_json, to_json};
-use crate::error::Result;
+use super::sql::{Commit, from_json, text, to_json};
+use super::{Base, Catalog, Sieve};
+use crate::error::{Code, Result};
+
+const SCAN_PAGE: i64 = 1_000;
 
 /// A question and the documents that answer it.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -29,8 +31,8 @@ impl Catalog {
                 ON CONFLICT (base_id, name) DO UPDATE SET question = excluded.question, relevant = excluded.relevant",
             )
             .bind(base_id)
-            .bind(&question.id)
-            .bind(&question.question)
+            .bind(text(&question.id))
+            .bind(text(&question.question))
             .bind(to_json(&question.relevant)?)
             .execute(&mut *tx)
             .await?;
@@ -58,12 +60,55 @@ impl Catalog {
             .collect()
     }
 
+    /// As [`Self::questions`], but only those whose relevant documents all lie within `scope`:
+    /// a question names its documents, and often quotes them.
+    pub async fn questions_within(
+        &self,
+        base: &Base,
+        scope: Option<&impl Sieve>,
+        mut after: i64,
+        limit: i64,
+    ) -> Result<Vec<(i64, LabelledQuestion)>> {
+        if scope.is_none() {
+            return self.questions(base.id, after, limit).await;
+        }
+        let mut found = Vec::new();
+        loop {
+            let page = self.questions(base.id, after, SCAN_PAGE).await?;
+            let Some((last, _)) = page.last() else { return Ok(found) };
+            after = *last;
+            for (row_id, question) in page {
+                if self.is_answered_within(base, &question, scope).await? {
+                    found.push((row_id, question));
+                }
+                if found.len() as i64 == limit {
+                    return Ok(found);
+                }
+            }
+        }
+    }
+
+    async fn is_answered_within(
+        &self,
+        base: &Base,
+        question: &LabelledQuestion,
+        scope: Option<&impl Sieve>,
+    ) -> Result<bool> {
+        for id in question.relevant.keys() {
+            match self.document_within(base, id, scope).await {
+                Err(error) if error.code == Code::DocumentNotFound => return Ok(false),
+                document => drop(document?),
+            }
+        }
+        Ok(true)
+    }
+
     /// Deletes the question called `name`, or all of them.
     pub async fn delete_questions(&self, base_id: i64, name: Option<String>) -> Result<()> {
         let delete = sqlx::query(
             "DELETE FROM labelled_questions WHERE base_id = $1 AND name = COALESCE($2, name)",
         );
-        delete.bind(base_id).bind(name).commit(self).await?;
+        delete.bind(base_id).bind(name.as_deref().map(text)).commit(self).await?;
         Ok(())
     }
 }

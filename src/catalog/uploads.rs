@@ -3,8 +3,9 @@
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use super::sql::{from_json, now, to_json};
-use super::{Catalog, Edit, Metadata, StagedFile, Tx, bases, changes, edits, jobs};
+use super::edits::Standing;
+use super::sql::{from_json, now, text, to_json};
+use super::{Catalog, Edit, Metadata, Sieve, StagedFile, Tx, bases, changes, edits, jobs};
 use crate::config::Secret;
 use crate::error::{Code, Result};
 
@@ -21,6 +22,14 @@ pub struct Upload {
     /// Never stored.
     pub password: Option<Secret>,
     pub file: StagedFile,
+}
+
+struct Everything;
+
+impl Sieve for Everything {
+    fn passes(&self, _: &str, _: &Metadata) -> bool {
+        true
+    }
 }
 
 pub fn check_id(id: &str) -> Result<()> {
@@ -44,6 +53,17 @@ impl Catalog {
         uploads: Vec<Upload>,
         keep_password: impl Fn(i64, Secret),
     ) -> Result<Vec<i64>> {
+        self.publish_within(base_id, uploads, None::<&Everything>, keep_password).await
+    }
+
+    /// As [`Self::publish`], but each document must lie within `scope`, before and after.
+    pub async fn publish_within(
+        &self,
+        base_id: i64,
+        uploads: Vec<Upload>,
+        scope: Option<&impl Sieve>,
+        keep_password: impl Fn(i64, Secret),
+    ) -> Result<Vec<i64>> {
         let mut tx = self.begin().await?;
         let base = sqlx::query("SELECT id FROM bases WHERE id = $1")
             .bind(base_id)
@@ -52,7 +72,17 @@ impl Catalog {
         base.ok_or_else(bases::deleted_meanwhile)?;
         let mut documents = Vec::with_capacity(uploads.len());
         for upload in uploads {
-            documents.push(publish_one(&mut tx, base_id, None, upload, &keep_password).await?);
+            let name = upload.id.clone();
+            if scope.is_some()
+                && let Some(id) = edits::find(&mut tx, base_id, &name).await?
+                && edits::standing(&mut tx, id, scope).await? != Standing::Within
+            {
+                return Err(Code::Forbidden
+                    .because(format!("this key may not write to the id `{name}`; give another")));
+            }
+            let id = publish_one(&mut tx, base_id, None, upload, &keep_password).await?;
+            edits::check_still_within(&mut tx, id, &name, scope).await?;
+            documents.push(id);
         }
         tx.commit().await?;
         Ok(documents)
@@ -66,9 +96,11 @@ pub(super) async fn publish_one(
     mut upload: Upload,
     keep_password: &impl Fn(i64, Secret),
 ) -> Result<i64> {
+    upload.file_name = upload.file_name.as_deref().map(text);
+    upload.title = upload.title.as_deref().map(text);
     let existing = sqlx::query(
         "SELECT d.id, d.version, d.status, d.archive_id, v.hash, v.file_name, v.warnings, v.title, v.metadata,
-            (SELECT r.chunks FROM renditions r WHERE r.version_id = v.id AND r.state = 'live') AS chunks
+            (SELECT MAX(r.chunks) FROM renditions r WHERE r.version_id = v.id AND r.state = 'live') AS chunks
         FROM documents d JOIN versions v ON v.document_id = d.id AND v.number = d.version
         WHERE d.base_id = $1 AND d.name = $2",
     )
@@ -121,6 +153,7 @@ pub(super) async fn publish_one(
     upload.file.publish(tx, version_id).await?;
     jobs::enqueue(tx, version_id).await?;
     if let Some(password) = upload.password {
+        jobs::reserve(tx, version_id).await?;
         keep_password(version_id, password);
     }
     Ok(document_id)

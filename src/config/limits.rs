@@ -1,4 +1,4 @@
-//! The largest input that is accepted.
+//! The largest input and the most load that are accepted.
 
 use serde::Deserialize;
 
@@ -13,7 +13,11 @@ pub struct Limits {
     pub top_k: usize,
     pub filter_depth: usize,
     pub queued_documents: u32,
+    pub concurrent_requests: u16,
     pub concurrent_questions: u16,
+    pub concurrent_uploads: u16,
+    /// How long a search may take, its waits included.
+    pub search_seconds: u32,
     /// How long a parser may go without finishing a page.
     pub parse_seconds: u64,
     pub parse_memory_mb: u64,
@@ -34,7 +38,10 @@ impl Default for Limits {
             top_k: 100,
             filter_depth: 16,
             queued_documents: 100_000,
+            concurrent_requests: 1_024,
             concurrent_questions: 256,
+            concurrent_uploads: 256,
+            search_seconds: 300,
             parse_seconds: 120,
             parse_memory_mb: 2_000,
             pages: readers.pages,

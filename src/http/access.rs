@@ -1,4 +1,4 @@
-//! Who may call: the key's holder or, with no key set, programs on this machine.
+//! Who may call: a key's holder or, with no key set, programs on this machine.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -35,18 +35,26 @@ pub async fn refuse_other_sites(
     request: Request,
     next: Next,
 ) -> Result<Response> {
-    if service.settings.api_key.is_none() && !is_local(request.headers()) {
+    let settings = &service.settings;
+    if settings.api_key.is_none() && !is_local(request.headers(), &settings.cors_origins.0) {
         return Err(Code::ForbiddenOrigin
             .because("set LOREBASE_API_KEY to serve other host names and other sites' pages"));
     }
     Ok(next.run(request).await)
 }
 
-fn is_local(headers: &HeaderMap) -> bool {
+fn is_local(headers: &HeaderMap, listed_origins: &[String]) -> bool {
     let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
     let is_own_origin =
         |origin: &str| origin.split_once("://").map(|(_, authority)| authority) == header(HOST);
-    header(HOST).is_none_or(is_loopback) && header(ORIGIN).is_none_or(is_own_origin)
+    // Only by name: a `*` would hand every document to any page that the user opens.
+    let is_listed = |origin: &str| {
+        listed_origins
+            .iter()
+            .any(|listed| listed.trim_end_matches('/').eq_ignore_ascii_case(origin))
+    };
+    header(HOST).is_none_or(is_loopback)
+        && header(ORIGIN).is_none_or(|origin| is_own_origin(origin) || is_listed(origin))
 }
 
 fn is_loopback(authority: &str) -> bool {

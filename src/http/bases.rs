@@ -36,8 +36,8 @@ async fn create_base(
     Ok((StatusCode::CREATED, Json(session.create_base(new).await?)))
 }
 
-/// List the bases.
-#[utoipa::path(get, path = "/api/v1/bases", responses((status = 200, description = "All bases", body = BaseList)))]
+/// List the bases that the key reaches.
+#[utoipa::path(get, path = "/api/v1/bases", responses((status = 200, description = "The bases", body = BaseList)))]
 async fn list_bases(session: Session) -> Result<Json<BaseList>> {
     session.bases().await.map(Json)
 }

@@ -13,6 +13,7 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
 
+use super::load::BodyMemory;
 use crate::error::{Code, Error, Result};
 
 const STALL_LIMIT: Duration = Duration::from_secs(60);
@@ -69,7 +70,13 @@ pub fn pieces(
 }
 
 pub async fn whole(request: Request, limit: Limit) -> Result<Vec<u8>> {
-    pieces(request, limit)?.map_ok(Vec::from).try_concat().await
+    let memory = request.extensions().get::<BodyMemory>().cloned();
+    let (mut pieces, mut bytes) = (std::pin::pin!(pieces(request, limit)?), Vec::new());
+    while let Some(piece) = pieces.try_next().await? {
+        bytes.extend_from_slice(&piece);
+        memory.as_ref().map(|memory| memory.grow_to(bytes.len())).transpose()?;
+    }
+    Ok(bytes)
 }
 
 /// Many clients send the whole body before they read, and would see a reset connection in place of the error.

@@ -31,11 +31,11 @@ pub fn routes() -> Routes {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
-struct DocumentPath {
+pub struct DocumentPath {
     /// The base's name.
-    base: String,
+    pub base: String,
     /// The document's id, percent-encoded.
-    id: String,
+    pub id: String,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -43,6 +43,8 @@ struct DocumentPath {
 #[into_params(parameter_in = Query)]
 struct Listing {
     status: Option<Status>,
+    /// A part of the title, in any case.
+    title: Option<String>,
     /// 100 by default.
     #[param(minimum = 1, maximum = 1000)]
     limit: Option<u32>,
@@ -58,8 +60,11 @@ async fn list_documents(
     Path(path): Path<BasePath>,
     Query(listing): Query<Listing>,
 ) -> Result<Json<DocumentPage>> {
-    let Listing { status, limit, cursor } = listing;
-    session.documents(&path.base, status, Paging { limit, cursor }).await.map(Json)
+    let Listing { status, title, limit, cursor } = listing;
+    session
+        .documents(&path.base, status, title.as_deref(), Paging { limit, cursor })
+        .await
+        .map(Json)
 }
 
 /// Read a document's status and description.

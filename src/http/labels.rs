@@ -75,11 +75,6 @@ async fn add_questions(
         let bytes = body::whole(request, LIMIT).await?;
         tokio::task::spawn_blocking(move || json_lines(&bytes)).await??
     };
-    if questions.is_empty() {
-        return Err(
-            Code::InvalidRequest.because("the request holds no question with a relevant document")
-        );
-    }
     Ok(Json(Stored { stored: session.add_questions(&path.base, questions).await? }))
 }
 

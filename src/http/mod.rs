@@ -20,17 +20,17 @@ mod documents;
 mod extract;
 mod health;
 mod labels;
+mod load;
 mod multipart;
 mod problem;
 mod search;
 mod upload;
 
 use std::sync::Arc;
-use std::time::Instant;
 
-use axum::extract::{DefaultBodyLimit, MatchedPath, Request};
-use axum::middleware::{self, Next};
-use axum::response::{IntoResponse, Response};
+use axum::extract::DefaultBodyLimit;
+use axum::middleware;
+use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
 use tower_http::catch_panic::CatchPanicLayer;
@@ -80,25 +80,16 @@ pub fn router(service: Arc<Service>) -> Router {
         })
         // Each route reads its body under a limit of its own.
         .layer(DefaultBodyLimit::disable())
+        .layer(middleware::from_fn_with_state(
+            load::Load::new(&service.settings.limits),
+            load::refuse_overload,
+        ))
         .layer(middleware::from_fn_with_state(service.clone(), access::refuse_other_sites))
         .layer(middleware::from_fn(body::drain_when_refused))
         .layer(CatchPanicLayer::custom(|_| {
             Error::internal("the request stopped unexpectedly").into_response()
         }))
-        .layer(middleware::from_fn(log))
+        .layer(middleware::from_fn(metrics::record))
         .with_state(service.clone());
     compat::wrap(router, &service)
-}
-
-/// Logs the route's pattern rather than its path, since ids are users' text.
-async fn log(request: Request, next: Next) -> Response {
-    let (started, method) = (Instant::now(), request.method().clone());
-    let route = request.extensions().get::<MatchedPath>().cloned();
-    let response = next.run(request).await;
-    let (route, status) =
-        (route.as_ref().map_or("", MatchedPath::as_str), response.status().as_u16());
-    if route.starts_with("/api/") || status >= 400 {
-        tracing::info!(%method, route, status, ms = started.elapsed().as_millis() as u64, "request");
-    }
-    response
 }

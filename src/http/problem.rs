@@ -1,5 +1,7 @@
 //! Errors as `application/problem+json` (RFC 9457).
 
+use std::time::Duration;
+
 use axum::Json;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
@@ -13,6 +15,9 @@ use crate::error::{Code, Error};
 const MEDIA_TYPE: &str = "application/problem+json";
 /// A detail may repeat a caller's own text, which can be long.
 const MAX_DETAIL_BYTES: usize = 2_000;
+/// The advice to clients where the error does not know better: a queue moves soon, and a model or database takes longer.
+const WAIT_WHEN_BUSY: Duration = Duration::from_secs(1);
+const WAIT_WHEN_UNAVAILABLE: Duration = Duration::from_secs(5);
 
 #[derive(Serialize, ToSchema)]
 pub struct Problem {
@@ -25,7 +30,7 @@ pub struct Problem {
 }
 
 impl From<Error> for Problem {
-    fn from(Error { code, mut detail }: Error) -> Self {
+    fn from(Error { code, mut detail, .. }: Error) -> Self {
         let status =
             StatusCode::from_u16(code.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         if status.is_server_error() {
@@ -39,21 +44,26 @@ impl From<Error> for Problem {
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
+        let wait = self.retry_after.or(match self.code.status() {
+            429 => Some(WAIT_WHEN_BUSY),
+            503 => Some(WAIT_WHEN_UNAVAILABLE),
+            _ => None,
+        });
         let problem = Problem::from(self);
         let (code, status) =
             (problem.code, StatusCode::from_u16(problem.status).unwrap_or_default());
         let mut response = (status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(problem)).into_response();
         let advice = match code {
             Code::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
-            Code::Overloaded => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
-            _ => None,
+            // Rounded up, so that a client who obeys is not refused again.
+            _ => wait.map(|wait| (RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).max(1).into())),
         };
         response.headers_mut().extend(advice);
         response
     }
 }
 
-/// Adds the error reply to every operation.
+/// Adds the error reply to every operation that does not describe its own.
 pub fn document(description: &mut OpenApi) {
     let content = Content::new(Some(Ref::from_schema_name("Problem")));
     let response =
@@ -64,7 +74,8 @@ pub fn document(description: &mut OpenApi) {
                 .into_iter()
                 .flatten()
         {
-            operation.responses.responses.insert("default".into(), response.clone().into());
+            let replies = &mut operation.responses.responses;
+            replies.entry("default".into()).or_insert_with(|| response.clone().into());
         }
     }
 }

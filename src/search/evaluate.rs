@@ -9,6 +9,7 @@ use super::query::Mode;
 use super::{Query, Report, SearchRequest, Searcher};
 use crate::catalog::{Base, LabelledQuestion};
 use crate::error::{Code, Result};
+use crate::index::Filter;
 
 const DEFAULT_K: usize = 10;
 const DEFAULT_QUESTIONS: usize = 300;
@@ -30,6 +31,9 @@ pub struct EvaluationRequest {
     /// The most questions to ask, evenly spaced; 300 by default.
     #[schema(minimum = 1)]
     limit: Option<usize>,
+    /// The filter of the caller's key.
+    #[serde(skip)]
+    pub scope: Option<Filter>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -62,7 +66,8 @@ pub struct Miss {
 
 impl Searcher {
     pub async fn evaluate(&self, base: &Base, request: EvaluationRequest) -> Result<Evaluation> {
-        let stored = self.catalog.questions(base.id, 0, i64::MAX).await?;
+        let stored =
+            self.catalog.questions_within(base, request.scope.as_ref(), 0, i64::MAX).await?;
         let count = request.limit.unwrap_or(DEFAULT_QUESTIONS).min(stored.len());
         if count == 0 {
             let detail = "there is no labelled question to ask; POST some to the base's /questions, with `limit` above 0";
@@ -80,6 +85,7 @@ impl Searcher {
                     per_document: Some(1),
                     mode: Some(mode),
                     rerank: Some(rerank),
+                    scope: request.scope.clone(),
                     ..SearchRequest::default()
                 };
                 let found = self.documents_found(base, request, top_k).await?;

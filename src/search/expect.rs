@@ -65,7 +65,7 @@ impl Searcher {
             return Ok(placed(fate(Loss::Merged, &detail), hit));
         }
 
-        let document = match self.catalog.document(base, id).await {
+        let document = match self.catalog.document_within(base, id, query.scope.as_ref()).await {
             Err(error) if error.code == Code::DocumentNotFound => {
                 return Ok(fate(Loss::NeverRead, "this base has no document with that id"));
             }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::catalog::Vocabulary;
+use crate::catalog::{Metadata, Sieve, Vocabulary};
 use crate::config::Limits;
 use crate::cpu::{self, Urgency};
 use crate::error::{Code, Result};
@@ -63,7 +63,10 @@ pub struct Query {
     pub(super) per_document: usize,
     pub(super) mode: Mode,
     pub(super) rerank: bool,
+    /// The request's filter and the key's.
     pub(super) filter: Option<Filter>,
+    /// The key's alone.
+    pub(super) scope: Option<Filter>,
     pub(super) predicate: Option<Predicate>,
     pub(super) min_score: f32,
     pub(super) explain: bool,
@@ -79,7 +82,7 @@ impl Query {
         check(&request, limits)?;
         let filter =
             request.filter.map(|filter| Filter::parse(&filter, limits.filter_depth)).transpose()?;
-        let filter = match (filter, request.scope) {
+        let filter = match (filter, request.scope.clone()) {
             (Some(filter), Some(scope)) => Some(Filter::And(vec![scope, filter])),
             (filter, scope) => filter.or(scope),
         };
@@ -98,6 +101,7 @@ impl Query {
             rerank: request.rerank.unwrap_or(true),
             predicate: filter.as_ref().map(Predicate::from),
             filter,
+            scope: request.scope,
             min_score: request.min_score.unwrap_or(0.0),
             explain: request.explain.unwrap_or(false),
             expect: request.expect,
@@ -106,6 +110,12 @@ impl Query {
 
     pub fn text(&self) -> &str {
         &self.keywords.text
+    }
+}
+
+impl Sieve for Filter {
+    fn passes(&self, document_id: &str, metadata: &Metadata) -> bool {
+        self.matches(document_id, metadata)
     }
 }
 

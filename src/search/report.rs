@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
 use crate::error::Error;
+use crate::metrics;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -22,6 +23,12 @@ pub enum Stage {
     Extract,
     Cite,
     Total,
+}
+
+impl Stage {
+    fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    }
 }
 
 /// Stages that run side by side write to it.
@@ -57,6 +64,7 @@ impl Report {
         let mut entries = self.entries.lock();
         if entries.degraded_reasons.insert(stage, error.detail.clone()).is_none() {
             entries.degraded.push(stage);
+            metrics::count_degraded(stage.name());
             tracing::warn!(?stage, %error, "a stage failed and was skipped");
         }
     }
@@ -79,9 +87,11 @@ impl Report {
     }
 
     fn add_time(&self, stage: Stage, started: Instant) {
+        let took = started.elapsed();
+        metrics::observe_question(stage.name(), took);
         let mut entries = self.entries.lock();
         let millis = entries.timings_ms.entry(stage).or_default();
-        *millis = (*millis * 1e3 + started.elapsed().as_secs_f64() * 1e6).round() / 1e3;
+        *millis = (*millis * 1e3 + took.as_secs_f64() * 1e6).round() / 1e3;
     }
 }
 

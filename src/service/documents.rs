@@ -2,11 +2,12 @@
 
 use futures::Stream;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 use utoipa::ToSchema;
 
 use super::uploads::clean_title;
-use super::{Paging, Session};
-use crate::catalog::{Document, Edit, Metadata, Status};
+use super::{Level, Paging, Session};
+use crate::catalog::{Base, Counts, Document, Edit, Metadata, Status};
 use crate::error::Result;
 use crate::search::Place;
 
@@ -42,28 +43,36 @@ struct Chunk {
 }
 
 impl Session {
-    /// The number of chunks that answer, and of documents by status.
-    pub(super) async fn counts(
-        &self,
-        base: &crate::catalog::Base,
-    ) -> Result<(i64, crate::catalog::Counts)> {
-        self.0.catalog.counts(base).await
+    /// The number of chunks that answer, and of documents by status, as far as the key sees them.
+    pub(super) async fn counts(&self, base: &Base) -> Result<(i64, Counts)> {
+        match self.scope() {
+            None => self.0.catalog.counts(base).await,
+            Some(scope) => self.0.catalog.counts_within(base, scope).await,
+        }
     }
 
+    /// `title` is a part of the title, in any case.
     pub async fn documents(
         &self,
         base: &str,
         status: Option<Status>,
+        title: Option<&str>,
         paging: Paging,
     ) -> Result<DocumentPage> {
-        let (base, (after, limit)) = (self.0.catalog.base(base).await?, paging.window()?);
-        let mut documents = self.0.catalog.documents(&base, status, after, limit).await?;
+        let (base, (after, limit)) = (self.open(base, Level::Read).await?, paging.window()?);
+        let title = title.map(|title| folded(title.trim()));
+        let is_wanted = |document: &Document| {
+            document.is_within(self.scope())
+                && title.as_ref().is_none_or(|part| folded(&document.title).contains(part))
+        };
+        let mut documents =
+            self.0.catalog.find_documents(&base, status, after, limit, is_wanted).await?;
         let next_cursor = paging.cut(&mut documents, |document| document.row_id);
         Ok(DocumentPage { documents, next_cursor })
     }
 
     pub async fn document(&self, base: &str, id: &str) -> Result<Document> {
-        self.0.catalog.document(&self.0.catalog.base(base).await?, id).await
+        self.0.catalog.document_within(&self.open(base, Level::Read).await?, id, self.scope()).await
     }
 
     pub async fn edit_document(
@@ -72,29 +81,34 @@ impl Session {
         id: &str,
         edit: DocumentEdit,
     ) -> Result<Document> {
-        let base = self.0.catalog.base(base).await?;
+        let base = self.open(base, Level::Write).await?;
         edit.metadata.as_ref().map(Metadata::check).transpose()?;
         let edit = Edit {
             title: edit.title.as_deref().map(clean_title).transpose()?,
             metadata: edit.metadata,
         };
-        self.0.catalog.edit_document(base.id, id, &edit).await?;
+        self.0.catalog.edit_document(base.id, id, &edit, self.scope()).await?;
         self.0.indexer.notify_queue_changed();
-        self.0.catalog.document(&base, id).await
+        self.0.catalog.document_within(&base, id, self.scope()).await
     }
 
     /// The indexes follow later; until then the catalog keeps the document out of every result.
     pub async fn delete_document(&self, base: &str, id: &str) -> Result<()> {
-        self.0.catalog.delete_document(self.0.catalog.base(base).await?.id, id).await?;
+        let base = self.open(base, Level::Write).await?;
+        self.0.catalog.delete_document(base.id, id, self.scope()).await?;
         self.0.indexer.notify_queue_changed();
         Ok(())
     }
 
     pub async fn chunks(&self, base: &str, id: &str, paging: Paging) -> Result<ChunkPage> {
-        let (base, (first, limit)) = (self.0.catalog.base(base).await?, paging.window()?);
-        let document = self.0.catalog.document(&base, id).await?;
+        let (base, (first, limit)) = (self.open(base, Level::Read).await?, paging.window()?);
+        let document = self.0.catalog.document_within(&base, id, self.scope()).await?;
         let mut chunks =
             self.0.catalog.chunks(base.generation.id, document.row_id, first, limit).await?;
+        if self.scope().is_some() {
+            // The chunks may be those of a replacement that became ready since the check.
+            self.0.catalog.document_within(&base, id, self.scope()).await?;
+        }
         let next_cursor = paging.cut(&mut chunks, |chunk| chunk.number + 1);
         let chunks = chunks.into_iter().map(|chunk| Chunk {
             id: chunk.id.to_string(),
@@ -115,4 +129,9 @@ impl Session {
         let parts = self.0.catalog.file_parts(document.version_id, document.size);
         Ok((document, parts))
     }
+}
+
+/// Done here because the two databases fold case differently. File names from macOS come with their accents apart.
+fn folded(title: &str) -> String {
+    title.nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
 }

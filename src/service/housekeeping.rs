@@ -1,1 +1,63 @@
-//! SCAFFOLD
+//! Retrying failed documents, and deleting by filter.
+//!
+//! Many documents are handled in short batches, so that other writes get their turn. A request that
+//! is cut off leaves the rest to the next.
+
+use serde::Deserialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{Level, Session};
+use crate::catalog::{Document, Status};
+use crate::error::Result;
+use crate::index::Filter;
+
+const BATCH: i64 = 50;
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Deletion {
+    /// As in a search. It is applied to the metadata of each document's newest upload.
+    #[schema(value_type = Object)]
+    filter: Value,
+}
+
+impl Session {
+    /// Also returns whether it was queued, which only a failed document is.
+    pub async fn retry_document(&self, base: &str, id: &str) -> Result<(Document, bool)> {
+        let (base, catalog) = (self.open(base, Level::Write).await?, &self.0.catalog);
+        self.check_queue().await?;
+        let is_queued = catalog.retry_document(base.id, id, self.scope()).await?;
+        self.0.indexer.notify_queue_changed();
+        Ok((catalog.document_within(&base, id, self.scope()).await?, is_queued))
+    }
+
+    pub async fn retry_failed(&self, base: &str) -> Result<usize> {
+        let (base, catalog) = (self.open(base, Level::Write).await?, &self.0.catalog);
+        self.check_queue().await?;
+        let (mut after, mut retried) = (0, 0);
+        loop {
+            let batch = catalog.documents(&base, Some(Status::Failed), after, BATCH).await?;
+            let Some(last) = batch.last() else { return Ok(retried) };
+            after = last.row_id;
+            retried += catalog.retry_documents(&batch, self.scope()).await?;
+            self.0.indexer.notify_queue_changed();
+        }
+    }
+
+    pub async fn delete_matching(&self, base: &str, deletion: Deletion) -> Result<usize> {
+        let (base, catalog) = (self.open(base, Level::Write).await?, &self.0.catalog);
+        let filter = Filter::parse(&deletion.filter, self.0.settings.limits.filter_depth)?;
+        let is_wanted = |document: &Document| {
+            filter.matches(&document.id, &document.metadata) && document.is_within(self.scope())
+        };
+        let (mut after, mut deleted) = (0, 0);
+        loop {
+            let batch = catalog.find_documents(&base, None, after, BATCH, is_wanted).await?;
+            let Some(last) = batch.last() else { return Ok(deleted) };
+            after = last.row_id;
+            deleted += catalog.delete_documents(base.id, &batch, &filter, self.scope()).await?;
+            self.0.indexer.notify_queue_changed();
+        }
+    }
+}

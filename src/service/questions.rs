@@ -1,16 +1,19 @@
 //! Searching, and measuring search by labelled questions.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
-use super::{Paging, Session};
-
-use crate::catalog::LabelledQuestion;
+use super::{Level, Paging, Session};
+use crate::catalog::{Base, LabelledQuestion, check_id};
+use crate::config::Role;
 use crate::error::{Code, Result};
 use crate::search::{Evaluation, EvaluationRequest, SearchReply, SearchRequest};
+
+const WAIT_AFTER_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,19 +39,33 @@ pub struct QuestionPage {
 }
 
 impl Session {
-    pub async fn search(&self, base: &str, request: SearchRequest) -> Result<SearchReply> {
+    pub async fn search(&self, base: &str, mut request: SearchRequest) -> Result<SearchReply> {
+        let base = self.open(base, Level::Read).await?;
         let _admitted = self.admit()?;
-        self.0.searcher.search(&self.0.catalog.base(base).await?, request).await
+        request.scope = self.scope().cloned();
+        let patience = Duration::from_secs(self.0.settings.limits.search_seconds.into());
+        let search = tokio::time::timeout(patience, self.0.searcher.search(&base, request));
+        search.await.map_err(|_| {
+            Code::Overloaded
+                .because("the search took too long (`limits.search_seconds`); try again later")
+                .retry_after(WAIT_AFTER_TIMEOUT)
+        })?
     }
 
-    pub async fn evaluate(&self, base: &str, request: EvaluationRequest) -> Result<Evaluation> {
+    pub async fn evaluate(&self, base: &str, mut request: EvaluationRequest) -> Result<Evaluation> {
+        let base = self.open(base, Level::Read).await?;
         let _admitted = self.admit()?;
-        self.0.searcher.evaluate(&self.0.catalog.base(base).await?, request).await
+        request.scope = self.scope().cloned();
+        self.0.searcher.evaluate(&base, request).await
     }
 
     /// Returns how many were stored.
     pub async fn add_questions(&self, base: &str, questions: Vec<NewQuestion>) -> Result<usize> {
-        let base = self.0.catalog.base(base).await?;
+        let base = self.open_labels(base).await?;
+        if questions.is_empty() {
+            return Err(Code::InvalidRequest
+                .because("the request holds no question with a relevant document"));
+        }
         let questions = (1..)
             .zip(questions)
             .map(|(number, new)| self.labelled(number, new))
@@ -58,8 +75,8 @@ impl Session {
     }
 
     pub async fn questions(&self, base: &str, paging: Paging) -> Result<QuestionPage> {
-        let (base, (after, limit)) = (self.0.catalog.base(base).await?, paging.window()?);
-        let mut rows = self.0.catalog.questions(base.id, after, limit).await?;
+        let (base, (after, limit)) = (self.open(base, Level::Read).await?, paging.window()?);
+        let mut rows = self.0.catalog.questions_within(&base, self.scope(), after, limit).await?;
         let next_cursor = paging.cut(&mut rows, |(row_id, _)| *row_id);
         Ok(QuestionPage {
             questions: rows.into_iter().map(|(_, question)| question).collect(),
@@ -69,7 +86,13 @@ impl Session {
 
     /// Deletes the question with this id, or all of them.
     pub async fn delete_questions(&self, base: &str, id: Option<String>) -> Result<()> {
-        self.0.catalog.delete_questions(self.0.catalog.base(base).await?.id, id).await
+        self.0.catalog.delete_questions(self.open_labels(base).await?.id, id).await
+    }
+
+    /// Labelled questions decide whether a re-index is switched in, for every document of the base.
+    async fn open_labels(&self, base: &str) -> Result<Base> {
+        self.require_no_filter("change labelled questions")?;
+        self.open(base, Level::Write).await
     }
 
     fn labelled(
@@ -91,10 +114,17 @@ impl Session {
             return Err(Code::InvalidRequest.because(detail));
         }
         let id = id.unwrap_or_else(|| blake3::hash(question.as_bytes()).to_hex()[..16].to_owned());
+        check_id(&id)?;
         Ok(LabelledQuestion { id, question, relevant })
     }
 
+    /// A place among the searches and answers under way.
     pub(super) fn admit(&self) -> Result<OwnedSemaphorePermit> {
+        if self.0.settings.role == Role::Ingest {
+            return Err(Code::WrongReplica.because(
+                "this replica only ingests (`role`); send searches and questions to another",
+            ));
+        }
         let detail =
             "too many questions are under way (`limits.concurrent_questions`); try again shortly";
         self.0.questions.clone().try_acquire_owned().map_err(|_| Code::Overloaded.because(detail))

@@ -9,7 +9,7 @@ use serde::Serialize;
 use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
-use super::Session;
+use super::{Level, Session};
 use crate::catalog::{self, Base, Document, Metadata, Stage, StagedFile, Upload};
 use crate::config::Secret;
 use crate::error::{Code, Error, Result};
@@ -18,6 +18,9 @@ const MAX_DOCUMENTS: usize = 10_000;
 const MAX_TITLE_CHARS: usize = 1_000;
 /// How long an upload may go on waiting for its documents once the service is told to stop.
 const STOP_GRACE: Duration = Duration::from_secs(8);
+/// How long an upload waits for its turn to be received.
+const TURN_PATIENCE: Duration = Duration::from_secs(60);
+const WAIT_WHEN_FULL: Duration = Duration::from_secs(10);
 
 /// What a caller says of a document.
 #[derive(Default, PartialEq)]
@@ -36,7 +39,8 @@ pub struct Uploading {
     stage: Stage,
     ids: HashSet<String>,
     uploads: Vec<Upload>,
-    receiving: OwnedSemaphorePermit,
+    /// Its place in the queue, and its turn.
+    receiving: [OwnedSemaphorePermit; 2],
 }
 
 #[derive(Serialize, ToSchema)]
@@ -50,12 +54,16 @@ pub struct Uploaded {
 impl Session {
     /// `replace` lets a file take the place of a different one with the same name.
     pub async fn begin_upload(&self, base: &str, replace: bool) -> Result<Uploading> {
-        let base = self.0.catalog.base(base).await?;
-        if self.0.catalog.count_jobs().await? >= self.0.settings.limits.queued_documents.into() {
-            return Err(Code::Overloaded
-                .because("the queue is full (`limits.queued_documents`); try again later"));
-        }
-        let receiving = self.0.uploads.clone().acquire_owned().await.map_err(Error::internal)?;
+        let base = self.open(base, Level::Write).await?;
+        self.check_queue().await?;
+        let busy = || {
+            Code::Overloaded.because(
+                "too many uploads are under way (`limits.concurrent_uploads`); try again shortly",
+            )
+        };
+        let place = self.0.access.uploads.clone().try_acquire_owned().map_err(|_| busy())?;
+        let turn = tokio::time::timeout(TURN_PATIENCE, self.0.uploads.clone().acquire_owned());
+        let receiving = [place, turn.await.map_err(|_| busy())?.map_err(Error::internal)?];
         let stage = self.0.catalog.stage();
         Ok(Uploading {
             session: self.clone(),
@@ -66,6 +74,15 @@ impl Session {
             uploads: Vec::new(),
             receiving,
         })
+    }
+
+    pub(super) async fn check_queue(&self) -> Result<()> {
+        if self.0.catalog.count_jobs().await? >= self.0.settings.limits.queued_documents.into() {
+            return Err(Code::Overloaded
+                .because("the queue is full (`limits.queued_documents`); try again later")
+                .retry_after(WAIT_WHEN_FULL));
+        }
+        Ok(())
     }
 }
 
@@ -127,7 +144,8 @@ impl Uploading {
 
     /// Stores the documents durably, then waits up to `wait` for them to be read.
     pub async fn finish(self, wait: Option<Duration>) -> Result<Uploaded> {
-        let Self { session: Session(service, ..), base, stage, uploads, receiving, .. } = self;
+        let Self { session, base, stage, uploads, receiving, .. } = self;
+        let (service, scope) = (&session.0, session.scope().cloned());
         if uploads.is_empty() {
             return Err(Code::InvalidRequest
                 .because("the request holds no document; send a `file` part, or `documents`"));
@@ -137,7 +155,7 @@ impl Uploading {
         // A task of its own: a caller who leaves during the commit must not leave the worker asleep.
         let publish = tokio::spawn(async move {
             let ids = catalog
-                .publish(base_id, uploads, |version, password| {
+                .publish_within(base_id, uploads, scope.as_ref(), |version, password| {
                     indexer.keep_password(version, password)
                 })
                 .await;
@@ -158,10 +176,9 @@ impl Uploading {
                 () = stopping => false,
             },
         };
-        Ok(Uploaded {
-            documents: service.catalog.documents_by_row(&base, &ids).await?,
-            is_finished,
-        })
+        let mut documents = service.catalog.documents_by_row(&base, &ids).await?;
+        documents.retain(|document| document.is_within(session.scope()));
+        Ok(Uploaded { documents, is_finished })
     }
 }
 
