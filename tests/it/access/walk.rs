@@ -1,0 +1,275 @@
+//! Tries every route of the OpenAPI description with keys that must not get through.
+//!
+//! The lists below say what a limited key may call. A new route is on none of them, so it must
+//! refuse such a key until someone adds it on purpose.
+
+use reqwest::multipart::Form;
+use reqwest::{Method, RequestBuilder};
+use serde_json::{Map, Value, json};
+
+use super::{Caller, guarded_server, team};
+use crate::support::{Server, list, text};
+
+const PUBLIC: &[&str] = &["GET /healthz", "GET /readyz"];
+/// Routes without a description that are public too, beside the description itself.
+const PAGES: &[&str] = &["/", "/docs/"];
+/// They name no base, and show only what the key reaches.
+const FOR_ANY_KEY: &[&str] = &["GET /me", "GET /bases", "GET /profiles"];
+/// What a read key may do to its base, beside GET.
+const READING: &[&str] = &[
+    "POST {base}/search",
+    "POST {base}/ask",
+    "POST {base}/evaluate",
+    "DELETE {base}/conversations/{id}",
+];
+const WRITING: &[&str] = &[
+    "POST {base}/documents",
+    "PATCH {base}/documents/{id}",
+    "DELETE {base}/documents/{id}",
+    "POST {base}/documents/{id}/retry",
+    "POST {base}/retry",
+    "POST {base}/delete",
+    "POST {base}/questions",
+    "DELETE {base}/questions",
+    "DELETE {base}/questions/{id}",
+];
+/// Fields by which the routes of other protocols name a base.
+const BASE_FIELDS: &[&str] = &["model", "knowledge_id"];
+/// In the ids, titles and texts that the keys under test must never see.
+const SECRET: &str = "marzipan";
+
+struct Route {
+    method: Method,
+    path: String,
+    operation: Value,
+}
+
+/// What fills a route's parameters.
+struct Target<'a> {
+    base: &'a str,
+    id: &'a str,
+    job: &'a str,
+}
+
+struct Description(Value);
+
+impl Route {
+    fn name(&self) -> String {
+        let path = self.path.replace("/api/v1/bases/{base}", "{base}").replace("/api/v1", "");
+        format!("{} {path}", self.method)
+    }
+
+    fn is_in(&self, names: &[&str]) -> bool {
+        names.contains(&self.name().as_str())
+    }
+
+    fn is_of_a_job(&self) -> bool {
+        self.path.starts_with("/api/v1/jobs/")
+    }
+
+    fn is_of_a_base(&self) -> bool {
+        self.path.contains("{base}") || self.is_of_a_job()
+    }
+}
+
+impl Description {
+    async fn of(server: &Server) -> Self {
+        Self(server.get("/openapi.json").await.expect(200))
+    }
+
+    fn routes(&self) -> Vec<Route> {
+        let mut routes = Vec::new();
+        for (path, operations) in self.0["paths"].as_object().unwrap() {
+            for (method, operation) in operations.as_object().unwrap() {
+                let method = method.to_uppercase().parse().unwrap();
+                routes.push(Route { method, path: path.clone(), operation: operation.clone() });
+            }
+        }
+        assert!(routes.len() > 30, "only {} routes are described", routes.len());
+        routes
+    }
+
+    /// A request that is well-formed, so that only its key can be the reason for a refusal.
+    fn request(&self, server: &Server, route: &Route, target: &Target) -> RequestBuilder {
+        let id = if route.is_of_a_job() { target.job } else { target.id };
+        let path =
+            route.path.replace("{base}", target.base).replace("{id}", id).replace("{name}", "any");
+        let request = server.request(route.method.clone(), &path);
+        let content = &route.operation["requestBody"]["content"];
+        match content.get("application/json") {
+            Some(json) => request.json(&self.sample(&json["schema"], "", target)),
+            None if content.get("multipart/form-data").is_some() => {
+                request.multipart(Form::new().text("file", "any"))
+            }
+            None => request,
+        }
+    }
+
+    /// The least value that fits the schema of the field `name`.
+    fn sample(&self, schema: &Value, name: &str, target: &Target) -> Value {
+        if let Some(reference) = schema["$ref"].as_str() {
+            return self.sample(self.0.pointer(&reference[1..]).unwrap(), name, target);
+        }
+        if let Some(choices) = schema.get("oneOf").or(schema.get("anyOf")) {
+            return self.sample(
+                list(choices).iter().find(|one| one["type"] != "null").unwrap(),
+                name,
+                target,
+            );
+        }
+        if let Some(parts) = schema.get("allOf") {
+            let parts = list(parts).iter().map(|part| self.sample(part, name, target));
+            return Value::Object(
+                parts.flat_map(|part| part.as_object().unwrap().clone()).collect(),
+            );
+        }
+        match (name, schema["type"].as_str().or(schema["type"][0].as_str())) {
+            _ if schema["enum"].is_array() => schema["enum"][0].clone(),
+            _ if BASE_FIELDS.contains(&name) => json!(target.base),
+            ("filter", _) => team("a"),
+            ("role", _) => json!("user"),
+            (_, Some("object")) => {
+                let required = schema["required"].as_array().into_iter().flatten().map(text);
+                let fields = required.map(|field| {
+                    (field.into(), self.sample(&schema["properties"][field], field, target))
+                });
+                fields.collect::<Map<_, _>>().into()
+            }
+            (_, Some("array")) => json!([self.sample(&schema["items"], name, target)]),
+            (_, Some("integer" | "number")) => json!(1),
+            (_, Some("boolean")) => json!(false),
+            _ => json!("vault"),
+        }
+    }
+
+    async fn call(&self, caller: &Caller<'_>, route: &Route, target: &Target<'_>) -> (u16, String) {
+        let response = self
+            .request(caller.server, route, target)
+            .bearer_auth(&caller.key)
+            .send()
+            .await
+            .unwrap();
+        (response.status().as_u16(), response.text().await.unwrap())
+    }
+}
+
+/// Makes a base with a hidden and an open document, and returns the id of a job in it.
+async fn fill(admin: &Caller<'_>, base: &str) -> String {
+    admin.create_base(base).await;
+    let hidden = format!("The vault opens with the word {SECRET}.");
+    let documents = json!([
+        { "id": "hidden", "title": SECRET, "text": hidden, "metadata": { "team": "b" } },
+        { "id": SECRET, "text": "The vault is locked.", "metadata": { "team": "b" } },
+        { "id": "open", "text": "The vault is locked.", "metadata": { "team": "a" } },
+    ]);
+    admin.add(base, documents).await;
+    for (question, relevant) in [(SECRET, "hidden"), ("Which word opens the vault?", "open")] {
+        admin
+            .post(
+                &format!("{base}/questions"),
+                json!({ "question": question, "relevant": [relevant] }),
+            )
+            .await
+            .expect(200);
+    }
+    let ask = json!({ "question": "Which word opens the vault?", "conversation_id": "hidden" });
+    admin.post(&format!("{base}/ask"), ask).await.expect(200);
+    text(&admin.post(&format!("{base}/reindex"), json!({})).await.expect(202)["id"]).into()
+}
+
+#[tokio::test]
+async fn only_a_short_list_of_routes_answers_without_a_key() {
+    let server = guarded_server().await;
+    let description = Description::of(&server).await;
+    let target = Target { base: "default", id: "any", job: "any" };
+    let mut faults = Vec::new();
+    for route in description.routes() {
+        for key in [None, Some("wrong"), Some("lbk_wrong")] {
+            let request = description.request(&server, &route, &target);
+            let request = key.into_iter().fold(request, RequestBuilder::bearer_auth);
+            let status = request.send().await.unwrap().status();
+            if status != if route.is_in(PUBLIC) { 200 } else { 401 } {
+                faults.push(format!("{} with {key:?}: {status}", route.name()));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+    for page in PAGES {
+        server.get(page).await.expect(200);
+    }
+    for method in [Method::GET, Method::POST, Method::DELETE] {
+        server.send(method, "/mcp", json!({})).await.expect(401);
+    }
+}
+
+#[tokio::test]
+async fn a_key_for_one_base_reads_no_other_and_stays_within_its_level() {
+    let server = guarded_server().await;
+    let (admin, description) = (Caller::admin(&server), Description::of(&server).await);
+    let (own_job, other_job) = (fill(&admin, "own").await, fill(&admin, "classified").await);
+    let own = Target { base: "own", id: "hidden", job: &own_job };
+    let other = Target { base: "classified", id: "hidden", job: &other_job };
+    let mut faults = Vec::new();
+    for level in ["read", "write", "admin"] {
+        let caller = admin.grant(json!({ "level": level, "bases": ["own"] })).await;
+        for route in description.routes().iter().filter(|route| !route.is_in(PUBLIC)) {
+            let (status, body) = description.call(&caller, route, &other).await;
+            let is_safe = match status {
+                200 => route.is_in(FOR_ANY_KEY) && !body.contains("classified"),
+                403 => !route.is_in(FOR_ANY_KEY),
+                404 => route.is_of_a_job(),
+                _ => false,
+            };
+            if !is_safe {
+                faults.push(format!("{level} key, other base, {}: {status} {body}", route.name()));
+            }
+
+            let reads = route.method == Method::GET || route.is_in(READING);
+            let is_allowed = reads || level == "write" && route.is_in(WRITING);
+            if level != "admin" && route.is_of_a_base() && route.method != Method::GET {
+                let (status, body) = description.call(&caller, route, &own).await;
+                if is_allowed == (status == 403) || status >= 500 {
+                    faults
+                        .push(format!("{level} key, own base, {}: {status} {body}", route.name()));
+                }
+            }
+        }
+    }
+    // A key for all bases is still held to its level on the routes that name none.
+    let writer = admin.grant(json!({ "level": "write" })).await;
+    for route in description.routes().iter().filter(|route| !route.is_of_a_base()) {
+        if !route.is_in(&[PUBLIC, FOR_ANY_KEY, READING, &["GET /metrics"]].concat()) {
+            let (status, body) = description.call(&writer, route, &own).await;
+            if status != 403 {
+                faults.push(format!("write key for all bases, {}: {status} {body}", route.name()));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[tokio::test]
+async fn no_route_shows_or_changes_what_a_keys_filter_hides() {
+    let server = guarded_server().await;
+    let (admin, description) = (Caller::admin(&server), Description::of(&server).await);
+    let job = fill(&admin, "own").await;
+    let target = Target { base: "own", id: "hidden", job: &job };
+    let member = admin.grant(json!({ "level": "write", "filter": team("a") })).await;
+    let mut routes = description.routes();
+    // What deletes comes last, so that the other routes have something to show.
+    routes.sort_by_key(|route| route.name().to_lowercase().contains("delete"));
+    let (mut faults, mut shown_to_admin) = (Vec::new(), 0);
+    for route in routes {
+        if route.method == Method::GET || route.is_in(READING) && route.method == Method::POST {
+            shown_to_admin +=
+                usize::from(description.call(&admin, &route, &target).await.1.contains(SECRET));
+        }
+        let (status, body) = description.call(&member, &route, &target).await;
+        if body.contains(SECRET) || status >= 500 {
+            faults.push(format!("{}: {status} {body}", route.name()));
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+    assert!(shown_to_admin >= 8, "only {shown_to_admin} routes had anything to hide");
+    assert_eq!(admin.listed("own/documents").await, ["hidden", SECRET]);
+}
