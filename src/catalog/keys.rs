@@ -124,7 +124,7 @@ impl Catalog {
 fn read_keys(rows: &[AnyRow]) -> Result<Vec<ApiKey>> {
     let mut keys: Vec<ApiKey> = Vec::new();
     for row in rows {
-        let row_id = row.try_get("id")?;
+        let row_id: i64 = row.try_get("id")?;
         if keys.last().is_none_or(|key| key.row_id != row_id) {
             keys.push(read_key(row)?);
         }

@@ -24,14 +24,6 @@ pub struct Upload {
     pub file: StagedFile,
 }
 
-struct Everything;
-
-impl Sieve for Everything {
-    fn passes(&self, _: &str, _: &Metadata) -> bool {
-        true
-    }
-}
-
 pub fn check_id(id: &str) -> Result<()> {
     let fault = match id {
         "" => "is empty",
@@ -44,20 +36,11 @@ pub fn check_id(id: &str) -> Result<()> {
 }
 
 impl Catalog {
-    /// Stores all of the uploads or none, and returns their documents' row ids.
+    /// Stores all of the uploads or none, and returns their documents' row ids. Each document must
+    /// lie within `scope`, before and after.
     ///
     /// `keep_password` gets each password with its version before any job can see that version.
     pub async fn publish(
-        &self,
-        base_id: i64,
-        uploads: Vec<Upload>,
-        keep_password: impl Fn(i64, Secret),
-    ) -> Result<Vec<i64>> {
-        self.publish_within(base_id, uploads, None::<&Everything>, keep_password).await
-    }
-
-    /// As [`Self::publish`], but each document must lie within `scope`, before and after.
-    pub async fn publish_within(
         &self,
         base_id: i64,
         uploads: Vec<Upload>,

@@ -20,6 +20,7 @@ pub enum Stage {
     Confirm,
     Rerank,
     Chat,
+    Tools,
     Extract,
     Cite,
     Total,

@@ -155,7 +155,7 @@ impl Uploading {
         // A task of its own: a caller who leaves during the commit must not leave the worker asleep.
         let publish = tokio::spawn(async move {
             let ids = catalog
-                .publish_within(base_id, uploads, scope.as_ref(), |version, password| {
+                .publish(base_id, uploads, scope.as_ref(), |version, password| {
                     indexer.keep_password(version, password)
                 })
                 .await;

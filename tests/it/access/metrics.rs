@@ -36,6 +36,7 @@ async fn metrics_count_requests_stages_and_queues_and_hold_no_callers_text() {
             3.0,
         ),
         (r#"question_stage_seconds_count{stage="rerank"}"#, 3.0),
+        (r#"ingest_stage_seconds_count{stage="chunk"}"#, 1.0),
         (r#"documents{base="docs",status="ready"}"#, 1.0),
         (r#"documents{base="docs",status="failed"}"#, 1.0),
         (r#"chunks{base="docs"}"#, 1.0),

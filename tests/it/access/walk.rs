@@ -14,13 +14,25 @@ const PUBLIC: &[&str] = &["GET /healthz", "GET /readyz"];
 /// Routes without a description that are public too, beside the description itself.
 const PAGES: &[&str] = &["/", "/docs/"];
 /// They name no base, and show only what the key reaches.
-const FOR_ANY_KEY: &[&str] = &["GET /me", "GET /bases", "GET /profiles"];
+const FOR_ANY_KEY: &[&str] = &[
+    "GET /me",
+    "GET /bases",
+    "GET /profiles",
+    "GET /v1/models",
+    "GET /v1/vector_stores",
+    "GET /v1/files",
+];
 /// What a read key may do to its base, beside GET.
 const READING: &[&str] = &[
     "POST {base}/search",
     "POST {base}/ask",
     "POST {base}/evaluate",
     "DELETE {base}/conversations/{id}",
+    "POST /v1/chat/completions",
+    "POST /v1/embeddings",
+    "POST /v1/rerank",
+    "POST /v1/vector_stores/{base}/search",
+    "POST /dify/retrieval",
 ];
 const WRITING: &[&str] = &[
     "POST {base}/documents",
@@ -32,6 +44,17 @@ const WRITING: &[&str] = &[
     "POST {base}/questions",
     "DELETE {base}/questions",
     "DELETE {base}/questions/{id}",
+    "POST /v1/vector_stores/{base}/files",
+    "POST /v1/vector_stores/{base}/files/{id}",
+    "DELETE /v1/vector_stores/{base}/files/{id}",
+    "POST /v1/vector_stores/{base}/file_batches",
+];
+/// These files belong to a key and to no base. The tests of OpenAI's routes keep keys from each other's.
+const OWN_FILES: &[&str] = &[
+    "POST /v1/files",
+    "GET /v1/files/{id}",
+    "GET /v1/files/{id}/content",
+    "DELETE /v1/files/{id}",
 ];
 /// Fields by which the routes of other protocols name a base.
 const BASE_FIELDS: &[&str] = &["model", "knowledge_id"];
@@ -68,7 +91,7 @@ impl Route {
     }
 
     fn is_of_a_base(&self) -> bool {
-        self.path.contains("{base}") || self.is_of_a_job()
+        self.path.contains("{base}") || self.is_of_a_job() || self.is_in(READING)
     }
 }
 
@@ -212,7 +235,9 @@ async fn a_key_for_one_base_reads_no_other_and_stays_within_its_level() {
     let mut faults = Vec::new();
     for level in ["read", "write", "admin"] {
         let caller = admin.grant(json!({ "level": level, "bases": ["own"] })).await;
-        for route in description.routes().iter().filter(|route| !route.is_in(PUBLIC)) {
+        for route in
+            description.routes().iter().filter(|route| !route.is_in(&[PUBLIC, OWN_FILES].concat()))
+        {
             let (status, body) = description.call(&caller, route, &other).await;
             let is_safe = match status {
                 200 => route.is_in(FOR_ANY_KEY) && !body.contains("classified"),
@@ -224,8 +249,7 @@ async fn a_key_for_one_base_reads_no_other_and_stays_within_its_level() {
                 faults.push(format!("{level} key, other base, {}: {status} {body}", route.name()));
             }
 
-            let reads = route.method == Method::GET || route.is_in(READING);
-            let is_allowed = reads || level == "write" && route.is_in(WRITING);
+            let is_allowed = route.is_in(READING) || level == "write" && route.is_in(WRITING);
             if level != "admin" && route.is_of_a_base() && route.method != Method::GET {
                 let (status, body) = description.call(&caller, route, &own).await;
                 if is_allowed == (status == 403) || status >= 500 {
@@ -238,7 +262,7 @@ async fn a_key_for_one_base_reads_no_other_and_stays_within_its_level() {
     // A key for all bases is still held to its level on the routes that name none.
     let writer = admin.grant(json!({ "level": "write" })).await;
     for route in description.routes().iter().filter(|route| !route.is_of_a_base()) {
-        if !route.is_in(&[PUBLIC, FOR_ANY_KEY, READING, &["GET /metrics"]].concat()) {
+        if !route.is_in(&[PUBLIC, FOR_ANY_KEY, OWN_FILES, &["GET /metrics"]].concat()) {
             let (status, body) = description.call(&writer, route, &own).await;
             if status != 403 {
                 faults.push(format!("write key for all bases, {}: {status} {body}", route.name()));
