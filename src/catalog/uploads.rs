@@ -5,7 +5,7 @@ use sqlx::any::AnyRow;
 
 use super::edits::Standing;
 use super::sql::{from_json, now, text, to_json};
-use super::{Catalog, Edit, Metadata, Sieve, StagedFile, Tx, bases, changes, edits, jobs};
+use super::{Catalog, Edit, Metadata, Sieve, StagedFile, Tx, bases, changes, edits, jobs, sources};
 use crate::config::Secret;
 use crate::error::{Code, Result};
 
@@ -96,6 +96,7 @@ pub(super) async fn publish_one(
         Some(row) => {
             let id = row.try_get("id")?;
             check_replacement(&row, archive_id, &upload)?;
+            sources::release(tx, id).await?;
             // The same file, sent with no wish to replace anything, keeps what was said of it.
             if !upload.replace {
                 upload.title = upload.title.or(row.try_get("title")?);
