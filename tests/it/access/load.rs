@@ -2,15 +2,13 @@
 
 use std::time::Duration;
 
-use axum::Json;
-use axum::response::IntoResponse;
 use reqwest::Method;
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
 use super::{Caller, guarded_server};
-use crate::support::{Double, Reply, Server, embedding_double, eventually};
+use crate::support::{GatedEmbedder, Reply, Server, eventually};
 
 fn retry_after(reply: &Reply) -> u64 {
     reply.headers["retry-after"].to_str().unwrap().parse().unwrap()
@@ -105,27 +103,15 @@ async fn large_bodies_share_a_bounded_memory() {
 
 #[tokio::test]
 async fn a_search_that_hangs_is_ended_and_frees_its_place() {
-    let (release, released) = std::sync::mpsc::channel::<()>();
-    let released = std::sync::Arc::new(parking_lot::Mutex::new(released));
-    let embedder = Double::start(move |call| {
-        if call.body["input"][0] == "hang" {
-            let _ = released.lock().recv();
-        }
-        Json(embedding_double(call)).into_response()
-    })
-    .await;
-    let settings = format!(
-        "limits = {{ search_seconds = 1, concurrent_questions = 1 }}
-        [profiles.remote]\nembedding = {{ provider = 'openai', url = '{}/v1', model = 'small' }}",
-        embedder.url
-    );
-    let server = Server::with(&settings, &[]).await;
-    let base = server.create(json!({ "name": "remote", "profile": "remote" })).await;
+    let embedder = GatedEmbedder::start().await;
+    let limits = "limits = { search_seconds = 1, concurrent_questions = 1 }";
+    let server = Server::with(&format!("{limits}\n{}", embedder.profile()), &[]).await;
+    let base = server.create(json!({ "name": "gated", "profile": "gated" })).await;
     base.add_texts(&[("note", "Lunch is at noon.")]).await;
     for _ in 0..2 {
+        embedder.hold("hang");
         let detail =
             base.post("search", json!({ "query": "hang" })).await.expect_problem(429, "overloaded");
         assert!(detail.contains("limits.search_seconds"), "{detail}");
     }
-    drop(release);
 }

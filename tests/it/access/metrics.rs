@@ -4,6 +4,7 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::{Caller, guarded_server, team};
+use crate::support::{Server, text};
 
 async fn sample(scraper: &Caller<'_>, series: &str) -> f64 {
     let response = scraper.request(Method::GET, "/metrics").send().await.unwrap();
@@ -47,4 +48,26 @@ async fn metrics_count_requests_stages_and_queues_and_hold_no_callers_text() {
     }
     let filtered = admin.grant(json!({ "level": "read", "filter": team("a") })).await;
     filtered.get("/metrics").await.expect_problem(403, "forbidden");
+}
+
+#[tokio::test]
+async fn only_a_sync_that_succeeds_sets_the_time_of_the_last_one() {
+    const SERIES: &str = r#"last_successful_sync_timestamp_seconds{base="default"}"#;
+    let root = tempfile::tempdir().unwrap();
+    let folder = root.path().join("docs");
+    let server = Server::with(&format!("sources.roots = [{:?}]", root.path()), &[]).await;
+    let (base, scraper) = (server.base("default"), Caller::admin(&server));
+    std::fs::create_dir(&folder).unwrap();
+    let source = json!({ "type": "folder", "path": folder });
+    server.send(Method::PUT, &format!("{}/sources/docs", base.path), source).await.expect(200);
+
+    std::fs::remove_dir(&folder).unwrap();
+    let failed = server.ended(&base.post("sync", json!({})).await.expect(202)).await;
+    assert_eq!(failed["status"], "failed");
+    assert_eq!(sample(&scraper, SERIES).await, 0.0);
+
+    std::fs::create_dir(&folder).unwrap();
+    let job = base.run("sync", json!({})).await;
+    let finished = chrono::DateTime::parse_from_rfc3339(text(&job["finished_at"])).unwrap();
+    assert_eq!(sample(&scraper, SERIES).await, finished.timestamp() as f64);
 }

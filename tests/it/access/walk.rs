@@ -18,10 +18,13 @@ const FOR_ANY_KEY: &[&str] = &[
     "GET /me",
     "GET /bases",
     "GET /profiles",
+    "GET /chat-models",
     "GET /v1/models",
     "GET /v1/vector_stores",
     "GET /v1/files",
 ];
+/// The administrator of a base chooses its tools from this list.
+const FOR_ANY_ADMIN: &[&str] = &["GET /tools"];
 /// What a read key may do to its base, beside GET.
 const READING: &[&str] = &[
     "POST {base}/search",
@@ -33,6 +36,7 @@ const READING: &[&str] = &[
     "POST /v1/rerank",
     "POST /v1/vector_stores/{base}/search",
     "POST /dify/retrieval",
+    "POST /tools/search",
 ];
 const WRITING: &[&str] = &[
     "POST {base}/documents",
@@ -56,8 +60,8 @@ const OWN_FILES: &[&str] = &[
     "GET /v1/files/{id}/content",
     "DELETE /v1/files/{id}",
 ];
-/// Fields by which the routes of other protocols name a base.
-const BASE_FIELDS: &[&str] = &["model", "knowledge_id"];
+/// Fields by which a body names a base.
+const BASE_FIELDS: &[&str] = &["base", "model", "knowledge_id"];
 /// In the ids, titles and texts that the keys under test must never see.
 const SECRET: &str = "marzipan";
 
@@ -153,7 +157,8 @@ impl Description {
             ("role", _) => json!("user"),
             (_, Some("object")) => {
                 let required = schema["required"].as_array().into_iter().flatten().map(text);
-                let fields = required.map(|field| {
+                let base = schema["properties"].get("base").map(|_| "base");
+                let fields = required.chain(base).map(|field| {
                     (field.into(), self.sample(&schema["properties"][field], field, target))
                 });
                 fields.collect::<Map<_, _>>().into()
@@ -239,9 +244,11 @@ async fn a_key_for_one_base_reads_no_other_and_stays_within_its_level() {
             description.routes().iter().filter(|route| !route.is_in(&[PUBLIC, OWN_FILES].concat()))
         {
             let (status, body) = description.call(&caller, route, &other).await;
+            let is_open =
+                route.is_in(FOR_ANY_KEY) || level == "admin" && route.is_in(FOR_ANY_ADMIN);
             let is_safe = match status {
-                200 => route.is_in(FOR_ANY_KEY) && !body.contains("classified"),
-                403 => !route.is_in(FOR_ANY_KEY),
+                200 => is_open && !body.contains("classified"),
+                403 => !is_open,
                 404 => route.is_of_a_job(),
                 _ => false,
             };
