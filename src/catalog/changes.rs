@@ -15,6 +15,8 @@ const CHUNKS_IN_A_PAGE: i64 = 512;
 /// The next entries of a base's log.
 pub struct Changes {
     pub document_ids: Vec<i64>,
+    /// The number of each document's entry.
+    pub numbers: Vec<i64>,
     pub last: i64,
     /// Whether they reach the log's end.
     pub are_all: bool,
@@ -60,6 +62,7 @@ impl Catalog {
         Ok(Changes {
             last: entries.last().map_or(position, |entry| entry.0),
             are_all: entries.len() < LIST_LIMIT,
+            numbers: entries.iter().map(|entry| entry.0).collect(),
             document_ids: entries.into_iter().map(|entry| entry.1).collect(),
         })
     }
@@ -120,7 +123,7 @@ impl Catalog {
             "SELECT c.id, '[]', '', v.vector FROM chunks c JOIN vectors v ON v.key = c.vector_key
             WHERE c.rendition_id = $1 AND c.number >= $2 AND c.number < $3"
         } else {
-            "SELECT id, heading, text, NULL FROM chunks WHERE rendition_id = $1 AND number >= $2 AND number < $3"
+            "SELECT id, heading, text, CAST(NULL AS BYTEA) FROM chunks WHERE rendition_id = $1 AND number >= $2 AND number < $3"
         };
         let select = sqlx::query_as(sql)
             .bind(source.rendition_id)

@@ -1,1 +1,78 @@
-//! SCAFFOLD
+//! What the indexes should hold: which generations have any, and which documents are in them.
+
+use super::sql::LIST_LIMIT;
+use super::{Catalog, bases, changes};
+use crate::error::Result;
+
+macro_rules! select_heads {
+    ($rest:literal) => {
+        concat!(
+            "SELECT g.id, g.base_id, g.uuid, g.state, g.dimension, b.last_change
+            FROM generations g JOIN bases b ON b.id = g.base_id WHERE g.state <> 'retired' ",
+            $rest
+        )
+    };
+}
+
+/// A generation that has indexes, and the end of the log that they follow.
+pub struct Head {
+    pub generation_id: i64,
+    pub base_id: i64,
+    pub uuid: String,
+    pub is_live: bool,
+    /// Known once it has a vector.
+    pub dimension: Option<i64>,
+    pub last_change: i64,
+}
+
+type HeadRow = (i64, i64, String, String, Option<i64>, i64);
+
+impl From<HeadRow> for Head {
+    fn from((generation_id, base_id, uuid, state, dimension, last_change): HeadRow) -> Self {
+        Self { generation_id, base_id, uuid, is_live: state == "live", dimension, last_change }
+    }
+}
+
+impl Catalog {
+    pub async fn heads(&self) -> Result<Vec<Head>> {
+        let rows: Vec<HeadRow> = sqlx::query_as(select_heads!("")).fetch_all(&self.readers).await?;
+        Ok(rows.into_iter().map(Head::from).collect())
+    }
+
+    pub async fn head(&self, uuid: &str) -> Result<Head> {
+        let select = sqlx::query_as(select_heads!("AND g.uuid = $1")).bind(uuid);
+        let row: Option<HeadRow> = select.fetch_optional(&self.readers).await?;
+        row.map(Head::from).ok_or_else(bases::deleted_meanwhile)
+    }
+
+    /// What tells this catalog's collections from others'. It gets one with its first base.
+    pub async fn collection_owner(&self) -> Result<Option<String>> {
+        let select = sqlx::query_scalar("SELECT uuid FROM installation");
+        Ok(select.fetch_optional(&self.readers).await?)
+    }
+
+    /// The next page of a base's documents, in order.
+    pub async fn document_ids_after(&self, base_id: i64, after: i64) -> Result<Vec<i64>> {
+        let select = sqlx::query_scalar(
+            "SELECT id FROM documents WHERE base_id = $1 AND id > $2 ORDER BY id LIMIT $3",
+        );
+        Ok(select
+            .bind(base_id)
+            .bind(after)
+            .bind(LIST_LIMIT as i64)
+            .fetch_all(&self.readers)
+            .await?)
+    }
+
+    /// Makes the indexes apply these documents once more.
+    pub async fn log_again(&self, base_id: i64, document_ids: &[i64]) -> Result<()> {
+        for page in document_ids.chunks(LIST_LIMIT) {
+            let mut tx = self.begin().await?;
+            for id in page {
+                changes::log(&mut tx, base_id, *id).await?;
+            }
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+}

@@ -20,7 +20,7 @@ pub struct Facets {
 }
 
 /// A filter over facets.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Predicate {
     AnyTag(Vec<String>),
     Within { scale: String, from: Bound<f64>, to: Bound<f64> },

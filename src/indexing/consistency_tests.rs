@@ -1,4 +1,4 @@
-//! Random adds, replacements, edits, deletes and restarts, against a map of what should be there.
+//! Random adds, replacements, edits, deletes, purges and restarts, against a map of what should be there.
 //!
 //! The indexes are read directly, since a search would hide stale entries by confirming its hits.
 
@@ -32,6 +32,7 @@ enum Operation {
     Delete {
         id: u8,
     },
+    Purge,
     Restart(Mishap),
 }
 
@@ -111,6 +112,7 @@ fn operation() -> impl Strategy<Value = Operation> {
             .prop_map(|(id, sections, metadata)| Operation::Put { id, sections, metadata }),
         2 => (0..6_u8, metadata()).prop_map(|(id, metadata)| Operation::Edit { id, metadata }),
         3 => (0..6_u8).prop_map(|id| Operation::Delete { id }),
+        2 => Just(Operation::Purge),
         2 => mishaps.prop_map(Operation::Restart),
     ]
 }
@@ -130,16 +132,16 @@ fn shell(folder: &Path, script: &str) {
     );
 }
 
-async fn start(folder: &DataFolder) -> (Arc<Service>, Session) {
-    let service = Service::start(Settings::from_toml("").unwrap(), folder).await.unwrap();
+async fn start(settings: &str, folder: &DataFolder) -> (Arc<Service>, Session) {
+    let service = Service::start(Settings::from_toml(settings).unwrap(), folder).await.unwrap();
     (service.clone(), service.session(None).await.unwrap())
 }
 
-async fn run(operations: Vec<Operation>, filters: Vec<Filter>) {
+async fn run(settings: &str, operations: Vec<Operation>, filters: Vec<Filter>) {
     let scratch = tempfile::tempdir().unwrap();
     let folder = DataFolder::open(scratch.path()).unwrap();
     shell(scratch.path(), "mkdir before");
-    let (mut service, mut session) = start(&folder).await;
+    let (mut service, mut session) = start(settings, &folder).await;
     session
         .create_base(NewBase {
             name: BASE.into(),
@@ -187,6 +189,10 @@ async fn run(operations: Vec<Operation>, filters: Vec<Filter>) {
                 let deleted = session.delete_document(BASE, &id.to_string()).await;
                 assert_eq!(deleted.is_ok(), model.remove(&id.to_string()).is_some());
             }
+            Operation::Purge => {
+                let base = service.searcher().catalog.base(BASE).await.unwrap();
+                service.searcher().indexes.purge(&base.generation).await.unwrap();
+            }
             Operation::Restart(mishap) => {
                 service.stop().await;
                 let script = match mishap {
@@ -198,7 +204,7 @@ async fn run(operations: Vec<Operation>, filters: Vec<Filter>) {
                     }
                 };
                 shell(scratch.path(), script);
-                (service, session) = start(&folder).await;
+                (service, session) = start(settings, &folder).await;
                 compare(&service, &model, &filters[..3]).await;
             }
         }
@@ -219,8 +225,8 @@ async fn compare(service: &Service, model: &BTreeMap<String, Expected>, filters:
     let base = catalog.base(BASE).await.unwrap();
     let (last, followers) =
         (catalog.last_change(base.id).await.unwrap(), indexes.of(&base.generation));
-    let (keyword, vector) =
-        (followers.keyword.at(last).await.unwrap(), followers.vector.at(last).await.unwrap());
+    followers.catch_up().await.unwrap();
+    let keyword = followers.keyword.at(last).await.unwrap();
     for filter in filters.iter().map(Some).chain([None]) {
         let passing = model.iter().filter(|(id, expected)| {
             filter.is_none_or(|filter| filter.matches(id, &expected.metadata))
@@ -232,7 +238,14 @@ async fn compare(service: &Service, model: &BTreeMap<String, Expected>, filters:
             .collect();
         wanted.sort();
         let predicate = filter.map(Predicate::from);
-        let nearest = vector.search(vec![0.05; 384], predicate.as_ref(), 1_000).unwrap();
+        let nearest = match base.generation.model {
+            Some(_) => followers
+                .vector
+                .search(last, vec![0.05; 384], predicate.as_ref(), 1_000)
+                .await
+                .unwrap(),
+            None => Vec::new(),
+        };
         let by_vector = nearest.iter().map(|hit| hit.chunk_id).collect();
         for (name, chunk_ids) in
             [("keyword", keyword.chunk_ids(predicate.as_ref()).unwrap()), ("vector", by_vector)]
@@ -251,6 +264,8 @@ async fn compare(service: &Service, model: &BTreeMap<String, Expected>, filters:
             assert_eq!(held, wanted, "the {name} index under {filter:?}");
         }
     }
+    let checked = indexes.check(&base, false).await.unwrap();
+    assert!(checked.ok, "{checked:?}");
 }
 
 proptest! {
@@ -261,6 +276,16 @@ proptest! {
         operations in prop::collection::vec(operation(), 40),
         filters in prop::collection::vec(filter(), 60),
     ) {
-        tokio::runtime::Runtime::new().unwrap().block_on(run(operations, filters));
+        tokio::runtime::Runtime::new().unwrap().block_on(run("", operations, filters));
+    }
+
+    #[test]
+    #[ignore = "needs a Qdrant server at TEST_QDRANT_URL"]
+    fn a_qdrant_server_holds_what_a_simple_model_holds(
+        operations in prop::collection::vec(operation(), 40),
+        filters in prop::collection::vec(filter(), 60),
+    ) {
+        let settings = format!("qdrant_url = '{}'", std::env::var("TEST_QDRANT_URL").unwrap());
+        tokio::runtime::Runtime::new().unwrap().block_on(run(&settings, operations, filters));
     }
 }

@@ -19,8 +19,8 @@ pub struct Recall<'a> {
     query: &'a Arc<Query>,
     report: &'a Report,
     indexes: Followers,
-    /// The entry of the change log that the indexes must have reached.
-    change: i64,
+    /// An entry of the change log beyond the promised one. An index that cannot reach it still answers.
+    hoped_change: Option<i64>,
     embedded: OnceCell<Result<Vec<f32>>>,
 }
 
@@ -54,13 +54,13 @@ impl<'a> Recall<'a> {
             query,
             report,
             indexes,
-            change: base.promised_change,
+            hoped_change: None,
             embedded: OnceCell::new(),
         }
     }
 
     pub fn wait_for(&mut self, change: i64) {
-        self.change = change;
+        self.hoped_change = Some(change);
     }
 
     /// Fails only if every recall that was asked for does.
@@ -86,7 +86,11 @@ impl<'a> Recall<'a> {
 
     async fn by_keyword(&self, depth: usize) -> Result<KeywordRecall> {
         let search = async {
-            let (index, query) = (self.indexes.keyword.at(self.change).await?, self.query.clone());
+            if let Some(change) = self.hoped_change {
+                let _ = self.indexes.keyword.at(change).await;
+            }
+            let index = self.indexes.keyword.at(self.base.promised_change).await?;
+            let query = self.query.clone();
             cpu::run(Urgency::Question, move || {
                 index.search(&query.keywords, query.predicate.as_ref(), depth)
             })
@@ -106,11 +110,12 @@ impl<'a> Recall<'a> {
             .await
             .clone()?;
         let search = async {
-            let (index, query) = (self.indexes.vector.at(self.change).await?, self.query.clone());
-            cpu::run(Urgency::Question, move || {
-                index.search(vector, query.predicate.as_ref(), depth)
-            })
-            .await?
+            let index = &self.indexes.vector;
+            if let Some(change) = self.hoped_change {
+                let _ = index.reach(change).await;
+            }
+            let filter = self.query.predicate.as_ref();
+            index.search(self.base.promised_change, vector, filter, depth).await
         };
         self.report.time(Stage::Vector, search).await
     }

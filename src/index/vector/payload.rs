@@ -1,73 +1,61 @@
-//! Chunks as Qdrant's points, and predicates as its filters.
+//! What a point says of its chunk, in either engine. It holds none of the chunk's text.
 
 use std::collections::BTreeSet;
-use std::ops::Bound;
 
-use qdrant_edge::{Filter, PointStruct, PointStructPersisted};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::catalog::Indexable;
-use crate::error::{Error, Result};
-use crate::index::Predicate;
+use crate::catalog::{Indexable, Source};
+use crate::index::Entry;
 use crate::index::facets::Facets;
 
 pub const DOCUMENT: &str = "document";
 pub const TAGS: &str = "tags";
-const STAMP: &str = "stamp";
+/// Tells the points of a document's latest replacement from the others.
+pub const STAMP: &str = "stamp";
+/// Ranges on further keys still work, by reading each point's payload.
+pub const MAX_INDEXED_SCALES: usize = 16;
 
-/// The points, and the scales of the numbers and times in them.
-pub fn points(chunks: Vec<Indexable>, stamp: i64) -> (Vec<PointStructPersisted>, BTreeSet<String>) {
-    let mut scales = BTreeSet::new();
-    let mut points = Vec::with_capacity(chunks.len());
-    for Indexable { chunk_id, source, vector, .. } in chunks {
-        let Facets { tags, quantities } = Facets::of(&source.document_name, &source.metadata);
-        let mut payload = json!({ DOCUMENT: source.document_id, STAMP: stamp, TAGS: tags });
-        for (scale, value) in quantities {
-            match &mut payload[&scale] {
-                Value::Array(values) => values.push(json!(value)),
-                missing => *missing = json!([value]),
-            }
-            scales.insert(scale);
+/// Adds the scales of the payload's numbers and times to `scales`.
+pub fn of(source: &Source, stamp: i64, scales: &mut BTreeSet<String>) -> Map<String, Value> {
+    let Facets { tags, quantities } = Facets::of(&source.document_name, &source.metadata);
+    let fields =
+        [(DOCUMENT, json!(source.document_id)), (STAMP, json!(stamp)), (TAGS, json!(tags))];
+    let mut payload = Map::from_iter(fields.map(|(name, value)| (name.to_owned(), value)));
+    for (scale, value) in quantities {
+        if let Value::Array(values) = payload.entry(&scale).or_insert(json!([])) {
+            values.push(json!(value));
         }
-        points.push(PointStruct::new(chunk_id as u64, vector, payload).into());
+        scales.insert(scale);
     }
-    (points, scales)
+    payload
 }
 
-/// The points of these documents that the replacement with this stamp did not write.
-pub fn stale(document_ids: &[i64], stamp: i64) -> Result<Filter> {
-    parse(json!({
-        "must": [{ "key": DOCUMENT, "match": { "any": document_ids } }],
-        "must_not": [{ "key": STAMP, "match": { "value": stamp } }],
-    }))
-}
-
-pub fn filter(predicate: &Predicate) -> Result<Filter> {
-    parse(json!({ "must": [condition(predicate)] }))
-}
-
-fn condition(predicate: &Predicate) -> Value {
-    let each = |predicates: &[Predicate]| predicates.iter().map(condition).collect::<Vec<_>>();
-    match predicate {
-        Predicate::AnyTag(tags) if tags.is_empty() => json!({ "has_id": [] }),
-        Predicate::AnyTag(tags) => json!({ "key": TAGS, "match": { "any": tags } }),
-        Predicate::Within { scale, from, to } => {
-            let mut range = json!({});
-            for (bound, inclusive, exclusive) in [(from, "gte", "gt"), (to, "lte", "lt")] {
-                match bound {
-                    Bound::Included(value) => range[inclusive] = json!(value),
-                    Bound::Excluded(value) => range[exclusive] = json!(value),
-                    Bound::Unbounded => {}
-                }
-            }
-            json!({ "key": scale, "range": range })
-        }
-        Predicate::Not(inner) => json!({ "must_not": [condition(inner)] }),
-        Predicate::All(predicates) => json!({ "must": each(predicates) }),
-        Predicate::Any(predicates) => json!({ "should": each(predicates) }),
+/// A point as it is. The vector is empty if it was not read.
+pub fn held(chunk_id: u64, payload: &Map<String, Value>, vector: &[f32]) -> Entry {
+    let tags = payload.get(TAGS).and_then(Value::as_array).into_iter().flatten();
+    Entry {
+        chunk_id: chunk_id as i64,
+        document_id: payload.get(DOCUMENT).and_then(Value::as_i64).unwrap_or_default(),
+        digest: Some(digest(tags.filter_map(Value::as_str), vector)),
     }
 }
 
-fn parse(filter: Value) -> Result<Filter> {
-    serde_json::from_value(filter).map_err(Error::internal)
+/// A chunk's point as it should be.
+pub fn wanted(Indexable { chunk_id, source, vector, .. }: &Indexable) -> Entry {
+    let tags = Facets::of(&source.document_name, &source.metadata).tags;
+    Entry {
+        chunk_id: *chunk_id,
+        document_id: source.document_id,
+        digest: Some(digest(tags.iter().map(String::as_str), vector)),
+    }
+}
+
+fn digest<'a>(tags: impl Iterator<Item = &'a str>, vector: &[f32]) -> [u8; 7] {
+    let mut hasher = blake3::Hasher::new();
+    for tag in tags {
+        hasher.update(tag.as_bytes());
+    }
+    let mut digest = [0; 7];
+    hasher.update(bytemuck::cast_slice(vector)).finalize_xof().fill(&mut digest);
+    digest
 }

@@ -1,6 +1,9 @@
 //! The keyword index: its schema, and writing to it.
 
-use std::path::Path;
+mod files;
+mod query;
+
+use std::path::{Path, PathBuf};
 
 use parking_lot::{Mutex, MutexGuard};
 use tantivy::directory::MmapDirectory;
@@ -10,25 +13,28 @@ use tantivy::schema::{
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use tantivy::{IndexReader, IndexWriter, ReloadPolicy, TantivyDocument, Term};
 
+pub use query::{KeywordQuery, KeywordRecall};
+
 use super::facets::Facets;
-use super::{Index, analyser};
+use super::{Entry, Index, Purge, analyser};
 use crate::catalog::Indexable;
 use crate::error::{Error, Result};
 
 /// Names the schema and the analyser: under a new name, every keyword index is rebuilt.
 pub const FOLDER: &str = "keyword-1";
-pub(super) const CHUNK_FIELD: &str = "chunk";
+const CHUNK_FIELD: &str = "chunk";
 const ANALYSER: &str = "lorebase";
 const WRITER_MEMORY_BYTES: usize = 32_000_000;
 
 pub struct KeywordIndex {
-    pub(super) reader: IndexReader,
-    pub(super) text: Field,
+    reader: IndexReader,
+    text: Field,
     /// Units as they were written, with positions, for phrases.
-    pub(super) literal: Field,
-    pub(super) facets: Field,
+    literal: Field,
+    facets: Field,
     chunk: Field,
     document: Field,
+    folder: PathBuf,
     index: tantivy::Index,
     /// Made by the first write, since it costs threads and memory.
     writer: Mutex<Option<IndexWriter>>,
@@ -36,6 +42,7 @@ pub struct KeywordIndex {
 
 impl Index for KeywordIndex {
     const WANTS_VECTORS: bool = false;
+    const ROOM: u64 = 2_000_000;
 
     fn open(folder: &Path) -> Result<(Self, i64)> {
         let mut schema = Schema::builder();
@@ -71,6 +78,7 @@ impl Index for KeywordIndex {
                 facets,
                 chunk,
                 document,
+                folder: folder.into(),
                 index,
                 writer: Mutex::default(),
             },
@@ -137,6 +145,18 @@ impl Index for KeywordIndex {
     fn is_busy(&self) -> bool {
         false
     }
+
+    fn verify(&self) -> Result<()> {
+        self.verify_files()
+    }
+
+    fn entries(&self) -> Result<Vec<Entry>> {
+        self.list()
+    }
+
+    fn start_purge(&self) -> Result<Purge<Self>> {
+        self.start_merges()
+    }
 }
 
 impl KeywordIndex {
@@ -151,7 +171,7 @@ impl KeywordIndex {
 }
 
 /// A term that sorts as `value` does among those of its scale.
-pub(super) fn ordered_term(scale: &str, value: f64) -> String {
+fn ordered_term(scale: &str, value: f64) -> String {
     format!("{scale}{:016x}", tantivy::f64_to_u64(value))
 }
 

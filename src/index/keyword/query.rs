@@ -11,10 +11,10 @@ use tantivy::query::{
 use tantivy::schema::IndexRecordOption;
 use tantivy::{Searcher, Term};
 
-use super::analyser::{self, Kind};
-use super::keyword::{CHUNK_FIELD, ordered_term};
-use super::{KeywordIndex, Predicate, Recalled};
+use super::{CHUNK_FIELD, KeywordIndex, ordered_term};
 use crate::error::Result;
+use crate::index::analyser::{self, Kind};
+use crate::index::{Predicate, Recalled};
 
 /// A longer query keeps its rarest terms.
 const MAX_TERMS: usize = 256;

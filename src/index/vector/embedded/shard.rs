@@ -11,16 +11,15 @@ use qdrant_edge::{
     WalOptions,
 };
 use serde_json::{Value, json};
+use walkdir::WalkDir;
 
-use super::payload::{DOCUMENT, TAGS};
 use crate::cpu;
 use crate::error::{Error, Result};
+use crate::index::vector::payload::{DOCUMENT, MAX_INDEXED_SCALES, TAGS};
 
-/// Ranges on further keys still work, by reading each point's payload.
-const MAX_INDEXED_SCALES: usize = 16;
 /// Below this many points, a scan is as quick as a graph.
-const GRAPH_FROM_POINTS: usize = 10_000;
-const POINTS_IN_A_SEGMENT: usize = 500_000;
+pub const GRAPH_FROM_POINTS: usize = 10_000;
+pub const POINTS_IN_A_SEGMENT: usize = 500_000;
 
 /// Replaces whatever an unfinished attempt left in `folder`.
 pub fn create(folder: &Path, dimension: usize) -> Result<EdgeShard> {
@@ -68,12 +67,30 @@ pub fn create(folder: &Path, dimension: usize) -> Result<EdgeShard> {
 
 pub fn load(folder: &Path) -> Result<EdgeShard> {
     remove(&folder.join("temp_segments"))?;
-    trim_log(&folder.join("wal"))?;
+    trim_log(folder)?;
     let has_segments = fs_err::read_dir(folder.join("segments"))?.next().is_some();
     if !has_segments {
         return Err(Error::internal("the vector index has lost its segments"));
     }
     Ok(EdgeShard::load(folder, None)?)
+}
+
+/// Whether the files that describe the shard can still be read. No write may be under way.
+pub fn verify(shard: &EdgeShard) -> Result<()> {
+    let mut segments = 0;
+    for entry in WalkDir::new(shard.path()) {
+        let path = entry.map_err(Error::internal)?.into_path();
+        segments += usize::from(path.ends_with("segment.json"));
+        if path.extension().is_some_and(|extension| extension == "json")
+            && serde_json::from_slice::<Value>(&fs_err::read(&path)?).is_err()
+        {
+            return Err(Error::internal(format_args!("{} is damaged", path.display())));
+        }
+    }
+    if segments < shard.info().segments_count {
+        return Err(Error::internal("the vector index has lost a segment"));
+    }
+    Ok(())
 }
 
 pub fn indexed_scales(shard: &EdgeShard) -> Vec<String> {
@@ -106,9 +123,9 @@ fn create_index(shard: &EdgeShard, field: &str, schema: Value) -> Result<()> {
 
 /// The engine never replays or trims its log, but numbers writes by it, and skips a write with an
 /// old number. The newest closed part carries that count in its name, so all before it can go.
-fn trim_log(folder: &Path) -> Result<()> {
+pub fn trim_log(folder: &Path) -> Result<()> {
     let mut closed = Vec::new();
-    for entry in fs_err::read_dir(folder)? {
+    for entry in fs_err::read_dir(folder.join("wal"))? {
         let entry = entry?;
         let first_number = entry
             .file_name()
