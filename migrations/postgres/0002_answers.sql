@@ -24,6 +24,7 @@ CREATE TABLE turns (
     conversation_id BIGINT NOT NULL REFERENCES conversations ON DELETE CASCADE,
     question TEXT NOT NULL,
     answer TEXT, -- null once a document that it cites is deleted
+    unsupported TEXT NOT NULL DEFAULT '[]', -- JSON: its sentences that no source supports
     refused BIGINT NOT NULL,
     created_at BIGINT NOT NULL
 );
@@ -51,7 +52,7 @@ CREATE TABLE turn_calls (
 -- A model may copy any passage that it read into the arguments of any call.
 CREATE FUNCTION forget_answer() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE turns SET answer = NULL WHERE id = OLD.turn_id AND OLD.is_used = 1;
+    UPDATE turns SET answer = NULL, unsupported = '[]' WHERE id = OLD.turn_id AND OLD.is_used = 1;
     UPDATE turn_calls SET content = NULL WHERE turn_id = OLD.turn_id;
     RETURN NULL;
 END $$;

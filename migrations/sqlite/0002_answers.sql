@@ -24,6 +24,7 @@ CREATE TABLE turns (
     conversation_id INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
     question TEXT NOT NULL,
     answer TEXT, -- null once a document that it cites is deleted
+    unsupported TEXT NOT NULL DEFAULT '[]', -- JSON: its sentences that no source supports
     refused INTEGER NOT NULL,
     created_at INTEGER NOT NULL
 );
@@ -51,6 +52,6 @@ CREATE TABLE turn_calls (
 -- A model may copy any passage that it read into the arguments of any call.
 CREATE TRIGGER answers_go_with_the_documents_that_they_cite AFTER DELETE ON turn_sources
 BEGIN
-    UPDATE turns SET answer = NULL WHERE id = old.turn_id AND old.is_used = 1;
+    UPDATE turns SET answer = NULL, unsupported = '[]' WHERE id = old.turn_id AND old.is_used = 1;
     UPDATE turn_calls SET content = NULL WHERE turn_id = old.turn_id;
 END;

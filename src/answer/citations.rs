@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::grounds::Grounds;
 use super::judge::{self, Judge};
 use super::source::Source;
 use super::{facts, sentences};
@@ -38,6 +39,8 @@ pub struct Cited {
     pub text: String,
     pub citations: Vec<Citation>,
     pub unsupported: Vec<String>,
+    /// Whether a sentence rests on a tool's result.
+    pub has_grounds: bool,
 }
 
 /// A sentence of the reply, and the sources that the model named for it.
@@ -50,10 +53,14 @@ struct Claim {
 /// Remembers its verdicts, so that a stream can be checked again as it grows.
 pub struct Checker<'a> {
     sources: &'a [Source],
+    grounds: &'a Grounds,
     judge: &'a Judge,
     is_strict: bool,
-    verdicts: HashMap<(String, Vec<usize>), Vec<Citation>>,
+    verdicts: HashMap<(String, Vec<usize>), Verdict>,
 }
+
+/// A sentence's citations, or `None` if it rests on a tool's result.
+type Verdict = Option<Vec<Citation>>;
 
 impl Citation {
     pub fn new(source: &Source, quote: Range<usize>, verified: bool) -> Self {
@@ -63,8 +70,13 @@ impl Citation {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(sources: &'a [Source], judge: &'a Judge, is_strict: bool) -> Self {
-        Self { sources, judge, is_strict, verdicts: HashMap::new() }
+    pub fn new(
+        sources: &'a [Source],
+        grounds: &'a Grounds,
+        judge: &'a Judge,
+        is_strict: bool,
+    ) -> Self {
+        Self { sources, grounds, judge, is_strict, verdicts: HashMap::new() }
     }
 
     /// The reply with a mark after each sentence that has a citation. Unless it `is_whole`, its last
@@ -73,7 +85,8 @@ impl<'a> Checker<'a> {
         let (plain, marks) = sentences::strip_marks(reply);
         let claim = |range| Claim { range, named: Vec::new(), is_marked_inside: false };
         let mut claims: Vec<_> = sentences::split(&plain).into_iter().map(claim).collect();
-        for (at, n) in marks.into_iter().filter(|(_, n)| (1..=self.sources.len()).contains(n)) {
+        let is_known = |(_, n): &(usize, usize)| self.sources.iter().any(|source| source.n == *n);
+        for (at, n) in marks.into_iter().filter(is_known) {
             // A mark belongs to the last sentence that starts before it.
             let index = claims.partition_point(|claim| claim.range.start < at).saturating_sub(1);
             if let Some(claim) = claims.get_mut(index).filter(|claim| !claim.named.contains(&n)) {
@@ -92,15 +105,17 @@ impl<'a> Checker<'a> {
         for (index, Claim { range, named, is_marked_inside }) in claims.into_iter().enumerate() {
             let (gap, sentence) =
                 (&plain[std::mem::replace(&mut end, range.end)..range.start], &plain[range]);
-            let citations = if index < MOST_SENTENCES_CHECKED {
-                self.citations(sentence, named).await
+            let verdict = if index < MOST_SENTENCES_CHECKED {
+                self.verdict(sentence, named).await
             } else {
-                Vec::new()
+                Some(Vec::new())
             };
+            let (has_grounds, citations) = (verdict.is_none(), verdict.unwrap_or_default());
+            cited.has_grounds |= has_grounds;
             // A line that only leads into a list claims nothing.
             let is_lead_in =
                 sentence.ends_with([':', '：']) && !sentence.contains(char::is_numeric);
-            if !citations.iter().any(|citation| citation.verified) {
+            if !has_grounds && !citations.iter().any(|citation| citation.verified) {
                 cited.unsupported.extend((!is_lead_in).then(|| sentence.to_owned()));
                 if self.is_strict {
                     continue;
@@ -117,8 +132,9 @@ impl<'a> Checker<'a> {
         cited
     }
 
-    /// Those of the named sources that support the sentence; or else another that does; or else the named ones, unverified.
-    async fn citations(&mut self, sentence: &str, named: Vec<usize>) -> Vec<Citation> {
+    /// Those of the named sources that support the sentence; or else another that does; or else a tool's result;
+    /// or else the named ones, unverified.
+    async fn verdict(&mut self, sentence: &str, named: Vec<usize>) -> Verdict {
         let key = (sentence.to_owned(), named);
         if let Some(verdict) = self.verdicts.get(&key) {
             return verdict.clone();
@@ -136,8 +152,11 @@ impl<'a> Checker<'a> {
         {
             citations = vec![better];
         }
-        self.verdicts.insert(key, citations.clone());
-        citations
+        let stands = citations.iter().any(|citation| citation.verified)
+            || !self.grounds.support(sentence, self.sources, self.judge).await;
+        let verdict = stands.then_some(citations);
+        self.verdicts.insert(key, verdict.clone());
+        verdict
     }
 
     /// The words of `sources` that best support `sentence`. Its numbers and names may also come from `beside`.
@@ -147,6 +166,11 @@ impl<'a> Checker<'a> {
         sources: &[&Source],
         beside: &[&Source],
     ) -> Option<Citation> {
+        for source in sources.iter().filter(|source| source.is_computed) {
+            if let Some(citation) = self.computed_support(sentence, source).await {
+                return Some(citation);
+            }
+        }
         let mut quotes: Vec<(f32, &Source, Range<usize>)> = Vec::new();
         for source in sources {
             let singles = source.sentences();
@@ -183,11 +207,36 @@ impl<'a> Checker<'a> {
         let (claim, quoted, evidence) = (
             sentence.to_owned(),
             source.hit.text[quote.clone()].to_owned(),
-            evidence.collect::<String>(),
+            evidence.collect::<String>() + &self.grounds.results,
         );
         let agrees = cpu::run(Urgency::Question, move || facts::agree(&claim, &quoted, &evidence))
             .await
             .unwrap_or(false);
         Some(Citation::new(source, quote, agrees && logit >= self.judge.support_from))
+    }
+
+    /// The line of a table's result whose figure the sentence gives. A reranker makes little of such lines.
+    async fn computed_support(&self, sentence: &str, source: &Source) -> Option<Citation> {
+        let (claim, text, lines) =
+            (sentence.to_owned(), source.hit.text.clone(), source.sentences());
+        let beside =
+            [&*self.grounds.given, &self.grounds.results, &source.in_context(&text)].join("\n");
+        let shares =
+            judge::shares(sentence, lines.iter().map(|line| text[line.clone()].into()).collect())
+                .await;
+        let find = move || {
+            let giving = lines
+                .into_iter()
+                .zip(shares)
+                .filter(|(line, _)| facts::reports(&claim, &text[line.clone()], &beside));
+            // The notes on the rows come first, and are quoted only if no figure after them is given.
+            let is_figure = |line: &Range<usize>| text[..line.start].contains('\n');
+            giving
+                .max_by(|one, other| {
+                    is_figure(&one.0).cmp(&is_figure(&other.0)).then(one.1.total_cmp(&other.1))
+                })
+                .map(|(line, _)| line)
+        };
+        Some(Citation::new(source, cpu::run(Urgency::Question, find).await.ok()??, true))
     }
 }

@@ -85,7 +85,7 @@ pub async fn answer(question: &str, sources: &[Source], judge: &Judge) -> Option
             .iter()
             .map(|one| Citation::new(one.source, one.range.clone(), true))
             .collect(),
-        unsupported: Vec::new(),
+        ..Cited::default()
     })
 }
 

@@ -41,6 +41,23 @@ pub fn agree(claim: &str, quote: &str, evidence: &str) -> bool {
         || has_names_of(claim, evidence) && !contradicts(claim, quote) && !contradicts(quote, claim)
 }
 
+/// Whether the claim gives a number that a tool `returned`, perhaps rounded, and no number from nowhere.
+pub fn reports(claim: &str, returned: &str, beside: &str) -> bool {
+    let (exact, known) = (numbers(returned, false), numbers(beside, true));
+    let fractions = exact.iter().filter(|figure| figure.contains('.'));
+    let fractions: Vec<f64> = fractions.filter_map(|figure| figure.parse().ok()).collect();
+    let is_returned = |figure: &String| {
+        let places = figure.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+        // A little over half, so that binary fractions do not decide a tie.
+        let margin = 0.500_001 * 0.1_f64.powi(places as i32);
+        let is_rounded = |said: f64| fractions.iter().any(|value| (value - said).abs() < margin);
+        exact.contains(figure) || figure.parse().is_ok_and(is_rounded)
+    };
+    let claimed = numbers(sentences::without_list_number(claim), false);
+    let (theirs, others): (Vec<_>, Vec<_>) = claimed.into_iter().partition(is_returned);
+    !theirs.is_empty() && others.iter().all(|figure| known.contains(figure))
+}
+
 pub fn differ_in_language(one: &str, other: &str) -> bool {
     analyser::is_chinese(one) != analyser::is_chinese(other)
 }
@@ -140,6 +157,20 @@ fn contradicts(one: &str, other: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_tools_number_may_be_rounded_but_not_changed() {
+        for (claim, expected) in [
+            ("200 / 3 is about 66.67.", true),
+            ("200 除以 3 约等于 67。", true),
+            ("200 / 3 is about 66.5.", false),
+            ("It is 66.67, or 5 more.", false),
+            ("You asked for 200 / 3.", false),
+        ] {
+            let returned = "66.6666666666666666666666666667 (rounded)";
+            assert_eq!(reports(claim, returned, "200/3"), expected, "{claim}");
+        }
+    }
 
     #[test]
     fn spellings_of_a_fact_agree_and_changed_facts_do_not() {

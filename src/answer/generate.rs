@@ -1,17 +1,20 @@
-//! Has a chat model write the answer: with less if the prompt overflows, and by a fallback if it is down.
+//! Has a chat model write the answer: after its calls of tools, with less if the prompt overflows, and by a fallback if it is down.
 
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
 use super::citations::{Checker, Cited};
+use super::grounds::Grounds;
 use super::prompt::{self, Prompt};
 use super::source::Source;
 use super::templates::REFUSAL;
+use super::tool_loop::{ToolCall, ToolLoop};
+use super::tool_prompt::{self, Task};
 use super::{Answering, Event};
 use crate::cpu::Urgency;
 use crate::error::Code;
-use crate::models::{Chat, ChatError, Usage};
+use crate::models::{Chat, ChatError, Message, Role, Usage};
 use crate::search::Stage;
 
 /// How often the prompt is halved for a server whose context is smaller than its settings say.
@@ -22,11 +25,16 @@ pub struct Generated {
     pub cited: Option<Cited>,
     pub prompt: Prompt,
     pub model: String,
-    pub usage: Usage,
     pub was_cut: bool,
 }
 
-/// Sends the sources once, and text from one attempt only. The final answer replaces what was sent.
+enum Step {
+    Answer(Box<Generated>),
+    /// A message without calls says that the model needs no more.
+    Calls(Message),
+}
+
+/// Sends the sources once, and text from one attempt of each round only. The final answer replaces what was sent.
 pub struct Stream {
     events: Option<mpsc::Sender<Event>>,
     has_sources: bool,
@@ -43,6 +51,20 @@ impl Stream {
         self.sources(sources).await;
         if !self.has_text {
             self.text(text.into()).await;
+        }
+    }
+
+    pub async fn tool(&mut self, call: &ToolCall) {
+        if let Some(events) = &self.events {
+            let _ = events.send(Event::Tool(call.clone())).await;
+        }
+    }
+
+    /// What the model said before its calls was not the answer, which is still to be streamed.
+    async fn end_remark(&mut self) {
+        if self.has_text {
+            self.text("\n\n".into()).await;
+            self.has_text = false;
         }
     }
 
@@ -64,15 +86,37 @@ impl Stream {
 
 impl Answering {
     /// `None` if there is no chat model, or each one failed.
-    pub(super) async fn generate(&self, stream: &mut Stream) -> Option<Generated> {
+    pub(super) async fn generate(
+        &self,
+        stream: &mut Stream,
+        mut tools: Option<&mut ToolLoop>,
+        usage: &mut Usage,
+    ) -> Option<Generated> {
         for chat in &self.chats {
             let budget =
                 chat.context_tokens().saturating_sub(chat.max_tokens(&self.question.sampling));
-            for halvings in 0..=HALVINGS {
-                match self.attempt(chat, budget >> halvings, stream).await {
-                    Ok(generated) => return Some(generated),
-                    Err(ChatError::Overflow(_)) if halvings < HALVINGS => {}
-                    Err(error) => {
+            let (mut halvings, mut is_native) = (0, chat.spec.native_tools != Some(false));
+            loop {
+                let asked = tools.as_deref().map(|tools| match (tools.is_over, is_native) {
+                    (true, _) => (tools, Task::Answer),
+                    (_, true) => (tools, Task::CallOrAnswer),
+                    _ => (tools, Task::CallInJson),
+                });
+                let step = self.attempt(chat, budget >> halvings, asked, stream, usage).await;
+                match (step, tools.as_deref_mut()) {
+                    (Ok(Step::Answer(generated)), _) => return Some(*generated),
+                    (Ok(Step::Calls(message)), Some(tools)) if !message.calls.is_empty() => {
+                        self.report.time(Stage::Tools, tools.run(message, self, stream)).await;
+                        stream.end_remark().await;
+                    }
+                    (Ok(Step::Calls(_)), tools) => tools?.is_over = true,
+                    (Err(ChatError::Overflow(_)), _) if halvings < HALVINGS => halvings += 1,
+                    (Err(ChatError::NoTools(_)), Some(_))
+                        if is_native && chat.spec.native_tools.is_none() =>
+                    {
+                        is_native = false
+                    }
+                    (Err(error), _) => {
                         self.report.degrade(Stage::Chat, &error.into());
                         break;
                     }
@@ -86,20 +130,34 @@ impl Answering {
         &self,
         chat: &Arc<Chat>,
         budget: usize,
+        tools: Option<(&ToolLoop, Task)>,
         stream: &mut Stream,
-    ) -> Result<Generated, ChatError> {
-        let Self { base, question, searched, sources, judge, report, .. } = self;
-        let prompt = prompt::build(base, question, searched, sources, chat, budget)
-            .map_err(ChatError::Other)?;
-        let is_streamed = stream.events.is_some() && !stream.has_text;
+        usage: &mut Usage,
+    ) -> Result<Step, ChatError> {
+        let Self { question, judge, report, .. } = self;
+        let task = tools.map_or(Task::Answer, |(_, task)| task);
+        let prompt = prompt::build(self, tools, chat, budget).map_err(ChatError::Other)?;
+        let is_streamed = stream.events.is_some() && !stream.has_text && task != Task::CallInJson;
         stream.sources(&prompt.sources).await;
         let mut reply = report
             .time(
                 Stage::Chat,
-                chat.start(&prompt.messages, &question.sampling, is_streamed, Urgency::Question),
+                chat.start(&prompt.messages, &prompt.sampling, is_streamed, Urgency::Question),
             )
             .await?;
-        let mut checker = Checker::new(&prompt.sources, judge, question.strict);
+        if task == Task::CallInJson {
+            usage.add(reply.usage);
+            let calls = tool_prompt::calls_in_json(&reply.text()).unwrap_or_else(|| {
+                let detail =
+                    format!("the model `{}` did not ask for tools in valid JSON", chat.name);
+                report.degrade(Stage::Tools, &Code::ModelUnavailable.because(detail));
+                Vec::new()
+            });
+            return Ok(Step::Calls(Message { calls, ..Message::new(Role::Assistant, "") }));
+        }
+        let grounds =
+            Grounds::new(&question.text, tools.iter().flat_map(|(tools, _)| tools.calls()));
+        let mut checker = Checker::new(&prompt.sources, &grounds, judge, question.strict);
         let (mut received, mut sent) = (String::new(), 0);
         while let Some(piece) = report.time(Stage::Chat, reply.next()).await? {
             received += &piece;
@@ -117,6 +175,10 @@ impl Answering {
                 stream.text(received[std::mem::replace(&mut sent, received.len())..].into()).await;
             }
         }
+        usage.add(reply.usage);
+        if let Some(message) = reply.calling().filter(|_| task == Task::CallOrAnswer) {
+            return Ok(Step::Calls(message));
+        }
         let text = reply.text();
         if text.is_empty() {
             let detail = format!(
@@ -133,16 +195,12 @@ impl Answering {
             if is_streamed && question.strict && received.trim() == text {
                 stream.text(checked.text.get(sent..).unwrap_or_default().into()).await;
             }
-            cited =
-                Some(checked).filter(|checked| !question.strict || !checked.citations.is_empty());
+            cited = Some(checked).filter(|checked| {
+                !question.strict || checked.has_grounds || !checked.citations.is_empty()
+            });
         }
-        Ok(Generated {
-            cited,
-            model: chat.name.clone(),
-            usage: reply.usage,
-            was_cut: reply.was_cut(),
-            prompt,
-        })
+        let (model, was_cut) = (chat.name.clone(), reply.was_cut());
+        Ok(Step::Answer(Box::new(Generated { cited, prompt, model, was_cut })))
     }
 }
 

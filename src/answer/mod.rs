@@ -6,6 +6,7 @@ mod citations;
 mod extractive;
 mod facts;
 mod generate;
+mod grounds;
 mod history;
 mod judge;
 mod prompt;
@@ -16,30 +17,35 @@ mod rewrite;
 mod sentences;
 mod source;
 mod templates;
+mod tool_loop;
+mod tool_prompt;
 
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
 pub use reply::{Answer, Event};
-pub use request::AskRequest;
+pub use request::{AskRequest, Asker};
 pub use templates::check_templates;
 
-use crate::catalog::Base;
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::index::analyser;
 use crate::models::{Chat, Usage};
 use crate::search::{Report, Searcher, Stage};
+use crate::tools::Tools;
 use citations::Cited;
+use generate::Generated;
 use judge::Judge;
 use reply::Mode;
 use request::Question;
 use source::Source;
+use tool_loop::ToolLoop;
 
 /// A question whose passages have been found. Whatever is wrong with a request has been refused by now.
 pub struct Answering {
     searcher: Arc<Searcher>,
-    base: Base,
+    tools: Arc<Tools>,
+    asker: Asker,
     question: Question,
     /// The chat model and its fallbacks.
     chats: Vec<Arc<Chat>>,
@@ -53,23 +59,23 @@ pub struct Answering {
 impl Answering {
     pub async fn begin(
         searcher: Arc<Searcher>,
-        bases: Vec<Base>,
-        base: Base,
+        tools: Arc<Tools>,
+        asker: Asker,
         request: AskRequest,
     ) -> Result<Self> {
-        let report = Arc::new(Report::start());
+        let (report, base) = (Arc::new(Report::start()), &asker.base);
         let chats = searcher
             .models
             .chats
             .chain(request.model.as_deref().or(base.answering.chat_model.as_deref()))?;
         let mut question = Question::new(
             request,
-            &base,
+            base,
             &searcher.settings.limits,
             chats.first().map(Arc::as_ref),
         )?;
         if let Some(id) = &question.conversation_id {
-            question.history = history::load(&searcher.catalog, &base, id).await?;
+            question.history = history::load(&searcher.catalog, &asker.correspondent(), id).await?;
         }
         let mut usage = Usage::default();
         let searched = match question.history.is_empty() {
@@ -84,58 +90,88 @@ impl Answering {
             }
         };
         let (sources, judge) =
-            retrieve::retrieve(&searcher, &base, &bases, &mut question, &searched, &report).await?;
-        Ok(Self { searcher, base, question, chats, searched, sources, judge, usage, report })
+            retrieve::retrieve(&searcher, &asker, &mut question, &searched, &report).await?;
+        Ok(Self {
+            searcher,
+            tools,
+            asker,
+            question,
+            chats,
+            searched,
+            sources,
+            judge,
+            usage,
+            report,
+        })
     }
 
-    /// Sends the sources and the text to `events` on the way. Dropping the future stops the chat model and stores nothing.
-    pub async fn finish(mut self, events: Option<mpsc::Sender<Event>>) -> Result<Answer> {
-        let has_something_to_read = !self.sources.is_empty() || !self.question.images.is_empty();
-        let mut stream = generate::Stream::new(events);
-        let generated = match has_something_to_read {
-            true => self.generate(&mut stream).await,
+    /// Sends the sources, the calls and the text to `events` on the way. Dropping the future stops the chat model
+    /// and the tools, and stores nothing.
+    pub async fn finish(self, events: Option<mpsc::Sender<Event>>) -> Result<Answer> {
+        let Self { question, report, .. } = &self;
+        let mut tools = match question.tools {
+            true => ToolLoop::begin(&self).await?,
             false => None,
         };
-        let mut answer = Answer::new(
-            self.searched.clone(),
-            self.question.conversation_id.clone(),
-            self.report.clone(),
-        );
+        let mut stream = generate::Stream::new(events);
+        let mut answer =
+            Answer::new(self.searched.clone(), question.conversation_id.clone(), report.clone());
+        answer.usage = self.usage;
+        let generated =
+            match !self.sources.is_empty() || !question.images.is_empty() || tools.is_some() {
+                true => self.generate(&mut stream, tools.as_mut(), &mut answer.usage).await,
+                false => None,
+            };
+        answer.tool_calls = tools.iter().flat_map(ToolLoop::calls).cloned().collect();
         let cited = match generated {
-            Some(generated) => {
-                self.usage.add(generated.usage);
-                self.sources = generated.prompt.sources;
+            Some(Generated { cited: Some(cited), model, .. })
+                if self.is_baseless(&cited, &answer) =>
+            {
+                let detail = format!("the model `{model}` wrote nothing that a source supports");
+                report.degrade(Stage::Chat, &Code::ModelUnavailable.because(detail));
+                answer.unsupported = cited.unsupported;
+                self.extract(tools.as_ref(), &mut answer).await
+            }
+            Some(Generated { cited, prompt, model, was_cut }) => {
                 (answer.mode, answer.model, answer.truncated) =
-                    (Mode::Generated, Some(generated.model), generated.was_cut);
-                (answer.dropped, answer.prompt) = (
-                    generated.prompt.dropped,
-                    self.question.debug.then_some(generated.prompt.messages),
-                );
-                generated.cited
+                    (Mode::Generated, Some(model), was_cut);
+                (answer.sources, answer.dropped) = (prompt.sources, prompt.dropped);
+                answer.prompt = question.debug.then_some(prompt.messages);
+                cited
             }
-            None => {
-                self.report
-                    .time(
-                        Stage::Extract,
-                        extractive::answer(&self.searched, &self.sources, &self.judge),
-                    )
-                    .await
-            }
+            None => self.extract(tools.as_ref(), &mut answer).await,
         };
         answer.refused = cited.is_none();
-        let Cited { text, citations, unsupported } = cited.unwrap_or_else(|| Cited {
-            text: refusal(&self.question.text).into(),
-            ..Cited::default()
-        });
-        stream.finish(&self.sources, &text).await;
-        (answer.answer, answer.citations, answer.unsupported) = (text, citations, unsupported);
-        (answer.sources, answer.usage) = (self.sources, self.usage);
-        if let Some(id) = &self.question.conversation_id {
-            history::save(&self.searcher.catalog, &self.base, id, &self.question.text, &answer)
-                .await?;
+        let Cited { text, citations, unsupported, .. } = cited
+            .unwrap_or_else(|| Cited { text: refusal(&question.text).into(), ..Cited::default() });
+        stream.finish(&answer.sources, &text).await;
+        (answer.answer, answer.citations) = (text, citations);
+        answer.unsupported.extend(unsupported);
+        if let Some(id) = &question.conversation_id {
+            let read = tools.map(|tools| tools.documents_read(&self.sources)).unwrap_or_default();
+            let (catalog, with) = (&self.searcher.catalog, self.asker.correspondent());
+            history::save(catalog, &with, id, &question.text, &answer, read).await?;
         }
-        self.report.finish();
+        report.finish();
         Ok(answer)
+    }
+
+    /// Whether the model ignored the passages, and had neither a picture nor a tool's reply to speak of.
+    fn is_baseless(&self, cited: &Cited, answer: &Answer) -> bool {
+        cited.citations.is_empty()
+            && answer.tool_calls.is_empty()
+            && self.question.images.is_empty()
+    }
+
+    /// Draws only on the question's own passages, since those that tools found may be on any subject.
+    async fn extract(&self, tools: Option<&ToolLoop>, answer: &mut Answer) -> Option<Cited> {
+        let found = tools
+            .iter()
+            .flat_map(|tools| &tools.found)
+            .filter(|source| source.n > self.sources.len());
+        answer.sources = self.sources.iter().chain(found).cloned().collect();
+        let extracting = extractive::answer(&self.searched, &self.sources, &self.judge);
+        self.report.time(Stage::Extract, extracting).await
     }
 }
 

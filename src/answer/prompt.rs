@@ -1,24 +1,31 @@
 //! Builds a prompt that fits the model's context.
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use utoipa::ToSchema;
 
-use super::request::Question;
+use super::request::Asker;
 use super::source::Source;
-use super::{sentences, templates};
-use crate::catalog::Base;
+use super::templates::{self, Lists};
+use super::tool_loop::ToolLoop;
+use super::tool_prompt::{Task, ToolPrompt};
+use super::{Answering, sentences};
 use crate::error::{Code, Result};
 use crate::index::analyser;
-use crate::models::{Chat, Message, Role};
+use crate::models::{Chat, Message, Role, Sampling};
+use crate::tools::Reach;
 
 /// What a chat template adds around a message.
-const MESSAGE_TOKENS: usize = 8;
+pub const MESSAGE_TOKENS: usize = 8;
 const IMAGE_TOKENS: usize = 1_000;
 const WIDENING_ROUNDS: usize = 2;
 
 pub struct Prompt {
     pub messages: Vec<Message>,
+    /// The question's, with the tools or the schema.
+    pub sampling: Sampling,
     /// As the model sees them: without those that did not fit, and widened where there was room.
+    /// Those in the results of tools are among them.
     pub sources: Vec<Source>,
     pub dropped: Dropped,
 }
@@ -32,26 +39,34 @@ pub struct Dropped {
     passages: usize,
     /// Whether even the best passage had to be cut short.
     cut_passage: bool,
+    /// The lowest-ranked tools and skills.
+    tools: usize,
+    /// Whether the results of tools had to be cut short.
+    cut_results: bool,
 }
 
 /// `budget` is in the model's estimated tokens. Old turns give way first, then the lowest-ranked passages.
 pub fn build(
-    base: &Base,
-    question: &Question,
-    searched: &str,
-    sources: &[Source],
+    Answering { asker: Asker { base, .. }, question, searched, sources, .. }: &Answering,
+    tools: Option<(&ToolLoop, Task)>,
     chat: &Chat,
     budget: usize,
 ) -> Result<Prompt> {
     let date = chrono::Utc::now().date_naive().to_string();
     let values = [base.name.as_str(), &date, language_of(&question.text), &question.text];
-    let instructions = templates::instructions(&base.answering.prompt, values);
+    let instructions = |added: &ToolPrompt, has_skills: bool| {
+        let lists = tools.map(|(_, task)| Lists {
+            tools: (task != Task::Answer).then_some(&added.listing),
+            skills: has_skills.then_some(&added.skills),
+        });
+        templates::instructions(&base.answering.prompt, values, lists)
+    };
     let mut asked = templates::question(&base.answering.prompt, values);
-    if searched != question.text {
+    if *searched != question.text {
         // The history that explains a follow-up may not fit.
         asked = format!("The conversation is about this: {searched}\n{asked}");
     }
-    let fixed = [&instructions, &request(&[], &asked)]
+    let fixed = [&instructions(&ToolPrompt::default(), true), &request(&[], None, &asked)]
         .map(|text| chat.estimate_tokens(text) + MESSAGE_TOKENS);
     let too_long = || {
         Code::ModelUnavailable.because(format!(
@@ -62,18 +77,29 @@ pub fn build(
     let mut room = budget
         .checked_sub(fixed.iter().sum::<usize>() + IMAGE_TOKENS * question.images.len())
         .ok_or_else(too_long)?;
+    let mut added = tools
+        .map_or_else(ToolPrompt::default, |(tools, task)| ToolPrompt::new(tools, task, chat, room));
+    room = room.checked_sub(added.tokens).ok_or_else(too_long)?;
+    let reach = tools.map(|(tools, _)| &tools.reach);
     let mut take = |tokens: usize| room.checked_sub(tokens).map(|left| room = left).is_some();
-    let cost = |source: &Source| chat.estimate_tokens(&passage(source));
+    let cost = |source: &Source| chat.estimate_tokens(&passage(source, reach));
 
     let mut shown: Vec<_> =
         sources.iter().take_while(|source| take(cost(source))).cloned().collect();
-    let mut dropped = Dropped::default();
+    let mut dropped = Dropped {
+        tools: added.dropped_tools,
+        cut_results: added.cut_results,
+        ..Dropped::default()
+    };
     if shown.is_empty()
         && let Some(best) = sources.first()
     {
         let mut shorter = std::iter::successors(shortened(best), shortened);
-        shown.push(shorter.find(|source| take(cost(source))).ok_or_else(too_long)?);
-        dropped.cut_passage = true;
+        shown.extend(shorter.find(|source| take(cost(source))));
+        dropped.cut_passage = !shown.is_empty();
+        if shown.is_empty() && tools.is_none() {
+            return Err(too_long());
+        }
     }
     dropped.passages = sources.len() - shown.len();
     let is_whole = dropped.passages == 0 && !dropped.cut_passage;
@@ -86,7 +112,9 @@ pub fn build(
         [history.iter().position(|message| message.role == Role::User).unwrap_or(history.len())..];
     dropped.messages = question.history.len() - history.len();
 
-    for _ in 0..if is_whole && dropped.messages == 0 { WIDENING_ROUNDS } else { 0 } {
+    // With tools, spare room is kept for their results.
+    let may_widen = is_whole && dropped.messages == 0 && tools.is_none();
+    for _ in 0..if may_widen { WIDENING_ROUNDS } else { 0 } {
         for (index, is_after) in (0..shown.len()).flat_map(|index| [(index, true), (index, false)])
         {
             let is_new = |wider: &Source| {
@@ -100,9 +128,10 @@ pub fn build(
         }
     }
 
+    let instructions = instructions(&added, !added.skills.is_empty());
     let last = Message {
         images: question.images.clone(),
-        ..Message::new(Role::User, request(&shown, &asked))
+        ..Message::new(Role::User, request(&shown, reach, &(added.results + &asked)))
     };
     let mut messages = Vec::from_iter(
         (!instructions.is_empty()).then(|| Message::new(Role::System, instructions)),
@@ -117,17 +146,27 @@ pub fn build(
             None => messages.push(message),
         }
     }
-    Ok(Prompt { messages, sources: shown, dropped })
+    messages.append(&mut added.messages);
+    for found in tools.iter().flat_map(|(tools, _)| &tools.found) {
+        shown.retain(|source| source.n != found.n);
+        shown.push(found.clone());
+    }
+    shown.sort_by_key(|source| source.n);
+    let sampling =
+        Sampling { tools: added.declarations, schema: added.schema, ..question.sampling.clone() };
+    Ok(Prompt { messages, sampling, sources: shown, dropped })
 }
 
-fn request(sources: &[Source], asked: &str) -> String {
-    format!("<passages>\n{}</passages>\n\n{asked}", sources.iter().map(passage).collect::<String>())
+fn request(sources: &[Source], reach: Option<&Reach>, asked: &str) -> String {
+    let passages: String = sources.iter().map(|source| passage(source, reach)).collect();
+    format!("<passages>\n{passages}</passages>\n\n{asked}")
 }
 
-fn passage(Source { n, hit, .. }: &Source) -> String {
+/// With tools, it also gives the name by which they know its document.
+pub fn passage(Source { n, base, hit, .. }: &Source, reach: Option<&Reach>) -> String {
     let labels =
         [&hit.title].into_iter().chain(hit.heading.iter().filter(|heading| **heading != hit.title));
-    let label: String = labels
+    let mut label: String = labels
         .map(String::as_str)
         .collect::<Vec<_>>()
         .join(" / ")
@@ -135,11 +174,14 @@ fn passage(Source { n, hit, .. }: &Source) -> String {
         .chars()
         .take(160)
         .collect();
+    if let Some((reach, base)) = reach.zip(base.as_ref()) {
+        label += &format!(" (document: {})", reach.label(base, &hit.document_id));
+    }
     format!("[{n}] {}\n{}\n\n", as_data(&label), as_data(&hit.text))
 }
 
 /// Keeps a document from forging a source number, a tag or a chat template's special token.
-fn as_data(text: &str) -> String {
+pub fn as_data(text: &str) -> String {
     let text = sentences::disarm_marks(text);
     let opens_tag = |at: usize| {
         let after = &text[at + 1..];
@@ -149,6 +191,22 @@ fn as_data(text: &str) -> String {
     text.char_indices()
         .map(|(at, letter)| if letter == '<' && opens_tag(at) { '‹' } else { letter })
         .collect()
+}
+
+/// At most `bytes` of the text, with a sign if there was more.
+pub fn clipped(text: &str, bytes: usize) -> String {
+    const SIGN: &str = "… (cut short)";
+    match text.len() > bytes {
+        true => {
+            format!("{}{SIGN}", &text[..text.floor_char_boundary(bytes.saturating_sub(SIGN.len()))])
+        }
+        false => text.into(),
+    }
+}
+
+/// A server that cannot force JSON may wrap it in a fence or a sentence.
+pub fn json_in<T: DeserializeOwned>(reply: &str) -> Option<T> {
+    serde_json::from_str(reply.get(reply.find('{')?..=reply.rfind('}')?)?).ok()
 }
 
 /// The source without the last fifth of its text.

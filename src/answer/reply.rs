@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use super::citations::Citation;
 use super::prompt::Dropped;
 use super::source::Source;
+use super::tool_loop::ToolCall;
 use crate::models::{Message, Usage};
 use crate::search::Report;
 
@@ -19,9 +20,11 @@ pub struct Answer {
     pub refused: bool,
     pub(super) mode: Mode,
     pub(super) citations: Vec<Citation>,
-    /// The sentences that no source supports. With `strict` they are not in the answer.
+    /// The sentences that no source supports. With `strict`, or in extractive mode, they are not in the answer.
     pub(super) unsupported: Vec<String>,
     pub(super) sources: Vec<Source>,
+    /// Every call of a tool, in order.
+    pub tool_calls: Vec<ToolCall>,
     /// The question as it was searched for.
     searched: String,
     /// The chat model that answered.
@@ -53,6 +56,7 @@ pub(super) enum Mode {
 pub enum Event {
     Sources { sources: Vec<Source> },
     Text { text: String },
+    Tool(ToolCall),
 }
 
 impl Answer {
@@ -68,6 +72,7 @@ impl Answer {
             citations: Vec::new(),
             unsupported: Vec::new(),
             sources: Vec::new(),
+            tool_calls: Vec::new(),
             searched,
             model: None,
             truncated: false,

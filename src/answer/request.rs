@@ -6,9 +6,10 @@ use utoipa::ToSchema;
 
 use super::attachment::Attachment;
 use super::sentences;
-use crate::catalog::{self, Base};
+use crate::catalog::{self, Base, Correspondent};
 use crate::config::{self, LEAST_PROMPT_TOKENS, Limits};
 use crate::error::{Code, Result};
+use crate::index::Filter;
 use crate::models::{Chat, Message, Role, Sampling};
 use crate::search;
 
@@ -25,7 +26,7 @@ pub struct AskRequest {
     history: Option<Vec<Said>>,
     /// A stored conversation to go on with. A new id starts one.
     conversation_id: Option<String>,
-    /// Reply with server-sent events: `sources`, `text`, and last `answer`.
+    /// Reply with server-sent events: `sources`, `tool`, `text`, and last `answer`.
     pub stream: Option<bool>,
     /// As in a search.
     #[schema(value_type = Option<Object>)]
@@ -45,6 +46,8 @@ pub struct AskRequest {
     max_tokens: Option<usize>,
     /// Leave out sentences that no source supports; by default as the base says.
     strict: Option<bool>,
+    /// Let the chat model call tools; by default as the base says.
+    tools: Option<bool>,
     /// Return the exact prompt.
     debug: Option<bool>,
     /// Pictures for a chat model that can see, as `data:image/…;base64,…`.
@@ -60,6 +63,27 @@ struct Said {
     content: String,
 }
 
+/// Where a question is asked, and by whom.
+pub struct Asker {
+    pub base: Base,
+    /// Further bases to search.
+    pub others: Vec<Base>,
+    /// The id of the caller's key.
+    pub owner: String,
+    /// The filter of that key.
+    pub scope: Option<Filter>,
+}
+
+impl Asker {
+    pub(super) fn bases(&self) -> impl Iterator<Item = &Base> {
+        [&self.base].into_iter().chain(&self.others)
+    }
+
+    pub(super) fn correspondent(&self) -> Correspondent {
+        Correspondent { base_id: self.base.id, owner: self.owner.clone() }
+    }
+}
+
 pub struct Question {
     pub text: String,
     pub history: Vec<Message>,
@@ -68,6 +92,7 @@ pub struct Question {
     pub top_k: usize,
     pub sampling: Sampling,
     pub strict: bool,
+    pub tools: bool,
     pub debug: bool,
     pub images: Vec<String>,
     pub attachment: Option<Attachment>,
@@ -88,7 +113,7 @@ impl Question {
         if !history.is_empty() && request.conversation_id.is_some() {
             return invalid("give either `history` or `conversation_id`, not both");
         }
-        if history.iter().any(|said| said.role == Role::System) {
+        if history.iter().any(|said| matches!(said.role, Role::System | Role::Tool)) {
             return invalid(
                 "a `role` in `history` is `user` or `assistant`; instructions belong in the base's `prompt`",
             );
@@ -131,8 +156,9 @@ impl Question {
             conversation_id: request.conversation_id,
             filter: request.filter,
             top_k: request.top_k.unwrap_or(DEFAULT_SOURCES.min(limits.top_k)),
-            sampling: Sampling { temperature, top_p, max_tokens, schema: None },
+            sampling: Sampling { temperature, top_p, max_tokens, ..Sampling::default() },
             strict: request.strict.unwrap_or(base.answering.strict),
+            tools: request.tools.unwrap_or(base.answering.tools),
             debug: request.debug.unwrap_or(false),
             images,
             attachment: request.document,
@@ -146,6 +172,6 @@ pub fn remembered(role: Role, content: &str) -> Message {
         Role::Assistant => {
             Message::new(role, sentences::strip_marks(&crate::models::without_reasoning(content)).0)
         }
-        Role::User | Role::System => Message::new(role, content),
+        Role::User | Role::System | Role::Tool => Message::new(role, content),
     }
 }

@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 
 use super::attachment;
 use super::judge::{self, Judge};
-use super::request::Question;
+use super::request::{Asker, Question};
 use super::source::{Origin, Source};
 use crate::catalog::Base;
 use crate::config::Profile;
@@ -27,16 +27,20 @@ const LEAST_COSINE: f32 = 0.5;
 /// Best first, and empty if nothing relevant was found.
 pub async fn retrieve(
     searcher: &Searcher,
-    base: &Base,
-    others: &[Base],
+    asker: &Asker,
     question: &mut Question,
     searched: &str,
     report: &Arc<Report>,
 ) -> Result<(Vec<Source>, Judge)> {
-    let searches = [base]
-        .into_iter()
-        .chain(others)
-        .map(|base| in_base(searcher, base, question, searched, report));
+    let Asker { base, others, scope, .. } = asker;
+    let request = SearchRequest {
+        query: searched.into(),
+        filter: question.filter.clone(),
+        top_k: Some(question.top_k),
+        scope: scope.clone(),
+        ..SearchRequest::default()
+    };
+    let searches = asker.bases().map(|base| in_base(searcher, base, &request, report));
     let mut found: Vec<(Source, &Base)> =
         try_join_all(searches).await?.into_iter().flatten().collect();
     found.sort_by(|one, other| other.0.hit.score.total_cmp(&one.0.hit.score));
@@ -44,7 +48,7 @@ pub async fn retrieve(
     let profile = searcher
         .settings
         .profile(&found.first().map_or(base, |(_, base)| base).generation.profile)?;
-    let needs_judge = !found.is_empty() || question.attachment.is_some();
+    let needs_judge = !found.is_empty() || question.attachment.is_some() || question.tools;
     let judge = Judge::new(searcher, profile, needs_judge, report.clone()).await;
 
     let mut sources: Vec<_> = found.into_iter().map(|(source, _)| source).collect();
@@ -71,16 +75,14 @@ pub async fn retrieve(
 async fn in_base<'a>(
     searcher: &Searcher,
     base: &'a Base,
-    question: &Question,
-    searched: &str,
+    request: &SearchRequest,
     report: &Report,
 ) -> Result<Vec<(Source, &'a Base)>> {
-    let (filter, top_k) = (question.filter.clone(), Some(question.top_k));
-    let request =
-        SearchRequest { query: searched.into(), filter, top_k, ..SearchRequest::default() };
-    let query = Query::new(request, &base.vocabulary, &searcher.settings.limits).await?;
+    let query = Query::new(request.clone(), &base.vocabulary, &searcher.settings.limits).await?;
     let found = searcher.find(base, &query, report).await?;
-    if !is_relevant(searched, &found, searcher.settings.profile(&base.generation.profile)?).await {
+    if !is_relevant(&request.query, &found, searcher.settings.profile(&base.generation.profile)?)
+        .await
+    {
         return Ok(Vec::new());
     }
     let mut sources = Vec::new();

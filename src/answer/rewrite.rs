@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::request::Question;
-use super::{carry_over, judge};
+use super::{carry_over, judge, prompt};
 use crate::cpu::{self, Urgency};
 use crate::error::{Code, Result};
 use crate::index::analyser;
@@ -99,12 +99,7 @@ async fn by_model(
     for _ in 0..2 {
         let (reply, counted) = chat.complete(&messages, &sampling, Urgency::Question).await?;
         usage.add(counted);
-        // A server that cannot force JSON may wrap it in a fence or a sentence.
-        let json =
-            reply.find('{').zip(reply.rfind('}')).and_then(|(start, end)| reply.get(start..=end));
-        if let Some(Rewritten { question: rewritten }) =
-            json.and_then(|json| serde_json::from_str(json).ok())
-        {
+        if let Some(Rewritten { question: rewritten }) = prompt::json_in(&reply) {
             return Ok(holds_up(&rewritten, &question.text, &conversation, lacks_subject)
                 .await
                 .then(|| rewritten.trim().to_owned()));

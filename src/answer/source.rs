@@ -25,6 +25,9 @@ pub struct Source {
     /// Where each of its chunks starts in its text, and that chunk's place.
     #[serde(skip)]
     pub pieces: Vec<(usize, Place)>,
+    /// Whether a tool worked it out from a table's rows.
+    #[serde(skip)]
+    pub is_computed: bool,
 }
 
 /// Where a source lies in the catalog.
@@ -39,7 +42,8 @@ pub struct Origin {
 
 impl Source {
     pub fn new(base: Option<String>, hit: Hit, context: String, origin: Option<Origin>) -> Self {
-        Self { n: 0, base, pieces: vec![(0, hit.place.clone())], hit, origin, context }
+        let pieces = vec![(0, hit.place.clone())];
+        Self { n: 0, base, pieces, hit, origin, context, is_computed: false }
     }
 
     /// `text` under the source's title and headings, as a model should read it.

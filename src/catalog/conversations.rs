@@ -1,14 +1,23 @@
-//! Stored conversations. Deleting a document takes its passages, and the answers that cite it, out of them.
+//! Stored conversations. Deleting a document takes its passages out of them, with the answers and tool calls that may repeat it.
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use super::sql::{Commit, from_json, now, rfc3339, to_json};
+use super::sql::{Commit, from_json, now, rfc3339, text, to_json};
 use super::{Catalog, bases};
 use crate::error::{Code, Result};
 
 const TITLE_CHARS: usize = 80;
+/// The fields of a tool call that can hold a document's text.
+const CALL_CONTENT: [&str; 2] = ["arguments", "result"];
+
+/// The conversations of one key in one base.
+#[derive(Clone)]
+pub struct Correspondent {
+    pub base_id: i64,
+    pub owner: String,
+}
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Conversation {
@@ -33,7 +42,10 @@ pub struct Turn {
     pub refused: bool,
     /// As in the answer.
     pub citations: Vec<Value>,
+    pub unsupported: Vec<String>,
     pub sources: Vec<Value>,
+    /// `arguments` and `result` are null once a document that the model read in this turn is deleted.
+    pub tool_calls: Vec<Value>,
     #[schema(format = DateTime)]
     created_at: String,
 }
@@ -41,14 +53,17 @@ pub struct Turn {
 pub struct NewTurn<'a> {
     pub question: &'a str,
     pub answer: &'a str,
+    pub unsupported: &'a [String],
     pub refused: bool,
     pub sources: Vec<TurnSource>,
+    pub tool_calls: Vec<Value>,
 }
 
 pub struct TurnSource {
     /// The row of its document.
     pub document_row: i64,
-    pub source: Value,
+    /// `None` for a document that the model read, but that is not among the answer's sources.
+    pub source: Option<Value>,
     pub citations: Vec<Value>,
     /// Whether the answer may repeat its text.
     pub is_used: bool,
@@ -60,31 +75,35 @@ impl Catalog {
     /// Starts the conversation if this is its first turn.
     pub async fn add_turn(
         &self,
-        base_id: i64,
+        with: &Correspondent,
         conversation: &str,
         turn: NewTurn<'_>,
     ) -> Result<()> {
         let mut tx = self.begin().await?;
         let conversation_id: Option<i64> = sqlx::query_scalar(
-            "INSERT INTO conversations (base_id, name, title, created_at, updated_at) SELECT id, $2, $3, $4, $4 FROM bases WHERE id = $1
+            "INSERT INTO conversations (base_id, name, title, created_at, updated_at, owner) SELECT id, $2, $3, $4, $4, $5 FROM bases WHERE id = $1
             ON CONFLICT (base_id, owner, name) DO UPDATE SET updated_at = excluded.updated_at RETURNING id",
         )
-        .bind(base_id)
-        .bind(conversation)
-        .bind(turn.question.chars().take(TITLE_CHARS).collect::<String>())
+        .bind(with.base_id)
+        .bind(text(conversation))
+        .bind(text(turn.question).chars().take(TITLE_CHARS).collect::<String>())
         .bind(now())
+        .bind(&with.owner)
         .fetch_optional(&mut *tx)
         .await?;
         let turn_id: i64 = sqlx::query_scalar(
-            "INSERT INTO turns (conversation_id, question, answer, refused, created_at) VALUES ($1, $2, $3, $4, $5) RETURNING id",
+            "INSERT INTO turns (conversation_id, question, answer, refused, created_at, unsupported)
+            VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
         )
         .bind(conversation_id.ok_or_else(bases::deleted_meanwhile)?)
-        .bind(turn.question)
-        .bind(turn.answer)
+        .bind(text(turn.question))
+        .bind(text(turn.answer))
         .bind(i64::from(turn.refused))
         .bind(now())
+        .bind(to_json(turn.unsupported)?)
         .fetch_one(&mut *tx)
         .await?;
+        let mut has_lost_document = false;
         for (number, source) in (1_i64..).zip(turn.sources) {
             let inserted = sqlx::query(
                 "INSERT INTO turn_sources (turn_id, number, document_id, source, citations, is_used)
@@ -93,18 +112,32 @@ impl Catalog {
             .bind(turn_id)
             .bind(number)
             .bind(source.document_row)
-            .bind(to_json(&source.source)?)
+            .bind(source.source.as_ref().map(to_json).transpose()?)
             .bind(to_json(&source.citations)?)
             .bind(i64::from(source.is_used))
             .execute(&mut *tx)
             .await?;
             // The document was deleted while the answer was being written.
+            has_lost_document |= inserted.rows_affected() == 0;
             if inserted.rows_affected() == 0 && source.is_used {
-                sqlx::query("UPDATE turns SET answer = NULL WHERE id = $1")
+                sqlx::query("UPDATE turns SET answer = NULL, unsupported = '[]' WHERE id = $1")
                     .bind(turn_id)
                     .execute(&mut *tx)
                     .await?;
             }
+        }
+        for (number, mut call) in (1_i64..).zip(turn.tool_calls) {
+            let content: Map<_, _> =
+                CALL_CONTENT.iter().map(|field| (field.to_string(), call[field].take())).collect();
+            sqlx::query(
+                "INSERT INTO turn_calls (turn_id, number, outline, content) VALUES ($1, $2, $3, $4)",
+            )
+            .bind(turn_id)
+            .bind(number)
+            .bind(to_json(&call)?)
+            .bind((!has_lost_document).then(|| to_json(&content)).transpose()?)
+            .execute(&mut *tx)
+            .await?;
         }
         Ok(tx.commit().await?)
     }
@@ -112,23 +145,34 @@ impl Catalog {
     /// Newest first, from below the row `before`.
     pub async fn conversations(
         &self,
-        base_id: i64,
+        with: &Correspondent,
         before: i64,
         limit: i64,
     ) -> Result<Vec<Conversation>> {
         let select = sqlx::query_as(
-            "SELECT id, name, title, created_at, updated_at FROM conversations WHERE base_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3",
+            "SELECT id, name, title, created_at, updated_at FROM conversations WHERE base_id = $1 AND owner = $2 AND id < $3
+            ORDER BY id DESC LIMIT $4",
         );
-        let rows: Vec<ConversationRow> =
-            select.bind(base_id).bind(before).bind(limit).fetch_all(&self.readers).await?;
+        let rows: Vec<ConversationRow> = select
+            .bind(with.base_id)
+            .bind(&with.owner)
+            .bind(before)
+            .bind(limit)
+            .fetch_all(&self.readers)
+            .await?;
         Ok(rows.into_iter().map(read_conversation).collect())
     }
 
-    pub async fn conversation(&self, base_id: i64, name: &str) -> Result<Conversation> {
+    pub async fn conversation(&self, with: &Correspondent, name: &str) -> Result<Conversation> {
         let select = sqlx::query_as(
-            "SELECT id, name, title, created_at, updated_at FROM conversations WHERE base_id = $1 AND name = $2",
+            "SELECT id, name, title, created_at, updated_at FROM conversations WHERE base_id = $1 AND owner = $2 AND name = $3",
         );
-        let row = select.bind(base_id).bind(name).fetch_optional(&self.readers).await?;
+        let row = select
+            .bind(with.base_id)
+            .bind(&with.owner)
+            .bind(text(name))
+            .fetch_optional(&self.readers)
+            .await?;
         row.map(read_conversation).ok_or_else(|| {
             Code::ConversationNotFound.because(format!("this base has no conversation `{name}`"))
         })
@@ -150,16 +194,17 @@ impl Catalog {
         limit: i64,
     ) -> Result<Vec<Turn>> {
         let select = sqlx::query_as(
-            "SELECT id, question, answer, refused, created_at FROM turns WHERE conversation_id = $1 AND id > $2 ORDER BY id LIMIT $3",
+            "SELECT id, question, answer, unsupported, refused, created_at FROM turns WHERE conversation_id = $1 AND id > $2
+            ORDER BY id LIMIT $3",
         );
-        let rows: Vec<(i64, String, Option<String>, i64, i64)> = select
+        let rows: Vec<(i64, String, Option<String>, String, i64, i64)> = select
             .bind(conversation.row_id)
             .bind(after)
             .bind(limit)
             .fetch_all(&self.readers)
             .await?;
         let mut turns = Vec::with_capacity(rows.len());
-        for (row_id, question, answer, refused, created_at) in rows {
+        for (row_id, question, answer, unsupported, refused, created_at) in rows {
             let (citations, sources, created_at) = (Vec::new(), Vec::new(), rfc3339(created_at));
             let mut turn = Turn {
                 row_id,
@@ -167,11 +212,13 @@ impl Catalog {
                 answer,
                 refused: refused != 0,
                 citations,
+                unsupported: from_json(&unsupported)?,
                 sources,
+                tool_calls: self.calls_of_turn(row_id).await?,
                 created_at,
             };
             let select = sqlx::query_as(
-                "SELECT source, citations FROM turn_sources WHERE turn_id = $1 ORDER BY number",
+                "SELECT source, citations FROM turn_sources WHERE turn_id = $1 AND source IS NOT NULL ORDER BY number",
             );
             let sources: Vec<(String, String)> =
                 select.bind(row_id).fetch_all(&self.readers).await?;
@@ -188,19 +235,38 @@ impl Catalog {
         Ok(turns)
     }
 
+    async fn calls_of_turn(&self, turn_id: i64) -> Result<Vec<Value>> {
+        let select = sqlx::query_as(
+            "SELECT outline, content FROM turn_calls WHERE turn_id = $1 ORDER BY number",
+        );
+        let rows: Vec<(String, Option<String>)> =
+            select.bind(turn_id).fetch_all(&self.readers).await?;
+        let whole = |(outline, content): (String, Option<String>)| {
+            let mut call: Map<String, Value> = from_json(&outline)?;
+            call.extend(from_json::<Map<_, _>>(content.as_deref().unwrap_or("{}"))?);
+            Ok(Value::Object(call))
+        };
+        rows.into_iter().map(whole).collect()
+    }
+
     /// The questions and answers of a conversation's latest turns, oldest first. None if it has not begun.
     pub async fn latest_turns(
         &self,
-        base_id: i64,
+        with: &Correspondent,
         name: &str,
         limit: i64,
     ) -> Result<Vec<(String, Option<String>)>> {
         let select = sqlx::query_as(
             "SELECT t.question, t.answer FROM conversations c JOIN turns t ON t.conversation_id = c.id
-            WHERE c.base_id = $1 AND c.name = $2 ORDER BY t.id DESC LIMIT $3",
+            WHERE c.base_id = $1 AND c.owner = $2 AND c.name = $3 ORDER BY t.id DESC LIMIT $4",
         );
-        let mut turns =
-            select.bind(base_id).bind(name).bind(limit).fetch_all(&self.readers).await?;
+        let mut turns = select
+            .bind(with.base_id)
+            .bind(&with.owner)
+            .bind(text(name))
+            .bind(limit)
+            .fetch_all(&self.readers)
+            .await?;
         turns.reverse();
         Ok(turns)
     }

@@ -34,6 +34,8 @@ pub struct ChatSpec {
     /// Prompt and answer together.
     pub context_tokens: Option<usize>,
     pub thinking: Thinking,
+    /// Whether the model has tool calls of its own. If not, it is asked for them in JSON; by default, once its server says so.
+    pub native_tools: Option<bool>,
     /// How long Ollama keeps the model loaded, such as `30m`.
     pub keep_alive: Option<String>,
     /// For a whole reply, or for the next piece of a streamed one.

@@ -25,6 +25,10 @@ impl Settings {
                 continue;
             };
             let value = value.into_string().map_err(|_| anyhow!("{name} is not valid UTF-8"))?;
+            ensure!(
+                !name.replace('_', "").to_uppercase().starts_with("LOREBASEMCPSERVERS"),
+                "unset {name}: MCP servers are programs to run, so only the settings file can name them"
+            );
             if name != "LOREBASE_CONFIG" && !value.is_empty() {
                 sources = sources.merge(Variable { name: name.to_owned(), value });
             }
@@ -101,6 +105,10 @@ impl Settings {
             self.api_key.as_ref().is_none_or(|key| !key.expose().is_empty()),
             "`api_key` is empty"
         );
+        self.tools.check()?;
+        for (name, server) in &self.mcp_servers {
+            server.check().with_context(|| format!("in `mcpServers.{name}`"))?;
+        }
         for (name, profile) in &self.profiles {
             check_profile(profile).with_context(|| format!("in `profiles.{name}`"))?;
         }

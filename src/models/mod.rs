@@ -15,7 +15,7 @@ mod rerank;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use chat::{Chat, ChatError, Chats, Message, Role, Sampling, Usage, without_reasoning};
+pub use chat::{Call, Chat, ChatError, Chats, Message, Role, Sampling, Usage, without_reasoning};
 pub use embedding::EmbeddingModel;
 pub use media::{Transcriber, Vision};
 pub use rerank::RerankModel;

@@ -5,9 +5,9 @@ use serde::Serialize;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use utoipa::ToSchema;
 
-use super::{Paging, Session};
-use crate::answer::{Answer, Answering, AskRequest, Event};
-use crate::catalog::{Conversation, Turn};
+use super::{Level, Paging, Session};
+use crate::answer::{Answer, Answering, AskRequest, Asker, Event};
+use crate::catalog::{Conversation, Correspondent, Turn};
 use crate::error::{Code, Result};
 
 const MAX_BASES: usize = 16;
@@ -65,19 +65,19 @@ impl Session {
     }
 
     pub async fn conversations(&self, base: &str, paging: Paging) -> Result<ConversationPage> {
-        let (base, (before, limit)) = (self.0.catalog.base(base).await?, paging.window()?);
+        let (with, (before, limit)) = (self.correspondent(base).await?, paging.window()?);
         let mut conversations = self
             .0
             .catalog
-            .conversations(base.id, if before == 0 { i64::MAX } else { before }, limit)
+            .conversations(&with, if before == 0 { i64::MAX } else { before }, limit)
             .await?;
         let next_cursor = paging.cut(&mut conversations, |conversation| conversation.row_id);
         Ok(ConversationPage { conversations, next_cursor })
     }
 
     pub async fn conversation(&self, base: &str, id: &str, paging: Paging) -> Result<Transcript> {
-        let (base, (after, limit)) = (self.0.catalog.base(base).await?, paging.window()?);
-        let conversation = self.0.catalog.conversation(base.id, id).await?;
+        let (with, (after, limit)) = (self.correspondent(base).await?, paging.window()?);
+        let conversation = self.0.catalog.conversation(&with, id).await?;
         let mut turns = self.0.catalog.turns(&conversation, after, limit).await?;
         let next_cursor = paging.cut(&mut turns, |turn| turn.row_id);
         Ok(Transcript { conversation, turns, next_cursor })
@@ -85,8 +85,14 @@ impl Session {
 
     pub async fn delete_conversation(&self, base: &str, id: &str) -> Result<()> {
         let conversation =
-            self.0.catalog.conversation(self.0.catalog.base(base).await?.id, id).await?;
+            self.0.catalog.conversation(&self.correspondent(base).await?, id).await?;
         self.0.catalog.delete_conversation(&conversation).await
+    }
+
+    /// A key that may ask may also read and delete what its questions left.
+    async fn correspondent(&self, base: &str) -> Result<Correspondent> {
+        let base_id = self.open(base, Level::Read).await?.id;
+        Ok(Correspondent { base_id, owner: self.owner().into() })
     }
 
     async fn begin_answer(
@@ -94,9 +100,9 @@ impl Session {
         base: &str,
         mut request: AskRequest,
     ) -> Result<(Answering, OwnedSemaphorePermit)> {
+        let base = self.open(base, Level::Read).await?;
         let admitted = self.admit()?;
-        let (base, mut names) =
-            (self.0.catalog.base(base).await?, request.bases.take().unwrap_or_default());
+        let mut names = request.bases.take().unwrap_or_default();
         names.sort();
         names.dedup();
         if names.len() > MAX_BASES {
@@ -106,8 +112,11 @@ impl Session {
         }
         let mut others = Vec::new();
         for name in names.iter().filter(|name| **name != base.name) {
-            others.push(self.0.catalog.base(name).await?);
+            others.push(self.open(name, Level::Read).await?);
         }
-        Ok((Answering::begin(self.0.searcher.clone(), others, base, request).await?, admitted))
+        let (owner, scope) = (self.owner().into(), self.scope().cloned());
+        let asker = Asker { base, others, owner, scope };
+        let (searcher, tools) = (self.0.searcher.clone(), self.0.tools.clone());
+        Ok((Answering::begin(searcher, tools, asker, request).await?, admitted))
     }
 }

@@ -8,11 +8,13 @@ use crate::answer::check_templates;
 use crate::catalog::{AnswerSettings, Base, Chunking, Counts, Templates, Vocabulary};
 use crate::config::{DEFAULT_CHAT, DEFAULT_PROFILE};
 use crate::error::{Code, Result};
+use crate::tools;
 
 const DEFAULT_BASE: &str = "default";
 const MAX_NAME_CHARS: usize = 64;
 const MAX_PHRASES: usize = 10_000;
 const MAX_PHRASE_CHARS: usize = 100;
+const MAX_ALLOWED_TOOLS: usize = 1_000;
 
 #[derive(Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -27,6 +29,8 @@ pub struct NewBase {
     pub dictionary: Option<Vec<String>>,
     pub chat_model: Option<String>,
     pub strict: Option<bool>,
+    pub tools: Option<bool>,
+    pub allowed_tools: Option<Vec<String>>,
     pub prompt: Option<Templates>,
 }
 
@@ -46,6 +50,11 @@ pub struct BaseEdit {
     chat_model: Option<String>,
     /// Whether answers leave out sentences that no source supports.
     strict: Option<bool>,
+    /// Whether answers may use tools, unless a request says otherwise.
+    tools: Option<bool>,
+    /// Names of tools, and patterns that end in `*`, which admit only read-only tools. `["*"]` by default.
+    /// Only an administrator of every base may change it.
+    allowed_tools: Option<Vec<String>>,
     /// Replaces all of the base's own parts of the prompt.
     prompt: Option<Templates>,
 }
@@ -63,6 +72,8 @@ pub struct BaseView {
     dictionary: Vec<String>,
     chat_model: String,
     strict: bool,
+    tools: bool,
+    allowed_tools: Vec<String>,
     prompt: Templates,
     #[schema(format = DateTime)]
     pub created_at: String,
@@ -85,6 +96,8 @@ impl Session {
             dictionary,
             chat_model,
             strict,
+            tools,
+            allowed_tools,
             prompt,
         } = new;
         check_name(&name)?;
@@ -98,6 +111,8 @@ impl Session {
             dictionary,
             chat_model,
             strict,
+            tools,
+            allowed_tools,
             prompt,
         };
         let answering = self.answering(&edit, AnswerSettings::default())?;
@@ -148,6 +163,13 @@ impl Session {
         let picked = edit.chat_model.as_deref().filter(|name| *name != DEFAULT_CHAT);
         picked.map(|name| self.0.searcher.models.chats.get(name)).transpose()?;
         edit.prompt.as_ref().map(check_templates).transpose()?;
+        if let Some(patterns) =
+            edit.allowed_tools.as_ref().filter(|new| **new != before.allowed_tools)
+        {
+            // Tools act with the service's own keys, so no tenant may widen its list.
+            self.administer()?;
+            check_allowed_tools(patterns)?;
+        }
         Ok(AnswerSettings {
             chat_model: if edit.chat_model.is_some() {
                 picked.map(String::from)
@@ -155,6 +177,8 @@ impl Session {
                 before.chat_model
             },
             strict: edit.strict.unwrap_or(before.strict),
+            tools: edit.tools.unwrap_or(before.tools),
+            allowed_tools: edit.allowed_tools.clone().unwrap_or(before.allowed_tools),
             prompt: edit.prompt.clone().unwrap_or(before.prompt),
         })
     }
@@ -172,6 +196,8 @@ impl Session {
             dictionary: base.vocabulary.dictionary,
             chat_model: base.answering.chat_model.unwrap_or_else(|| DEFAULT_CHAT.into()),
             strict: base.answering.strict,
+            tools: base.answering.tools,
+            allowed_tools: base.answering.allowed_tools,
             prompt: base.answering.prompt,
             created_at: base.created_at,
         })
@@ -182,10 +208,7 @@ impl BaseEdit {
     fn apply(self, chunking: Chunking, vocabulary: Vocabulary) -> Result<(Chunking, Vocabulary)> {
         let tokens = self.chunk_tokens.unwrap_or(chunking.tokens);
         let overlap = self.chunk_overlap.unwrap_or(chunking.overlap);
-        if !(32..=8192).contains(&tokens) || overlap > tokens / 2 {
-            let detail = "`chunk_tokens` must be between 32 and 8192, and `chunk_overlap` at most half of it";
-            return Err(Code::InvalidRequest.because(detail));
-        }
+        let chunking = Chunking::new(tokens, overlap)?;
         let synonyms = self.synonyms.unwrap_or(vocabulary.synonyms);
         let dictionary = self.dictionary.unwrap_or(vocabulary.dictionary);
         let phrases = || synonyms.iter().flatten().chain(&dictionary);
@@ -202,8 +225,18 @@ impl BaseEdit {
             );
             return Err(Code::InvalidRequest.because(detail));
         }
-        Ok((Chunking { tokens, overlap }, Vocabulary { synonyms, dictionary }))
+        Ok((chunking, Vocabulary { synonyms, dictionary }))
     }
+}
+
+/// A name need not exist yet, since its server may be down.
+fn check_allowed_tools(patterns: &[String]) -> Result<()> {
+    if patterns.len() <= MAX_ALLOWED_TOOLS && patterns.iter().all(|one| tools::is_pattern(one)) {
+        return Ok(());
+    }
+    Err(Code::InvalidRequest.because(format!(
+        "`allowed_tools` holds up to {MAX_ALLOWED_TOOLS} names as GET /api/v1/tools lists them, or their beginnings followed by `*`"
+    )))
 }
 
 pub(super) fn check_name(name: &str) -> Result<()> {

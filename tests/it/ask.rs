@@ -122,3 +122,15 @@ async fn a_chat_model_that_fails_leaves_the_extractive_answer() {
             && !format!("{reply}{}", server.log()).contains("sk-1")
     );
 }
+
+#[tokio::test]
+async fn a_reply_that_ignores_the_passages_gives_way_to_the_extractive_answer() {
+    let chat = Double::chat("I am a helpful assistant.").await;
+    let server = with_chat(&chat).await;
+    let reply = server.base("english").ask("How long do refunds take?").await;
+    assert_cited(&reply);
+    assert_eq!(
+        [&reply["mode"], &reply["degraded"], &reply["unsupported"]],
+        [&json!("extractive"), &json!(["chat"]), &json!(["I am a helpful assistant."])]
+    );
+}

@@ -75,6 +75,10 @@ async fn ollama_answers_with_a_citation_natively_and_through_v1() {
             );
             assert!(answer["usage"]["prompt_tokens"].as_u64() > Some(50), "{answer}");
         }
+        // Its template knows no tools, so Ollama refuses them, and the calls are asked for in JSON.
+        base.patch(json!({ "tools": true, "allowed_tools": ["calc_math"] })).await;
+        let answer = base.ask("What is 128 * 56?").await;
+        assert_eq!(answer["tool_calls"][0]["name"], "calc_math", "{answer}");
     }
     // Unlike a kill, this lets it stop its model runner.
     Server::signal(serving.0.id(), "TERM");

@@ -22,7 +22,7 @@ async fn add_long_policies(base: &Base<'_>) {
 #[tokio::test]
 async fn old_turns_give_way_first_then_the_lowest_passages_and_ollama_is_told_the_context() {
     let chat = Double::start(|_| {
-        Json(json!({ "message": { "content": "Two weeks." }, "done": true })).into_response()
+        Json(json!({ "message": { "content": "Two weeks [1]." }, "done": true })).into_response()
     })
     .await;
     let server = Server::with_chat(&chat.url, "preset = 'ollama'\ncontext_tokens = 2400").await;
@@ -61,7 +61,7 @@ async fn old_turns_give_way_first_then_the_lowest_passages_and_ollama_is_told_th
 #[tokio::test]
 async fn a_server_with_less_room_than_its_settings_say_gets_a_shorter_prompt() {
     let chat = Double::start(|call| match call.body["messages"].to_string().len() {
-        ..3_000 => completion("Two weeks."),
+        ..3_000 => completion("Two weeks [1]."),
         _ => (StatusCode::BAD_REQUEST, "This model's maximum context length is 800 tokens")
             .into_response(),
     })

@@ -1,5 +1,6 @@
 //! Chat models, behind OpenAI's protocol or Ollama's.
 
+mod calls;
 mod lines;
 mod ollama;
 mod openai;
@@ -7,9 +8,10 @@ mod reasoning;
 mod registry;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 
+pub use calls::Call;
 pub use reasoning::without_reasoning;
 pub use registry::Chats;
 
@@ -17,6 +19,7 @@ use super::remote::{Endpoint, Failure};
 use crate::config::{ChatSpec, Preset, Thinking};
 use crate::cpu::Urgency;
 use crate::error::{Code, Error, Result};
+use calls::Calls;
 use lines::Lines;
 use reasoning::Reasoning;
 
@@ -30,6 +33,9 @@ const OVERFLOW_SIGNS: &[&str] = &[
     "range of input length",
     "exceeds max length",
 ];
+/// What Ollama, vLLM and llama.cpp say when a model cannot be given tools.
+const NO_TOOLS_SIGNS: &[&str] =
+    &["does not support tools", "--enable-auto-tool-choice", "requires --jinja"];
 /// A server that ignores the output cap is cut off here.
 const MAX_REPLY_BYTES: usize = 1 << 20;
 
@@ -47,6 +53,12 @@ pub struct Message {
     /// As `data:` addresses.
     #[serde(skip)]
     pub images: Vec<String>,
+    /// The calls that the assistant made, or the one call that a tool's message answers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Call>,
+    /// What the assistant thought before its calls. Some servers insist on getting it back.
+    #[serde(skip)]
+    pub reasoning: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize, ToSchema)]
@@ -55,6 +67,7 @@ pub enum Role {
     System,
     User,
     Assistant,
+    Tool,
 }
 
 /// How to sample one reply. What is unset follows the model's settings.
@@ -65,6 +78,8 @@ pub struct Sampling {
     pub max_tokens: Option<usize>,
     /// A JSON Schema that the reply is held to, where the server can do that.
     pub schema: Option<Value>,
+    /// The tools that the model may call, each as `{name, description, parameters}`.
+    pub tools: Vec<Value>,
 }
 
 /// Tokens as the chat model counted them, or zeros.
@@ -78,6 +93,8 @@ pub struct Usage {
 pub enum ChatError {
     /// The prompt did not fit the server's context.
     Overflow(Error),
+    /// The model has no tool calls of its own.
+    NoTools(Error),
     Other(Error),
 }
 
@@ -87,6 +104,10 @@ struct Piece {
     text: String,
     /// Whether the server keeps reasoning in a field of its own.
     has_reasoning: bool,
+    /// The reasoning that has to be sent back with tool calls.
+    thoughts: String,
+    /// Whole tool calls, or parts of them.
+    calls: Vec<Value>,
     finish: Option<String>,
     usage: Option<Usage>,
 }
@@ -98,13 +119,16 @@ pub struct Reply<'a> {
     stream: Option<reqwest::Response>,
     lines: Lines,
     reasoning: Reasoning,
+    thoughts: String,
+    calls: Calls,
     finish: Option<String>,
     pub usage: Usage,
 }
 
 impl Message {
     pub fn new(role: Role, content: impl Into<String>) -> Self {
-        Self { role, content: content.into(), images: Vec::new() }
+        let (images, calls, reasoning) = Default::default();
+        Self { role, content: content.into(), images, calls, reasoning }
     }
 }
 
@@ -127,7 +151,9 @@ impl Usage {
 }
 
 impl From<ChatError> for Error {
-    fn from((ChatError::Overflow(error) | ChatError::Other(error)): ChatError) -> Self {
+    fn from(failure: ChatError) -> Self {
+        let (ChatError::Overflow(error) | ChatError::NoTools(error) | ChatError::Other(error)) =
+            failure;
         error
     }
 }
@@ -187,18 +213,24 @@ impl Chat {
             temperature: sampling.temperature.or(self.spec.temperature),
             top_p: sampling.top_p.or(self.spec.top_p),
             max_tokens: Some(self.max_tokens(sampling)),
-            schema: sampling.schema.clone(),
+            ..sampling.clone()
         };
         // Some of DashScope's models think only in a stream.
         let must_stream = self.preset == Preset::Dashscope && self.spec.thinking != Thinking::Off;
         let body = if self.preset == Preset::Ollama { ollama::request } else { openai::request };
-        let body = body(self, messages, &sampling, is_streamed || must_stream);
+        let mut body = body(self, messages, &sampling, is_streamed || must_stream);
+        if !sampling.tools.is_empty() {
+            let declared = |tool| json!({ "type": "function", "function": tool });
+            body["tools"] = sampling.tools.iter().map(declared).collect();
+        }
         let reasoning = Reasoning::new(self.spec.thinking == Thinking::Always);
         let mut reply = Reply {
             chat: self,
             stream: None,
             lines: Lines::default(),
             reasoning,
+            thoughts: String::new(),
+            calls: Calls::default(),
             finish: None,
             usage: Usage::default(),
         };
@@ -225,6 +257,11 @@ impl Chat {
                 self.endpoint.error("has no room for the prompt; lower its `context_tokens`"),
             );
         }
+        if NO_TOOLS_SIGNS.iter().any(|sign| said.contains(sign)) {
+            return ChatError::NoTools(
+                self.endpoint.error("has no tool calls of its own; unset its `native_tools`"),
+            );
+        }
         ChatError::Other(error)
     }
 
@@ -248,7 +285,8 @@ impl Reply<'_> {
                     None => {}
                 }
             }
-            if self.lines.pending() + self.reasoning.received() > MAX_REPLY_BYTES {
+            let beside_text = self.thoughts.len() + self.calls.received();
+            if self.lines.pending() + self.reasoning.received() + beside_text > MAX_REPLY_BYTES {
                 return Err(self.chat.failed("sent too long a reply"));
             }
             if is_over {
@@ -266,6 +304,13 @@ impl Reply<'_> {
     /// All of the answer so far. It can differ from what was streamed, if a lone closing tag came later.
     pub fn text(&self) -> String {
         self.reasoning.answer(self.was_cut()).trim().to_owned()
+    }
+
+    /// The whole reply as the next message of the conversation, if it calls tools.
+    pub fn calling(&self) -> Option<Message> {
+        let (calls, reasoning) = (self.calls.whole(), self.thoughts.clone());
+        let said = Message::new(Role::Assistant, self.text());
+        (!calls.is_empty()).then_some(Message { calls, reasoning, ..said })
     }
 
     /// Whether it ran into the output cap.
@@ -287,7 +332,8 @@ impl Reply<'_> {
         } else {
             openai::piece(&event)
         };
-        let Piece { text, has_reasoning, finish, usage } = piece.ok_or_else(other_shape)?;
+        let Piece { text, has_reasoning, thoughts, calls, finish, usage } =
+            piece.ok_or_else(other_shape)?;
         match finish.as_deref() {
             Some("abort" | "error" | "network_error") => {
                 return Err(self.chat.failed("broke off its reply"));
@@ -298,6 +344,8 @@ impl Reply<'_> {
             _ => {}
         }
         self.reasoning.push(&text, has_reasoning);
+        self.thoughts += &thoughts;
+        calls.iter().for_each(|call| self.calls.push(call));
         self.finish = finish.or(self.finish.take());
         self.usage = usage.unwrap_or(self.usage);
         Ok(())

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Chat, Message, Piece, Sampling, Usage};
+use super::{Chat, Message, Piece, Role, Sampling, Usage};
 use crate::config::Thinking;
 
 const KEEP_ALIVE: &str = "30m";
@@ -35,10 +35,23 @@ pub fn request(chat: &Chat, messages: &[Message], sampling: &Sampling, is_stream
     body
 }
 
-fn message(Message { role, content, images }: &Message) -> Value {
+fn message(Message { role, content, images, calls, reasoning }: &Message) -> Value {
     let mut message = json!({ "role": role, "content": content });
     if !images.is_empty() {
         message["images"] = images.iter().filter_map(|url| Some(url.split_once(',')?.1)).collect();
+    }
+    match (role, &calls[..]) {
+        (_, []) => {}
+        (Role::Tool, [call, ..]) => {
+            (message["tool_name"], message["tool_call_id"]) = (json!(call.name), json!(call.id));
+        }
+        _ => {
+            let made = calls.iter().map(|call| {
+                let function = json!({ "name": call.name, "arguments": call.object() });
+                json!({ "id": call.id, "function": function })
+            });
+            (message["tool_calls"], message["thinking"]) = (made.collect(), json!(reasoning));
+        }
     }
     message
 }
@@ -48,6 +61,8 @@ pub fn piece(event: &Value) -> Option<Piece> {
     (is_done || event["message"].is_object()).then(|| Piece {
         text: event["message"]["content"].as_str().unwrap_or_default().into(),
         has_reasoning: event["message"]["thinking"].as_str().is_some_and(|text| !text.is_empty()),
+        thoughts: event["message"]["thinking"].as_str().unwrap_or_default().into(),
+        calls: event["message"]["tool_calls"].as_array().cloned().unwrap_or_default(),
         finish: is_done.then(|| event["done_reason"].as_str().unwrap_or("stop").into()),
         usage: is_done.then(|| Usage::new(&event["prompt_eval_count"], &event["eval_count"])),
     })

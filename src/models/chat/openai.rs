@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Chat, Message, Piece, Sampling, Usage};
+use super::{Chat, Message, Piece, Role, Sampling, Usage};
 use crate::config::{Preset, Thinking};
 
 pub fn request(chat: &Chat, messages: &[Message], sampling: &Sampling, is_streamed: bool) -> Value {
@@ -49,7 +49,22 @@ pub fn request(chat: &Chat, messages: &[Message], sampling: &Sampling, is_stream
     body
 }
 
-fn message(Message { role, content, images }: &Message, preset: Preset) -> Value {
+fn message(Message { role, content, images, calls, reasoning }: &Message, preset: Preset) -> Value {
+    if let (Role::Tool, [call, ..]) = (role, &calls[..]) {
+        return json!({ "role": role, "content": content, "tool_call_id": call.id });
+    }
+    if !calls.is_empty() {
+        let made = calls.iter().map(|call| {
+            let function = json!({ "name": call.name, "arguments": call.object().to_string() });
+            json!({ "id": call.id, "type": "function", "function": function })
+        });
+        let mut message =
+            json!({ "role": role, "content": content, "tool_calls": made.collect::<Value>() });
+        if !reasoning.is_empty() {
+            message["reasoning_content"] = json!(reasoning);
+        }
+        return message;
+    }
     if images.is_empty() {
         return json!({ "role": role, "content": content });
     }
@@ -79,6 +94,8 @@ pub fn piece(event: &Value) -> Option<Piece> {
     Some(Piece {
         text: message["content"].as_str().unwrap_or_default().into(),
         has_reasoning: is_text(&message["reasoning_content"]) || is_text(&message["reasoning"]),
+        thoughts: message["reasoning_content"].as_str().unwrap_or_default().into(),
+        calls: message["tool_calls"].as_array().cloned().unwrap_or_default(),
         finish: choice["finish_reason"]
             .as_str()
             .filter(|reason| !reason.is_empty())
@@ -89,7 +106,6 @@ pub fn piece(event: &Value) -> Option<Piece> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Role;
     use super::*;
     use crate::config::ChatSpec;
 

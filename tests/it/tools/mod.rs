@@ -1,1 +1,10 @@
-//! SCAFFOLD
+//! Tools, driven by a double of a chat model that follows a script.
+
+mod choosing;
+mod documents;
+mod http;
+mod keys;
+mod mcp;
+mod rounds;
+mod script;
+mod skills;

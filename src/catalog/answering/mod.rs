@@ -1,15 +1,34 @@
 //! The settings by which a base answers.
 
+mod live;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use live::LiveDocument;
+
 /// How a base answers, unless a request says otherwise.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct AnswerSettings {
     pub chat_model: Option<String>,
     pub strict: bool,
+    pub tools: bool,
+    /// Names of tools, and patterns that end in `*`.
+    pub allowed_tools: Vec<String>,
     pub prompt: Templates,
+}
+
+impl Default for AnswerSettings {
+    fn default() -> Self {
+        Self {
+            chat_model: None,
+            strict: false,
+            tools: false,
+            allowed_tools: vec!["*".into()],
+            prompt: Templates::default(),
+        }
+    }
 }
 
 /// Parts of the prompt, with `{{base}}`, `{{date}}`, `{{language}}` and `{{question}}`. Null keeps the built-in part.
@@ -18,6 +37,10 @@ pub struct AnswerSettings {
 pub struct Templates {
     pub role: Option<String>,
     pub workflow: Option<String>,
+    /// How to use tools; only with tools on.
+    pub tools: Option<String>,
+    /// What leads into the list of skills.
+    pub skills: Option<String>,
     pub examples: Option<String>,
     pub guardrails: Option<String>,
     /// What follows the passages.

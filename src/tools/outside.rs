@@ -1,0 +1,78 @@
+//! What HTTP tools and MCP servers share: secrets from the environment, and a client that stays on its host.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::redirect::Policy;
+use reqwest::{Client, ClientBuilder};
+use url::{Host, Url};
+
+use super::Fault;
+use crate::config::Secret;
+
+/// A shorter value is no key, and would be found in results by chance.
+const SHORTEST_SECRET: usize = 8;
+
+/// The values that were taken from the environment.
+#[derive(Clone, Default)]
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    /// The setting with each `${VARIABLE}` replaced.
+    pub fn expand(&mut self, setting: &Secret) -> Result<String, Fault> {
+        let (mut expanded, mut rest) = (String::new(), setting.expose());
+        while let Some((before, after)) = rest.split_once("${") {
+            let (name, after) = after.split_once('}').ok_or("a `${` has no `}`")?;
+            let value = std::env::var(name)
+                .map_err(|_| Fault(format!("set the environment variable {name}")))?;
+            expanded.extend([before, &value]);
+            self.0.push(value);
+            rest = after;
+        }
+        Ok(expanded + rest)
+    }
+
+    pub fn headers(&mut self, settings: &BTreeMap<String, Secret>) -> Result<HeaderMap, Fault> {
+        let mut headers = HeaderMap::new();
+        for (name, value) in settings {
+            let header = HeaderName::try_from(name)
+                .ok()
+                .zip(HeaderValue::try_from(self.expand(value)?).ok());
+            let (name, value) =
+                header.ok_or_else(|| Fault(format!("`{name}` is not a valid header")))?;
+            headers.insert(name, value);
+        }
+        Ok(headers)
+    }
+
+    /// A server may repeat its key, above all when it refuses it.
+    pub fn hide(&self, text: String) -> String {
+        let secrets = self.0.iter().filter(|secret| secret.len() >= SHORTEST_SECRET);
+        secrets.fold(text, |text, secret| text.replace(secret, "(hidden)"))
+    }
+}
+
+pub fn address(text: &str) -> Result<Url, Fault> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or("`url` must be an address that starts with http:// or https://".into())
+}
+
+/// Follows no redirect, which would take headers and arguments elsewhere, and uses no proxy for this machine.
+pub fn client_for(url: &Url) -> Result<Client, Fault> {
+    fn build(start: fn() -> ClientBuilder) -> Option<Client> {
+        let agent = concat!("lorebase/", env!("CARGO_PKG_VERSION"));
+        let builder = || start().redirect(Policy::none()).user_agent(agent);
+        builder().build().or_else(|_| builder().tls_certs_only([]).build()).ok()
+    }
+    static DIRECT: LazyLock<Option<Client>> =
+        LazyLock::new(|| build(|| Client::builder().no_proxy()));
+    static PROXIED: LazyLock<Option<Client>> = LazyLock::new(|| build(Client::builder));
+    let is_local = match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    };
+    let client = if is_local { DIRECT.clone() } else { PROXIED.clone() };
+    client.ok_or("no HTTP client could be made".into())
+}
