@@ -225,13 +225,16 @@ impl Run<'_> {
     }
 
     async fn wait_for_pending(&mut self) -> Result<()> {
+        if self.pending.is_empty() {
+            return Ok(());
+        }
         let (pending, started) = (std::mem::take(&mut self.pending), Instant::now());
         let mut row_ids: Vec<i64> = pending.values().map(|(row_id, _)| *row_id).collect();
         row_ids.sort_unstable();
+        let total = row_ids.len();
         for (number, batch) in row_ids.chunks(BATCH).enumerate() {
-            let progress = progress("indexing", number * BATCH, row_ids.len(), started);
             if number == 0 || self.last_report.elapsed() >= REPORT_INTERVAL {
-                self.save(&progress).await?;
+                self.save(&progress("indexing", number * BATCH, total, started)).await?;
             }
             self.indexer.wait_for(batch).await?;
             for (id, error) in self.indexer.catalog.failures_among(batch).await? {
@@ -241,7 +244,7 @@ impl Run<'_> {
                 self.report.note(&id, Outcome::Failed, Some(error.into()));
             }
         }
-        Ok(())
+        self.save(&progress("indexing", total, total, started)).await
     }
 
     async fn remove(&mut self, gone: &[String]) -> Result<()> {

@@ -3,7 +3,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 
 use super::*;
-use crate::support::eventually;
+use crate::support::{Postgres, eventually};
 
 const EVERY_SECOND: &str = "* * * * * *";
 
@@ -109,4 +109,21 @@ async fn the_time_zone_counts_and_a_wrong_schedule_is_refused() {
         assert!(detail.contains(cause), "{detail}");
     }
     assert_eq!(get(&base, "schedule").await["cron"], "30 2 * * *");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL; .ci/run provides it"]
+async fn a_schedule_fires_once_across_replicas() {
+    let database = Postgres::database().await;
+    let environment = [("LOREBASE_DATABASE_URL", &*database)];
+    let (one, two) = tokio::join!(Server::with("", &environment), Server::with("", &environment));
+    let base = one.base("default");
+    put(&base, "schedule", json!({ "cron": "*/2 * * * * *" })).await.expect(200);
+    eventually("there are four runs", async || runs(&two.base("default")).await.len() >= 4).await;
+    delete(&base, "schedule").await.expect(204);
+    let runs = runs(&base).await;
+    // A run may be queued late, in the slot of the next, but none comes before its own.
+    let slots = |run: &Value| time(&run["created_at"]).timestamp() / 2;
+    let (newest, oldest) = (slots(&runs[0]), slots(runs.last().unwrap()));
+    assert!(runs.len() as i64 <= newest - oldest + 2, "{runs:?}");
 }
