@@ -44,7 +44,8 @@ async fn hidden_documents_are_missing_from_lists_counts_hits_and_answers() {
     assert_eq!((&base["chunks"], &base["documents"]["ready"]), (&json!(2), &json!(2)));
 
     let wider = json!({ "type": "or", "filters": [team("a"), team("b")] });
-    let request = json!({ "query": "vault marzipan cellar visitors", "filter": wider, "explain": true });
+    let request =
+        json!({ "query": "vault marzipan cellar visitors", "filter": wider, "explain": true });
     let reply = member.post("docs/search", request).await.expect(200);
     let [hit] = list(&reply["results"]) else { panic!("{reply}") };
     let mut holders = [hit["document_id"].clone(), hit["also_in"][0].clone()];

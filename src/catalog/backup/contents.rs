@@ -1,0 +1,58 @@
+//! One document's blocks or chunks for an export, all from one moment.
+
+use lorebase_ingest::Block;
+
+use crate::catalog::chunks::read_chunk;
+use crate::catalog::sql::from_json;
+use crate::catalog::{Catalog, Metadata, StoredChunk};
+use crate::error::Result;
+
+/// The chunks that answer, with the title and metadata of the upload that they come from.
+pub struct DocumentChunks {
+    pub title: String,
+    pub metadata: Metadata,
+    pub chunks: Vec<StoredChunk>,
+}
+
+impl Catalog {
+    /// `None` if the upload has not been read, or is gone.
+    pub async fn blocks_if_read(&self, version_id: i64) -> Result<Option<Vec<Block>>> {
+        let select = sqlx::query_scalar(
+            "SELECT p.blocks FROM versions v LEFT JOIN block_parts p ON p.version_id = v.id
+            WHERE v.id = $1 AND v.extracted = 1 ORDER BY p.number",
+        );
+        let parts: Vec<Option<String>> = select.bind(version_id).fetch_all(&self.readers).await?;
+        if parts.is_empty() {
+            return Ok(None);
+        }
+        tokio::task::spawn_blocking(move || {
+            let parts = parts.into_iter().flatten().map(|part| from_json::<Vec<Block>>(&part));
+            Ok(Some(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()))
+        })
+        .await?
+    }
+
+    /// `None` if the document does not answer, or is gone.
+    pub async fn document_chunks(&self, document_id: i64) -> Result<Option<DocumentChunks>> {
+        let mut tx = self.snapshot().await?;
+        let select = sqlx::query_as(
+            "SELECT r.id, COALESCE(v.title, v.own_title, v.file_name, d.name), v.own_metadata, v.metadata
+            FROM documents d JOIN generations g ON g.base_id = d.base_id AND g.state = 'live'
+            JOIN renditions r ON r.document_id = d.id AND r.generation_id = g.id AND r.state = 'live'
+            JOIN versions v ON v.id = r.version_id WHERE d.id = $1",
+        );
+        let found: Option<(i64, String, String, String)> =
+            select.bind(document_id).fetch_optional(&mut *tx).await?;
+        let Some((rendition_id, title, own, given)) = found else { return Ok(None) };
+        let select = sqlx::query(
+            "SELECT id, number, text, heading, span FROM chunks WHERE rendition_id = $1 ORDER BY number",
+        );
+        let rows = select.bind(rendition_id).fetch_all(&mut *tx).await?;
+        tx.commit().await?;
+        tokio::task::spawn_blocking(move || {
+            let chunks = rows.iter().map(read_chunk).collect::<Result<_>>()?;
+            Ok(Some(DocumentChunks { title, metadata: Metadata::merged(&own, &given)?, chunks }))
+        })
+        .await?
+    }
+}
