@@ -1,23 +1,24 @@
-//! `lorebase eval`: measures search through the service that holds the data folder.
+//! `lorebase eval`: measures search on a base's labelled questions.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use anyhow::Context;
+use reqwest::Method;
 use reqwest::multipart::{Form, Part};
-use reqwest::{Client, RequestBuilder};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::catalog::DataFolder;
-use crate::config::Settings;
+use super::client::{self, Client, base_path};
+use super::exit::Exit;
 use crate::search::Evaluation;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  lorebase eval questions.jsonl --base handbook")]
 pub struct Arguments {
     /// Labelled questions to store in the base first: a JSON Lines file, or a folder in BEIR's layout
     questions: Option<PathBuf>,
-    #[arg(long, default_value = "default")]
+    /// The base to measure
+    #[arg(long, default_value = "default", value_name = "NAME")]
     base: String,
     /// How many documents of each search count [default: 10]
     #[arg(long)]
@@ -30,34 +31,22 @@ pub struct Arguments {
     json: bool,
 }
 
-pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()> {
-    let service = DataFolder::served_at(&settings.data).with_context(|| {
-        format!(
-            "no service is running on {}; start `lorebase serve`, or give its --data",
-            settings.data.display()
-        )
-    })?;
-    let (client, base) = (
-        Client::builder().no_proxy().build()?,
-        utf8_percent_encode(&arguments.base, NON_ALPHANUMERIC),
-    );
-    let post = |route: &str| {
-        let request = client.post(format!("{service}/api/v1/bases/{base}/{route}"));
-        settings.api_key.iter().fold(request, |request, key| request.bearer_auth(key.expose()))
-    };
+pub async fn run(client: &Client, arguments: Arguments) -> anyhow::Result<Exit> {
+    let base = base_path(&arguments.base);
+    let post = |route: &str| client.request(Method::POST, &format!("{base}/{route}"));
     match &arguments.questions {
         Some(folder) if folder.is_dir() => {
-            drop(send(post("questions").multipart(beir_form(folder)?)).await?)
+            drop(client::send(post("questions").multipart(beir_form(folder)?)).await?)
         }
-        Some(file) => drop(send(post("questions").body(fs_err::read(file)?)).await?),
+        Some(file) => drop(client::send(post("questions").body(fs_err::read(file)?)).await?),
         None => {}
     }
-    let reply =
-        send(post("evaluate").json(&json!({ "top_k": arguments.top_k, "limit": arguments.limit })))
-            .await?;
+    let request = json!({ "top_k": arguments.top_k, "limit": arguments.limit });
+    let reply = client::json(post("evaluate").json(&request)).await?;
     let mut out = std::io::stdout();
     if arguments.json {
-        return Ok(writeln!(out, "{reply}")?);
+        writeln!(out, "{reply}")?;
+        return Ok(Exit::Done);
     }
     let Evaluation { questions, top_k, ways, worst } = serde_json::from_value(reply)?;
     writeln!(
@@ -75,7 +64,7 @@ pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()
         let wanted = miss.labelled.relevant.into_keys().collect::<Vec<_>>().join(", ");
         writeln!(out, "{:.3}  {}  (wanted {wanted})", miss.ndcg, miss.labelled.question)?;
     }
-    Ok(())
+    Ok(Exit::Done)
 }
 
 fn beir_form(folder: &Path) -> anyhow::Result<Form> {
@@ -88,13 +77,4 @@ fn beir_form(folder: &Path) -> anyhow::Result<Form> {
     })?;
     let queries = Part::bytes(fs_err::read(folder.join("queries.jsonl"))?);
     Ok(Form::new().part("queries", queries).part("qrels", Part::bytes(fs_err::read(qrels)?)))
-}
-
-async fn send(request: RequestBuilder) -> anyhow::Result<Value> {
-    let response = request.send().await?;
-    let (status, reply) = (response.status(), response.json::<Value>().await?);
-    if !status.is_success() {
-        bail!("{}", reply["detail"].as_str().unwrap_or(status.as_str()));
-    }
-    Ok(reply)
 }

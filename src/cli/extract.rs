@@ -16,7 +16,9 @@ use crate::indexing::parser;
 use crate::models::Models;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  lorebase extract report.pdf --chunks")]
 pub struct Arguments {
+    /// The file to read
     file: PathBuf,
     /// Show chunks in place of blocks; this loads the profile's embedding model
     #[arg(long)]

@@ -6,10 +6,11 @@ use tracing_subscriber::EnvFilter;
 
 use crate::config::LogFormat;
 
-pub fn start(format: LogFormat) {
+/// A command that prints its own errors `is_quiet`, and logs nothing but panics.
+pub fn start(format: LogFormat, is_quiet: bool) {
     // Libraries log what they are given, so they stay silent unless `RUST_LOG` asks for them.
-    let filter =
-        EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("off,lorebase=info"));
+    let own = if is_quiet { "off,lorebase::cli=error" } else { "off,lorebase=info" };
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(own));
     let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     let logs = tracing_subscriber::fmt()
         .with_env_filter(filter)

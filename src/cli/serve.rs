@@ -19,6 +19,7 @@ const STOP_LIMIT: Duration = Duration::from_secs(60);
 const OPEN_FILES: u64 = 65_536;
 
 pub async fn run(settings: Settings) -> anyhow::Result<()> {
+    check_origins(&settings)?;
     let listen = settings.listen.clone();
     let cannot_listen =
         || format!("cannot listen on {listen}; give another --listen, such as 127.0.0.1:8081");
@@ -31,8 +32,7 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     let folder = DataFolder::open(&settings.data)?;
     let listener = TcpListener::bind(&addresses[..]).await.with_context(cannot_listen)?;
     let mut address = listener.local_addr()?;
-    // Each index keeps many files open, and the usual limit is 1,024.
-    let _ = rlimit::increase_nofile_limit(OPEN_FILES);
+    raise_file_limit();
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
 
@@ -65,4 +65,30 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     let _ = tokio::time::timeout(Duration::from_secs(20), service.stop()).await;
     tracing::info!("stopped");
     Ok(())
+}
+
+/// Browsers send an origin in one spelling, so any other would never match.
+pub fn check_origins(settings: &Settings) -> anyhow::Result<()> {
+    for origin in &settings.cors_origins.0 {
+        if origin == "*" {
+            ensure!(
+                settings.api_key.is_some(),
+                "`*` in `cors_origins` would let every web site in; set LOREBASE_API_KEY, or name the sites"
+            );
+            continue;
+        }
+        let url = url::Url::parse(origin).ok().filter(url::Url::has_host);
+        let spelt = url.map(|url| url[..url::Position::BeforePath].to_owned());
+        ensure!(
+            spelt.as_ref() == Some(origin),
+            "`{origin}` in `cors_origins` is not an origin; write it as {}",
+            spelt.as_deref().unwrap_or("https://example.com")
+        );
+    }
+    Ok(())
+}
+
+/// Each index keeps many files open, and the usual limit is 1,024.
+pub fn raise_file_limit() {
+    let _ = rlimit::increase_nofile_limit(OPEN_FILES);
 }
