@@ -113,7 +113,7 @@ impl Session {
                 json!(self.chunks(&base, &document_id, paging).await?)
             }
             _ => {
-                let page = self.documents(&base, None, request_from(arguments)?).await?;
+                let page = self.documents(&base, None, None, request_from(arguments)?).await?;
                 let documents = page.documents.iter().map(|document| {
                     keep(json!(document), &["id", "title", "status", "chunks", "metadata"])
                 });

@@ -18,7 +18,7 @@ use crate::error::{Code, Result};
 
 /// Whether Lorebase made the key, so that only the catalog can say what it allows.
 pub fn is_stored_key(key: &str) -> bool {
-    key.starts_with("lbk_")
+    key.starts_with(super::access::KEY_PREFIX)
 }
 
 /// One of the REST API's requests, from another protocol's fields.

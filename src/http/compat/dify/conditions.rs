@@ -132,7 +132,8 @@ async fn values_meeting(
 ) -> Result<Vec<Value>> {
     let (mut values, mut cursor) = (HashSet::new(), None);
     loop {
-        let page = session.documents(base, None, Paging { limit: Some(1_000), cursor }).await?;
+        let page =
+            session.documents(base, None, None, Paging { limit: Some(1_000), cursor }).await?;
         for mut document in page.documents {
             document.metadata.0.insert(DOCUMENT_ID_KEY.into(), document.id.into());
             let items = match document.metadata.0.remove(key) {

@@ -148,7 +148,7 @@ async fn list_store_files(
     };
     let mut files = Vec::new();
     loop {
-        let page = session.documents(&base, None, Paging { limit: PAGE, cursor }).await?;
+        let page = session.documents(&base, None, None, Paging { limit: PAGE, cursor }).await?;
         let read = page.documents.into_iter().map(|document| StoreFile::new(&base, document));
         files.extend(read.filter(|file| selection.admits(file)));
         cursor = page.next_cursor;
