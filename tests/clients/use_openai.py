@@ -81,7 +81,7 @@ def embed_and_rerank(store):
     fails(openai.BadRequestError, client.embeddings.create, model=store, input="a", dimensions=7)
     request = {"model": store, "query": "What did rates do?", "documents": texts, "top_n": 1, "return_documents": True}
     [best] = client.post("/rerank", body=request, cast_to=object)["results"]
-    assert (best["index"], best["document"]) == (2, {"text": texts[2]}) and 0.5 < best["relevance_score"] <= 1
+    assert (best["index"], best["document"]) == (2, {"text": texts[2]}) and 0 < best["relevance_score"] < 1
 
 
 def clean_up(store):

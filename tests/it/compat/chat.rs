@@ -4,7 +4,7 @@ use axum::response::IntoResponse;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::stream_completion;
+use super::{delta, stream_completion};
 use crate::support::{Double, Server};
 
 const QUESTION: &str = "How long do refunds take?";
@@ -42,12 +42,9 @@ async fn history_reaches_the_model_without_the_list_of_sources() {
 #[tokio::test]
 async fn a_stream_ends_in_the_final_answer_and_says_it_once() {
     let chat = Double::start(|call| {
-        let event = |text| {
-            format!("data: {}\n\n", json!({ "choices": [{ "delta": { "content": text } }] }))
-        };
         match call.number {
-            0 => event("Refunds are paid within 14 days [7].") + "data: [DONE]\n\n",
-            _ => event("It breaks off while it is saying that the"),
+            0 => delta("Refunds are paid within 14 days [7].") + "data: [DONE]\n\n",
+            _ => delta("It breaks off while it is saying that the"),
         }
         .into_response()
     })

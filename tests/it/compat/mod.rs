@@ -6,11 +6,17 @@ mod dify;
 mod files;
 mod real_clients;
 
+use axum::response::IntoResponse;
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::cli::run;
-use crate::support::{Double, Reply, Server, each, files::sample, list};
+use crate::support::{Double, Reply, Server, completion, each, files::sample, list};
+
+/// An event of a chat server's stream.
+fn delta(text: &str) -> String {
+    format!("data: {}\n\n", json!({ "choices": [{ "delta": { "content": text } }] }))
+}
 
 /// The text that a streamed chat completion sent, and its chunks.
 async fn stream_completion(server: &Server, mut request: Value) -> (String, Vec<Value>) {
@@ -37,7 +43,14 @@ fn mcp_request(server: &Server, call: &Value) -> reqwest::RequestBuilder {
 
 #[tokio::test]
 async fn every_front_end_gives_the_same_sources() {
-    let chat = Double::chat("The filter should be replaced every six months [1].").await;
+    let chat = Double::start(|call| {
+        let said = "The filter should be replaced every six months [1].";
+        if call.body["stream"] != true {
+            return completion(said);
+        }
+        (delta(said) + "data: [DONE]\n\n").into_response()
+    })
+    .await;
     let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
     let (base, question) = (server.base("english"), "How often should the filter be replaced?");
     base.upload("pump.pdf", sample("pump-manual.pdf")).await;
