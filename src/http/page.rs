@@ -49,6 +49,7 @@ const FILES: &[(&str, &str)] = embed![
     "documents/list.js",
     "documents/queue.js",
     "documents/state.js",
+    "documents/summary.js",
     "documents/tray.js",
     "documents/view.js",
     "evaluation/chart.js",

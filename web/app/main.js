@@ -19,6 +19,7 @@ const LAST_BASE = "lorebase.base";
 
 const [top, main] = [h("header", { class: "top" }), h("main", { tabindex: -1 })];
 let visit = new AbortController();
+let isAskingForKey = false;
 
 applyTheme();
 fill(document.body, top, main, panel, toasts);
@@ -27,10 +28,12 @@ addEventListener("unauthorized", askForKey);
 draw();
 
 async function draw() {
+  isAskingForKey = false;
   const signal = leave();
   try {
-    /** @type {[{bases: Base[]}, void]} */
-    const [{ bases }] = await Promise.all([get("bases", signal), identify(signal)]);
+    await identify(signal);
+    /** @type {{bases: Base[]}} */
+    const { bases } = await get("bases", signal);
     const route = currentRoute();
     const base = route.base ? bases.find(({ name }) => name === route.base) : usualBase(bases);
     if (!base) return show(header(bases), noBase(route.base));
@@ -54,7 +57,10 @@ async function draw() {
   }
 }
 
+/** Several calls may be refused at once. */
 function askForKey() {
+  if (isAskingForKey) return;
+  isAskingForKey = true;
   leave();
   forgetCaller();
   document.querySelector("dialog")?.close();

@@ -58,7 +58,7 @@ export async function documentView({ base: { name: base }, item: id, signal }) {
         h(
           "header",
           {},
-          h("p", {}, whereabouts(chunk)),
+          h("p", {}, whereabouts(title, chunk)),
           chunk.page !== null && button(t("Open"), open, { class: "button quiet small" }),
         ),
         marked(chunk.text, []),

@@ -3,14 +3,14 @@
 import { call, get, query } from "../api/client.js";
 import { may } from "../app/caller.js";
 import { link } from "../app/routes.js";
-import { counted, t } from "../text/language.js";
+import { t } from "../text/language.js";
 import { button, iconButton, input } from "../ui/controls.js";
 import { fill, h, steadyRows } from "../ui/dom.js";
-import { notice, progress } from "../ui/feedback.js";
 import { poll } from "../ui/poll.js";
 import { row, rows } from "../ui/sections.js";
 import { uploadEvents } from "./queue.js";
 import { askToDelete, facts, faults, readingProgress, statusBadge } from "./state.js";
+import { readingSummary } from "./summary.js";
 
 const PAGE = 50;
 const FILTERS = /** @type {const} */ ([
@@ -41,13 +41,13 @@ export async function documentList({ base, api, signal }) {
   const previous = button(t("Previous"), () => narrow({ cursors: shown.cursors.slice(0, -1) }));
   const next = button(t("Next"), () => narrow({ cursors: [...shown.cursors, shown.next] }));
   const [summary, list, none] = [
-    h("div", { role: "status" }),
+    readingSummary(base),
     rows(),
     h("p", { class: "hint" }, t("No document matches.")),
   ];
   const library = h(
     "div",
-    { class: "stack" },
+    { class: "stack library" },
     h("div", { class: "toolbar" }, h("div", { class: "actions" }, filters, retry), finder),
     list,
     none,
@@ -68,9 +68,6 @@ export async function documentList({ base, api, signal }) {
       readingProgress(stored),
       faults(base.name, stored, () => refresh()),
     ),
-  );
-  const drawSummary = steadyRows(summary, (/** @type {Base["documents"]} */ counts) =>
-    queueSummary(base, counts),
   );
 
   const refresh = await poll(async () => {
@@ -93,7 +90,7 @@ export async function documentList({ base, api, signal }) {
       });
     });
     drawRows(page.documents);
-    drawSummary(isBusy || (counts.ready && !base.chunks) ? [counts] : []);
+    summary.update(counts);
     shown.next = page.next_cursor;
     library.hidden = !total;
     none.hidden = page.documents.length > 0;
@@ -103,24 +100,5 @@ export async function documentList({ base, api, signal }) {
     return isBusy;
   }, signal);
   uploadEvents.addEventListener("stored", refresh, { signal });
-  return [summary, library];
-}
-
-/** @param {Base} base @param {Base["documents"]} counts */
-function queueSummary(base, { queued, processing, ready }) {
-  const left = queued + processing;
-  if (!left) {
-    return notice(
-      "good",
-      t("Your documents are ready."),
-      "",
-      h("a", { class: "button primary small", href: link(base.name, "chat") }, t("Ask a question")),
-    );
-  }
-  return h(
-    "div",
-    { class: "card" },
-    progress(counted(left, "1 document is being read", "{n} documents are being read")),
-    !ready && h("p", { class: "hint" }, t("The first one takes longer if the models have to be downloaded.")),
-  );
+  return [summary.element, library];
 }

@@ -14,7 +14,7 @@ export async function documentsView(context) {
   return h(
     "div",
     { class: "page" },
-    heading(t("Documents"), t("What this base searches, and answers from.")),
+    heading(t("Documents"), t("Add your documents, then ask about them.")),
     may("write") && dropZone(base.name),
     tray(base.name, signal),
     await documentList(context),
@@ -33,7 +33,7 @@ function dropZone(base) {
       "div",
       {},
       h("h2", {}, t("Drop files or folders here")),
-      h("p", {}, t("PDF, Word, slides, spreadsheets, web pages, mail, text, pictures and archives")),
+      h("p", {}, t("PDF, Office files, web pages, mail, text, scans and archives")),
     ),
     h(
       "div",

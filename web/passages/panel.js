@@ -38,7 +38,7 @@ export function openPanel(base, passage, citations = []) {
     h(
       "header",
       {},
-      h("div", {}, h("h2", {}, passage.title), h("p", {}, whereabouts(passage, place))),
+      h("div", {}, h("h2", {}, passage.title), h("p", {}, whereabouts(passage.title, passage, place))),
       iconButton("close", t("Close"), closePanel),
     ),
     h(

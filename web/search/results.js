@@ -75,7 +75,7 @@ function hitCard(base, hit, index, markButton) {
         "div",
         {},
         h("button", { class: "link", onclick: () => openPanel(base, hit) }, title),
-        h("p", {}, whereabouts(hit)),
+        h("p", {}, whereabouts(title, hit)),
       ),
       explain.exact && badge("good", t("Exact match")),
       badge("plain", t("Score {score}", { score: score.toFixed(2) })),

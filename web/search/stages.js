@@ -23,7 +23,13 @@ export const stageScores = (stages) =>
         "div",
         {},
         h("dt", {}, name),
-        h("dd", {}, rank ? `#${rank}` : "–", " ", score !== null && h("small", {}, score.toFixed(2))),
+        h(
+          "dd",
+          {},
+          rank ? `#${rank}` : score === null && "–",
+          " ",
+          score !== null && h("small", {}, score.toFixed(2)),
+        ),
       ),
     ),
   );

@@ -35,8 +35,9 @@ export function placeName({ page, page_end, sheet, row, row_end, time_s }) {
   return time_s === undefined ? (sheet ?? "") : new Date(time_s * 1000).toISOString().slice(11, 19);
 }
 
-/** @param {Chunk} chunk @param {Place} [place] */
-export const whereabouts = (chunk, place = chunk) => dotted(placeName(place), chunk.heading.join(" › "));
+/** Where a passage stands in the document with this title. @param {string} title @param {Chunk} chunk @param {Place} [place] */
+export const whereabouts = (title, chunk, place = chunk) =>
+  dotted(placeName(place), chunk.heading.filter((heading) => heading !== title).join(" › "));
 
 /** @param {...(string | false | null | undefined)} parts */
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");

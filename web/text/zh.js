@@ -91,10 +91,10 @@ export const zh = {
   "Open the PDF at page {n}": "打开 PDF 第 {n} 页",
 
   // Documents
-  "What this base searches, and answers from.": "这个知识库用来检索和作答的资料。",
+  "Add your documents, then ask about them.": "添加文档后，就可以就它们提问。",
   "Drop files or folders here": "把文件或文件夹拖到这里",
-  "PDF, Word, slides, spreadsheets, web pages, mail, text, pictures and archives":
-    "PDF、Word、幻灯片、表格、网页、邮件、文本、图片和压缩包",
+  "PDF, Office files, web pages, mail, text, scans and archives":
+    "PDF、Office 文档、网页、邮件、文本、扫描件和压缩包",
   "Choose files": "选择文件",
   "Choose a folder": "选择文件夹",
   "Drop to add to “{name}”": "松开即可添加到“{name}”",
@@ -120,6 +120,8 @@ export const zh = {
   "The first one takes longer if the models have to be downloaded.": "如果需要先下载模型，第一份会慢一些。",
   "Reading page {done} of {total}": "正在读取第 {done} 页，共 {total} 页",
   "Indexing chunk {done} of {total}": "正在索引第 {done} 个分块，共 {total} 个",
+  "Some documents could not be read; the list says what to do. The others are ready.":
+    "有些文档未能读取，处理办法见列表。其余文档已就绪。",
   "Your documents are ready.": "文档已就绪。",
   "Ask a question": "去提问",
   "1 chunk": "1 个分块",

@@ -5,17 +5,29 @@ const IDLE_MS = 10_000;
  * Runs `refresh` now, and again until `signal` aborts: often while it returns true, else seldom. A failure of the
  * first run is the caller's; later ones are only tried again.
  * @param {() => Promise<boolean>} refresh @param {AbortSignal} signal
- * @returns {Promise<() => Promise<void>>} Refreshes at once. Runs never overlap, so the last one to draw is the newest.
+ * @returns {Promise<() => Promise<void>>} Refreshes soon. Runs never overlap, and at most one waits.
  */
 export async function poll(refresh, signal) {
-  let [timer, last] = [0, Promise.resolve()];
-  const schedule = (/** @type {boolean} */ isBusy) => {
+  let [timer, last, isWaiting] = [0, Promise.resolve(), false];
+
+  /** @param {boolean} isBusy */
+  function schedule(isBusy) {
     clearTimeout(timer);
-    if (!signal.aborted)
-      timer = setTimeout(() => (document.hidden ? schedule(true) : again()), isBusy ? BUSY_MS : IDLE_MS);
-  };
-  const again = () =>
-    (last = last.then(async () => schedule(!signal.aborted && (await refresh().catch(() => false)))));
+    if (signal.aborted) return;
+    timer = setTimeout(() => (document.hidden ? schedule(true) : again()), isBusy ? BUSY_MS : IDLE_MS);
+  }
+
+  async function run() {
+    isWaiting = false;
+    if (!signal.aborted) schedule(await refresh().catch(() => false));
+  }
+
+  function again() {
+    if (!isWaiting) last = last.then(run);
+    isWaiting = true;
+    return last;
+  }
+
   schedule(await refresh());
   return again;
 }
