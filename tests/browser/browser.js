@@ -81,4 +81,5 @@ export async function startWithBase(page, name) {
   await press(page, "New base");
   await answerDialog(page, { name, profile: "english" });
   await page.waitForURL(`**/#/${name}/documents`);
+  await page.locator("main:focus").waitFor();
 }

@@ -22,6 +22,7 @@ let visit = new AbortController();
 let isAskingForKey = false;
 
 applyTheme();
+acceptDrops();
 fill(document.body, top, main, panel, toasts);
 addEventListener("hashchange", draw);
 addEventListener("unauthorized", askForKey);
@@ -45,7 +46,7 @@ async function draw() {
     localStorage.setItem(LAST_BASE, base.name);
     document.title = `${t(view.title)} · ${base.name} · Lorebase`;
     fill(top, header(bases, { base: base.name, views, view }));
-    acceptDrops(base.name, signal);
+
     const content = await view.draw({ ...route, base, api: path`bases/${base.name}`, signal });
     if (!signal.aborted) show(null, content);
   } catch (error) {

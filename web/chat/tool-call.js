@@ -23,6 +23,7 @@ export const toolCall = (call) =>
 
 /** @param {string} label @param {unknown} content */
 const value = (label, content) =>
+  content !== null &&
   h(
     "div",
     {},

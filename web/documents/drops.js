@@ -31,54 +31,41 @@ export function pick(attributes, take) {
   chooser.click();
 }
 
-/** @param {string} base @param {AbortSignal} signal */
-export function acceptDrops(base, signal) {
+/** Whatever is dropped on the page goes to the base in the address. */
+export function acceptDrops() {
   const { dataset } = document.body;
-  /** @param {"dragover" | "dragleave" | "drop"} type @param {(transfer: DataTransfer, event: DragEvent) => void} handle */
+  /** @param {"dragover" | "dragleave" | "drop"} type @param {(base: string, event: DragEvent) => void} handle */
   const on = (type, handle) =>
-    addEventListener(
-      type,
-      (event) => {
-        if (!event.dataTransfer?.types.includes("Files")) return;
-        // Otherwise the browser would leave the page for the file.
-        event.preventDefault();
-        if (may("write")) handle(event.dataTransfer, event);
-      },
-      { signal },
-    );
+    addEventListener(type, (event) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      // Otherwise the browser would leave the page for the file.
+      event.preventDefault();
+      const { base } = currentRoute();
+      if (base && may("write")) handle(base, event);
+    });
 
-  on("dragover", () => (dataset.drop = t("Drop to add to “{name}”", { name: base })));
+  on("dragover", (name) => (dataset.drop = t("Drop to add to “{name}”", { name })));
   on("dragleave", (_, { relatedTarget }) => relatedTarget || delete dataset.drop);
-  on("drop", ({ items }) => {
+  on("drop", (base, { dataTransfer }) => {
     delete dataset.drop;
-    const entries = [...items].flatMap((item) => item.webkitGetAsEntry() ?? []);
-    entries.forEach((entry) => filesIn(entry).then((files) => upload(base, files), toastError));
+    const entries = [...(dataTransfer?.items ?? [])].flatMap((item) => item.webkitGetAsEntry() ?? []);
+    entries.forEach((entry) => uploadEntry(base, entry));
     const { view, item } = currentRoute();
     if (view !== "documents" || item) go(link(base, "documents"));
   });
 }
 
-/** @param {FileSystemEntry} entry @returns {Promise<Picked[]>} */
-async function filesIn(entry) {
+/** A file that the browser cannot read spoils no other. @param {string} base @param {FileSystemEntry} entry */
+function uploadEntry(base, entry) {
   const name = entry.fullPath.slice(1);
-  if (LITTER.test(name)) return [];
-  if (entry.isFile) {
-    return [
-      {
-        name,
-        file: await new Promise((resolve, reject) =>
-          /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject),
-        ),
-      },
-    ];
-  }
+  if (LITTER.test(name)) return;
+  const fail = (/** @type {DOMException} */ { message }) => toastError(`“${name}”: ${message}`);
+  if (entry.isFile)
+    return /** @type {FileSystemFileEntry} */ (entry).file((file) => upload(base, [{ name, file }]), fail);
   const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
-  const files = [];
   // A folder's entries come in batches.
-  for (;;) {
-    /** @type {FileSystemEntry[]} */
-    const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
-    if (!batch.length) return files.flat();
-    for (const child of batch) files.push(await filesIn(child));
-  }
+  reader.readEntries(function take(batch) {
+    batch.forEach((child) => uploadEntry(base, child));
+    if (batch.length) reader.readEntries(take, fail);
+  }, fail);
 }

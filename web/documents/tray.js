@@ -24,7 +24,8 @@ export function tray(base, signal) {
     button(t("Cancel"), () => discard(own(uploads.waiting)), SMALL),
   );
   const element = h("div", { class: "card tray" }, bars, queued, refusals);
-  let drawnRefusals = 0;
+  /** @type {Upload[]} */
+  let drawn = [];
 
   function draw() {
     const [waiting, sending, refused] = [uploads.waiting, uploads.sending, uploads.refused].map(own);
@@ -36,11 +37,17 @@ export function tray(base, signal) {
     );
     fill(count, counted(waiting.length, "1 more file is waiting.", "{n} more files are waiting."));
     // Drawing these with each step of progress would take their buttons away from under a click.
-    if (refused.length !== drawnRefusals) fill(refusals, refusalList(refused));
-    drawnRefusals = refused.length;
+    if (refused.length !== drawn.length || refused.at(-1) !== drawn.at(-1))
+      fill(refusals, refusalList(refused));
+    drawn = refused;
   }
 
-  uploadEvents.addEventListener("change", draw, { signal });
+  let frame = 0;
+  const drawSoon = () => {
+    cancelAnimationFrame(frame);
+    frame = requestAnimationFrame(draw);
+  };
+  uploadEvents.addEventListener("change", drawSoon, { signal });
   draw();
   return element;
 }
