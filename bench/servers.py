@@ -12,11 +12,7 @@ import time
 from pathlib import Path
 from typing import Self
 
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+from service import free_port
 
 
 class Server:
@@ -68,7 +64,8 @@ class Postgres(Server):
         create = [str(programs / "initdb"), "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8"]
         subprocess.run(create, cwd=self.folder, user=self.user, check=True, capture_output=True)
         self.command = [str(programs / "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        self.settings = {"LOREBASE_DATABASE_URL": f"postgres://postgres@127.0.0.1:{self.port}/postgres"}
+        self.url = f"postgres://postgres@127.0.0.1:{self.port}/postgres"
+        self.settings = {"LOREBASE_DATABASE_URL": self.url}
 
     def is_up(self) -> bool:
         ask = [str(self.programs / "pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(self.port)]
@@ -78,10 +75,11 @@ class Postgres(Server):
 class Qdrant(Server):
     def __init__(self, program: Path) -> None:
         super().__init__()
+        self.rest_port = free_port()
         self.command = [str(program.resolve()), "--disable-telemetry"]
         self.env |= {
             "QDRANT__SERVICE__HOST": "127.0.0.1",
-            "QDRANT__SERVICE__HTTP_PORT": str(free_port()),
+            "QDRANT__SERVICE__HTTP_PORT": str(self.rest_port),
             "QDRANT__SERVICE__GRPC_PORT": str(self.port),
         }
         self.settings = {"LOREBASE_QDRANT_URL": f"http://127.0.0.1:{self.port}"}

@@ -25,6 +25,12 @@ class Refused(Exception):
         self.status, self.body = status, body
 
 
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
 class Service:
     """One `COMMAND serve` process with its own data folder and port."""
 
@@ -43,9 +49,7 @@ class Service:
         self.scratch.cleanup()
 
     def start(self) -> None:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         flags = ["serve", "--data", f"{self.scratch.name}/data", "--listen", f"127.0.0.1:{self.port}"]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(self.command + flags, stdout=log, stderr=log, env=self.env)

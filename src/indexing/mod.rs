@@ -82,6 +82,7 @@ impl Indexer {
         tasks.spawn(self.clone().commit_forever(to_commit));
         tasks.spawn(self.clone().keep_up());
         tasks.spawn(self.clone().keep_indexes_up());
+        tasks.spawn(self.clone().remove_leftovers());
         if self.catalog.is_shared {
             tasks.spawn(self.clone().keep_leases());
             tasks.spawn(self.clone().follow_other_replicas());

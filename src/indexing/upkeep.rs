@@ -13,6 +13,7 @@ use crate::config::Role;
 use crate::error::Result;
 
 const INTERVAL: Duration = Duration::from_secs(2);
+const LEFTOVER_INTERVAL: Duration = Duration::from_secs(60);
 /// How long one round may spend on deleting retired generations.
 const RETIRING_TIME: Duration = Duration::from_millis(500);
 
@@ -53,6 +54,14 @@ impl Indexer {
                 self.catalog.shrink().await
             };
             warn("give back the catalog's free space", round.await);
+        }
+    }
+
+    pub(super) async fn remove_leftovers(self: Arc<Self>) {
+        loop {
+            warn("remove unfinished restores", self.catalog.remove_abandoned_restores().await);
+            warn("remove expired files", self.catalog.expire_loose_files().await);
+            sleep(LEFTOVER_INTERVAL).await;
         }
     }
 

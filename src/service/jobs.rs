@@ -59,7 +59,8 @@ impl Session {
         let before = if before == 0 { i64::MAX } else { before };
         let mut jobs = self.0.catalog.operations(base.id, kind, before, limit).await?;
         let next_cursor = paging.cut(&mut jobs, |job| job.row_id);
-        self.refuse_filtered_key()?;
+        // A job counts and names documents whatever their metadata.
+        self.require_no_filter("see jobs")?;
         Ok(JobPage { jobs, next_cursor })
     }
 
@@ -69,7 +70,7 @@ impl Session {
             403 | 404 => Code::JobNotFound.because(format!("there is no job `{id}`")),
             _ => error,
         })?;
-        self.refuse_filtered_key()?;
+        self.require_no_filter("see jobs")?;
         Ok(job)
     }
 
@@ -85,15 +86,5 @@ impl Session {
         let job = self.0.catalog.start_operation(base.id, OperationKind::Reindex, request).await?;
         self.0.indexer.notify_queue_changed();
         Ok(job)
-    }
-
-    /// A job counts and names documents whatever their metadata.
-    fn refuse_filtered_key(&self) -> Result<()> {
-        match self.scope() {
-            Some(_) => {
-                Err(Code::Forbidden.because("a key with a filter cannot see jobs; use one without"))
-            }
-            None => Ok(()),
-        }
     }
 }

@@ -3,27 +3,25 @@
 mod access;
 mod answers;
 mod backup;
+mod bases;
+mod chat_models;
 mod check;
 mod compat;
+mod documents;
 mod housekeeping;
 mod jobs;
 mod keys;
 mod metrics;
-mod sources;
-mod tools;
-
-mod bases;
-mod chat_models;
-mod documents;
 mod paging;
 mod questions;
+mod sources;
+mod tools;
 mod uploads;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
-
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -40,7 +38,6 @@ pub use documents::*;
 pub use housekeeping::*;
 pub use jobs::*;
 pub use keys::*;
-pub use metrics::*;
 pub use paging::*;
 pub use questions::*;
 pub use sources::*;
