@@ -64,8 +64,7 @@ def main() -> None:
     args = parser.parse_args()
 
     corpus, results = Corpus(args.chunks), []
-    embedding = {"PROVIDER": "ollama", "URL": serve_double(corpus), "MODEL": "double", "BATCH": "100"}
-    env = {f"LOREBASE_PROFILES__DOUBLE__EMBEDDING__{name}": value for name, value in embedding.items()}
+    env = serve_double(corpus)
     for chunks in (args.chunks // 10, args.chunks):
         results.append(measure(args.command, env, corpus, chunks))
         print(f"{chunks} chunks: {json.dumps({name: round(value, 2) for name, value in results[-1].items()})}")

@@ -72,7 +72,9 @@ class Corpus:
         return [set(chunks[np.argpartition(-row, 10)[:10]].tolist()) for row in scores]
 
 
-def serve_double(corpus: Corpus) -> str:
+def serve_double(corpus: Corpus) -> dict[str, str]:
+    """Returns the settings of a profile named `double`."""
+
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
@@ -84,7 +86,13 @@ def serve_double(corpus: Corpus) -> str:
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    return f"http://127.0.0.1:{server.server_port}"
+    embedding = {
+        "PROVIDER": "ollama",
+        "URL": f"http://127.0.0.1:{server.server_port}",
+        "MODEL": "double",
+        "BATCH": "100",
+    }
+    return {f"LOREBASE_PROFILES__DOUBLE__EMBEDDING__{name}": value for name, value in embedding.items()}
 
 
 def cpu_seconds(service: Service) -> float:
@@ -150,10 +158,7 @@ def main() -> None:
     args = parser.parse_args()
 
     corpus, results = Corpus(args.chunks), []
-    embedding = {"PROVIDER": "ollama", "URL": serve_double(corpus), "MODEL": "double", "BATCH": "100"}
-    with Service(
-        args.command, {f"LOREBASE_PROFILES__DOUBLE__EMBEDDING__{k}": v for k, v in embedding.items()}
-    ) as service:
+    with Service(args.command, serve_double(corpus)) as service:
         base, have, ready_s, rest_s = service.create_base("check", "double"), 0, 0.0, 0.0
         for size in (args.chunks // 10, args.chunks):
             documents = [corpus.document(n) for n in range(have // CHUNKS_IN_A_DOCUMENT, size // CHUNKS_IN_A_DOCUMENT)]

@@ -66,8 +66,7 @@ def main() -> None:
     corpus, postgres, qdrant = Corpus(args.chunks), Postgres(args.postgres), Qdrant(args.qdrant)
     # So that small sizes get graphs and int8 copies too.
     qdrant.env["QDRANT__STORAGE__OPTIMIZERS__INDEXING_THRESHOLD_KB"] = "100"
-    embedding = {"PROVIDER": "ollama", "URL": serve_double(corpus), "MODEL": "double", "BATCH": "100"}
-    environment = {f"LOREBASE_PROFILES__DOUBLE__EMBEDDING__{name}": value for name, value in embedding.items()}
+    environment = serve_double(corpus)
     with postgres, qdrant, Service(args.command, environment | postgres.settings | qdrant.settings) as service:
         base, have, sizes = service.create_base("check", "double"), 0, []
         for size in (args.chunks // 10, args.chunks):
