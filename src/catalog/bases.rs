@@ -238,12 +238,6 @@ impl Catalog {
         sqlx::query("DELETE FROM bases WHERE id = $1").bind(base.id).commit(self).await?;
         Ok(())
     }
-
-    pub async fn generation_uuids(&self) -> Result<Vec<String>> {
-        Ok(sqlx::query_scalar("SELECT uuid FROM generations WHERE state <> 'retired'")
-            .fetch_all(&self.readers)
-            .await?)
-    }
 }
 
 pub(super) fn deleted_meanwhile() -> Error {

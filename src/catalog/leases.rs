@@ -106,13 +106,6 @@ impl Catalog {
         Ok(holder.as_ref() == Some(&self.worker.id))
     }
 
-    /// Whether this process still holds the lease, and keeps it until the transaction ends.
-    pub(super) async fn has_lease(&self, tx: &mut Tx, name: &str) -> Result<bool> {
-        let select = sqlx::query("SELECT name FROM leases WHERE name = $1 AND worker = $2");
-        Ok(!self.is_shared
-            || select.bind(name).bind(&self.worker.id).fetch_optional(&mut **tx).await?.is_some())
-    }
-
     fn renewal(
         &self,
         expires_at: i64,
