@@ -39,6 +39,9 @@ pub(crate) fn read(
     // The parser starts a book with its title.
     let title = block::leading_heading(if format == Format::Epub { &blocks[..1] } else { &blocks });
     let mut extracted = Extracted { title, ..blocks.into() };
+    if format == Format::Epub {
+        extracted.warnings = super::book::unread_chapters(bytes, &document.blocks);
+    }
     if format == Format::Rtf && bytes.iter().rfind(|byte| byte.is_ascii_graphic()) != Some(&b'}') {
         extracted
             .warnings

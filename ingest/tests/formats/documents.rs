@@ -90,24 +90,42 @@ fn rtf_is_read_in_its_code_page_and_a_cut_is_named() {
     assert_eq!(warnings(&read("a.rtf", &rtf[..rtf.len() - 8])), ["unreadable"]);
 }
 
-#[test]
-fn a_book_is_read_in_the_order_of_its_spine() {
+fn book(contents: &str, first: &str, last: &str) -> Vec<u8> {
     let chapter = |text| {
         format!(r#"<html xmlns="http://www.w3.org/1999/xhtml"><body><p>{text}</p></body></html>"#)
     };
-    let contents = r#"<package><metadata><title>Pumps</title></metadata><manifest><item id="a" href="a.html"/>
-        <item id="b" href="b.html"/></manifest><spine><itemref idref="b"/><itemref idref="a"/></spine></package>"#;
-    let book = make::zip(&[
+    make::zip(&[
         ("mimetype", "application/epub+zip"),
         (
             "META-INF/container.xml",
-            r#"<container><rootfiles><rootfile full-path="c.opf"/></rootfiles></container>"#,
+            r#"<container><rootfiles><rootfile full-path="text/c.opf"/></rootfiles></container>"#,
         ),
-        ("c.opf", contents),
-        ("a.html", &chapter("Last.")),
-        ("b.html", &chapter("First.")),
-    ]);
-    let book = read("a.epub", book);
+        ("text/c.opf", contents),
+        (last, &chapter("Last.")),
+        (first, &chapter("First.")),
+        ("text/broken.html", "\0\0\0"),
+    ])
+}
+
+#[test]
+fn a_book_is_read_in_the_order_of_its_spine() {
+    let contents = r#"<package><metadata><title>Pumps</title></metadata><manifest><item id="a" href="a.html"/>
+        <item id="b" href="../%E4%B8%80%20b.html"/><item id="c" href="cover.svg" media-type="image/svg+xml"/></manifest>
+        <spine><itemref idref="c"/><itemref idref="b"/><itemref idref="a"/></spine></package>"#;
+    let book = read("a.epub", book(contents, "一 b.html", "text/a.html"));
     assert_eq!(book.title.as_deref(), Some("Pumps"));
     assert_eq!(lines(&book), ["# Pumps", "First.", "Last."]);
+    assert!(book.warnings.is_empty(), "{:?}", book.warnings);
+}
+
+#[test]
+fn a_missing_or_damaged_chapter_is_named() {
+    let contents = r#"<package><manifest><item id="a" href="a.html"/><item id="b" href="gone.html"/>
+        <item id="c" href="broken.html"/></manifest>
+        <spine><itemref idref="a"/><itemref idref="b"/><itemref idref="c"/></spine></package>"#;
+    let book = read("a.epub", book(contents, "text/a.html", "unused.html"));
+    assert_eq!(lines(&book), ["First."]);
+    let named: Vec<_> =
+        book.warnings.iter().filter_map(|warning| warning.message.split(' ').next()).collect();
+    assert_eq!(named, ["text/gone.html", "text/broken.html"]);
 }
