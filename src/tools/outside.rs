@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::redirect::Policy;
+use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{Client, ClientBuilder};
 use url::{Host, Url};
 
@@ -58,11 +58,24 @@ pub fn address(text: &str) -> Result<Url, Fault> {
     url.ok_or("`url` must be an address that starts with http:// or https://".into())
 }
 
-/// Follows no redirect, which would take headers and arguments elsewhere, and uses no proxy for this machine.
+/// Many servers redirect `/mcp` to `/mcp/`, or the other way. Any other redirect would take headers and arguments elsewhere.
+fn follow_a_slash(attempt: Attempt) -> Action {
+    let without_slash = |url: &Url| {
+        let mut bare = url.clone();
+        bare.set_path(url.path().trim_end_matches('/'));
+        bare
+    };
+    match attempt.previous() {
+        [first] if without_slash(first) == without_slash(attempt.url()) => attempt.follow(),
+        _ => attempt.stop(),
+    }
+}
+
+/// Uses no proxy for this machine.
 pub fn client_for(url: &Url) -> Result<Client, Fault> {
     fn build(start: fn() -> ClientBuilder) -> Option<Client> {
         let agent = concat!("lorebase/", env!("CARGO_PKG_VERSION"));
-        let builder = || start().redirect(Policy::none()).user_agent(agent);
+        let builder = || start().redirect(Policy::custom(follow_a_slash)).user_agent(agent);
         builder().build().or_else(|_| builder().tls_certs_only([]).build()).ok()
     }
     static DIRECT: LazyLock<Option<Client>> =
