@@ -143,6 +143,8 @@ impl Check {
                 let detail = difference.describe();
                 (if detail.is_some() { IndexState::Differs } else { IndexState::Sound }, detail)
             }
+            // A vector index gets its folder with its first vector.
+            Ok(None) if wanted.is_empty() => (IndexState::Sound, None),
             Ok(None) => (IndexState::Missing, Some("its folder is gone".into())),
             Err(error) => match error.code {
                 Code::Internal => (IndexState::Damaged, Some(error.detail)),
