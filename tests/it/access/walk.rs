@@ -23,8 +23,6 @@ const FOR_ANY_KEY: &[&str] = &[
     "GET /v1/vector_stores",
     "GET /v1/files",
 ];
-/// The administrator of a base chooses its tools from this list.
-const FOR_ANY_ADMIN: &[&str] = &["GET /tools"];
 /// What a read key may do to its base, beside GET.
 const READING: &[&str] = &[
     "POST {base}/search",
@@ -244,8 +242,7 @@ async fn a_key_for_one_base_reads_no_other_and_stays_within_its_level() {
             description.routes().iter().filter(|route| !route.is_in(&[PUBLIC, OWN_FILES].concat()))
         {
             let (status, body) = description.call(&caller, route, &other).await;
-            let is_open =
-                route.is_in(FOR_ANY_KEY) || level == "admin" && route.is_in(FOR_ANY_ADMIN);
+            let is_open = route.is_in(FOR_ANY_KEY);
             let is_safe = match status {
                 200 => is_open && !body.contains("classified"),
                 403 => !is_open,

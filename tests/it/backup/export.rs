@@ -18,7 +18,7 @@ async fn an_export_holds_each_document_with_its_text_and_each_chunk_with_its_pla
     base.upload("two.pdf", files::pdf(&["The first page.".into(), "The second page.".into()]))
         .await;
     base.upload("prices.csv", "item,price\nsoup,4\n").await;
-    base.upload("unreadable.bin", [0, 159, 146, 150, 0]).await;
+    base.upload("unreadable.bin", [0, 159, 146, 150, 0, 1, 2]).await;
     // More than a page.
     base.add(
         (0..110)

@@ -94,11 +94,10 @@ async fn move_and_compare(from: &Server, to: &Server, embedder: &Double) {
         "{said}"
     );
     assert_eq!(top_tens(&to.base("notes")).await, hits);
+    // A query is embedded with its synonyms.
+    let is_query = |input: &Value| QUERIES.contains(&text(input).trim_end_matches(" bill"));
     for call in &embedder.calls()[calls..] {
-        assert!(
-            list(&call.body["input"]).iter().all(|input| QUERIES.contains(&text(input))),
-            "{call:?}"
-        );
+        assert!(list(&call.body["input"]).iter().all(is_query), "{call:?}");
     }
     assert_eq!(contents(to).await, contents(from).await);
     for route in ["", "/documents", "/conversations/talk", "/questions", "/sources", "/schedule"] {
@@ -132,7 +131,7 @@ async fn a_base_moves_while_serving_with_the_same_top_10_and_no_embedding() {
         .iter()
         .flat_map(|call| list(&call.body["input"]).to_vec())
         .collect();
-    assert!(embedded.iter().all(|input| input == "invoice due"), "{embedded:?}");
+    assert!(embedded.iter().all(|input| input == "invoice due bill"), "{embedded:?}");
     assert_eq!(
         base.search(json!({ "query": "room 17" })).await[0]["also_in"],
         json!(["room-again"])
@@ -236,10 +235,11 @@ async fn a_backup_under_uploads_and_deletes_is_of_one_moment() {
 async fn a_backup_of_format_1_is_still_restored() {
     let embedder = word_counter().await;
     let server = Server::with(&with_sources(&embedder), &[]).await;
+    server.send(Method::DELETE, "/api/v1/bases/default", Value::Null).await.expect(204);
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/format-1.backup");
     let said = restore(&server, &file, &[]).await.unwrap();
     assert!(
-        said.contains("restored notes: 22 documents") && said.contains("added keys: reader"),
+        said.contains("restored notes: 23 documents") && said.contains("added keys: reader"),
         "{said}"
     );
     for (table, (_, carried)) in tables(&std::fs::read(file).unwrap()) {
