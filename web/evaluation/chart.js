@@ -6,7 +6,7 @@ import { card } from "../ui/sections.js";
 
 const MEASURES = /** @type {const} */ ([
   ["ndcg", "nDCG", "How near the top the right documents are."],
-  ["recall", "Recall", "How many of the right documents are found."],
+  ["recall", "Recall", "How many right documents are found."],
   ["mrr", "MRR", "How early the first right document comes."],
 ]);
 const WAYS = /** @type {const} */ ({

@@ -180,7 +180,7 @@ export const zh = {
   nDCG: "nDCG",
   "How near the top the right documents are.": "正确的文档排得有多靠前。",
   Recall: "召回率",
-  "How many of the right documents are found.": "正确的文档找到了多少。",
+  "How many right documents are found.": "正确的文档找到了多少。",
   MRR: "MRR",
   "How early the first right document comes.": "第一份正确的文档出现得有多早。",
   "Measured on 1 question; 1.00 is best. Answers use the last bar.":
