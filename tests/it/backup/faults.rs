@@ -161,7 +161,7 @@ async fn a_file_that_is_not_sound_is_refused_with_its_fault_and_changes_nothing(
         (pack(b"{\"id\": \"a line of an export\"}\n"), "not a backup"),
         (backup[..backup.len() / 2].to_vec(), "ends too early"),
         (backup[..backup.len() - 1].to_vec(), "ends too early"),
-        (pack(lines[..lines.rfind('{').unwrap()].as_bytes()), "ends too early"),
+        (pack(&lines.as_bytes()[..lines.rfind('{').unwrap()]), "ends too early"),
         ([&backup[..], &backup].concat(), "damaged"),
         (pack(changed("Soup", "Soap").as_bytes()), "damaged"),
         (resealed(&changed(r#""table":"chunks""#, r#""table":"workers""#)), "damaged"),
