@@ -24,13 +24,17 @@ AT_REAL_DATA = r"""
 "path.base" = "fuzz"
 
 [[operations]]
-include-name = "DELETE /api/v1/bases/{base}"
+include-name = ["DELETE /api/v1/bases/{base}", "DELETE /v1/vector_stores/{base}"]
 enabled = false
 
 [[operations]]
 include-path-regex = '/(documents|conversations)/\{id\}'
 exclude-method = "DELETE"
 parameters = { "path.base" = "fuzz", "path.id" = "note" }
+
+[[operations]]
+include-path = ["/v1/chat/completions", "/v1/embeddings", "/v1/rerank", "/dify/retrieval"]
+parameters = { "body.model" = "fuzz", "body.knowledge_id" = "fuzz" }
 """
 
 
@@ -73,6 +77,8 @@ def main() -> None:
             outcome = subprocess.run(run, cwd=service.scratch.name, env={**os.environ, "no_proxy": "*"}, check=False)
             if outcome.returncode != 0 or service.process.poll() is not None:
                 failed.append(name)
+            elif settings and not any(Path(service.scratch.name, "data/indexes").iterdir()):
+                sys.exit("the base was deleted, so the round met no real data")
     conclude(not failed, f"faults in the rounds: {', '.join(failed)}" if failed else "no fault in either round")
 
 
