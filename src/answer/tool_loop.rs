@@ -35,6 +35,8 @@ pub struct ToolCall {
     /// The result without its passages, which are checked as sources.
     #[serde(skip)]
     pub(super) own_text: String,
+    #[serde(skip)]
+    pub(super) is_repeat: bool,
 }
 
 pub struct Round {
@@ -141,7 +143,8 @@ impl ToolLoop {
                 result += &prompt::passage(&source, Some(&self.reach));
             }
             let result = prompt::clipped(result.trim_end(), settings.result_bytes);
-            let call = ToolCall { id, name, arguments, result, is_error, ms, own_text };
+            let is_repeat = repeats[calls.len()];
+            let call = ToolCall { id, name, arguments, result, is_error, ms, own_text, is_repeat };
             stream.tool(&call).await;
             calls.push(call);
         }

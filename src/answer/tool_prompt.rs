@@ -98,7 +98,8 @@ impl ToolPrompt {
                 ));
                 format!("Call: {made}\nResult: {}\n\n", shown(call, bytes))
             };
-            let lines: String = tools.calls().map(line).collect();
+            // A small model would copy the refusal of a repeat into its answer.
+            let lines: String = tools.calls().filter(|call| !call.is_repeat).map(line).collect();
             self.results =
                 if lines.is_empty() { lines } else { format!("<results>\n{lines}</results>\n\n") };
             return chat.estimate_tokens(&self.results);

@@ -208,6 +208,7 @@ async fn a_repeated_call_or_the_last_round_ends_the_loop_in_an_answer() {
             list(&answer["citations"]).iter().all(|citation| citation["verified"] == true),
             "{answer}"
         );
+        assert_eq!(script.last_request().to_string().matches("14*2").count(), 1);
         let ids = each(&answer["tool_calls"], "id");
         assert_ne!(ids[0], ids[1]);
     }
