@@ -1,9 +1,11 @@
 //! The change log that the indexes follow, and the state that they read by it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use futures::{Stream, TryStreamExt, stream};
+use futures::{Stream, StreamExt, TryStreamExt, future, stream};
 use sqlx::Row;
+use sqlx::any::AnyRow;
 
 use super::renditions::decode_vector;
 use super::sql::{LIST_LIMIT, from_json, query_with_list};
@@ -41,6 +43,14 @@ pub struct Source {
     /// The title and the file's name.
     pub titles: Vec<String>,
     pub metadata: Metadata,
+}
+
+/// The chunks that one query reads: those of some renditions, from the same number on.
+struct Page {
+    first: i64,
+    chunks: i64,
+    /// By rendition.
+    sources: BTreeMap<i64, Arc<Source>>,
 }
 
 impl Catalog {
@@ -91,58 +101,57 @@ impl Catalog {
                 titles: titles.into_iter().flatten().collect(),
                 metadata: Metadata::merged(row.try_get("own_metadata")?, row.try_get("metadata")?)?,
             });
-            pages.extend(
-                (0..source.chunks)
-                    .step_by(CHUNKS_IN_A_PAGE as usize)
-                    .map(|first| (source.clone(), first)),
-            );
+            paginate(&mut pages, &source);
         }
         let catalog = self.clone();
-        Ok(stream::try_unfold(pages.into_iter(), move |mut pages| {
+        let read = move |page| {
             let catalog = catalog.clone();
-            async move {
-                let mut chunks = Vec::new();
-                while chunks.len() < CHUNKS_IN_A_PAGE as usize
-                    && let Some((source, first)) = pages.next()
-                {
-                    chunks.append(&mut catalog.indexable_page(source, first, with_vectors).await?);
-                }
-                Ok((!chunks.is_empty()).then_some((chunks, pages)))
-            }
-        })
-        .into_stream())
+            async move { catalog.indexable_page(page, with_vectors).await }
+        };
+        Ok(stream::iter(pages).then(read).try_filter(|chunks| future::ready(!chunks.is_empty())))
     }
 
-    async fn indexable_page(
-        &self,
-        source: Arc<Source>,
-        first: i64,
-        with_vectors: bool,
-    ) -> Result<Vec<Indexable>> {
+    async fn indexable_page(&self, page: Page, with_vectors: bool) -> Result<Vec<Indexable>> {
         let sql = if with_vectors {
-            "SELECT c.id, '[]', '', v.vector FROM chunks c JOIN vectors v ON v.key = c.vector_key
-            WHERE c.rendition_id = $1 AND c.number >= $2 AND c.number < $3"
+            "SELECT c.id, c.rendition_id, '[]' AS heading, '' AS text, v.vector FROM chunks c JOIN vectors v ON v.key = c.vector_key
+            WHERE c.rendition_id IN ({list}) AND c.number >= $1 AND c.number < $2"
         } else {
-            "SELECT id, heading, text, CAST(NULL AS BYTEA) FROM chunks WHERE rendition_id = $1 AND number >= $2 AND number < $3"
+            "SELECT id, rendition_id, heading, text, CAST(NULL AS BYTEA) AS vector FROM chunks
+            WHERE rendition_id IN ({list}) AND number >= $1 AND number < $2"
         };
-        let select = sqlx::query_as(sql)
-            .bind(source.rendition_id)
-            .bind(first)
-            .bind(first + CHUNKS_IN_A_PAGE);
-        let rows: Vec<(i64, String, String, Option<Vec<u8>>)> =
-            select.fetch_all(&self.readers).await?;
-        let mut chunks = Vec::with_capacity(rows.len());
-        for (chunk_id, heading, text, vector) in rows {
-            let vector = decode_vector(&vector.unwrap_or_default());
-            chunks.push(Indexable {
-                chunk_id,
-                source: source.clone(),
-                heading: from_json(&heading)?,
-                text,
-                vector,
-            });
+        let renditions: Vec<_> = page.sources.keys().copied().collect();
+        let select =
+            query_with_list(sql, &[page.first, page.first + CHUNKS_IN_A_PAGE], &renditions);
+        let read = |row: &AnyRow| {
+            let vector: Option<Vec<u8>> = row.try_get("vector")?;
+            Ok(Indexable {
+                chunk_id: row.try_get("id")?,
+                source: page.sources[&row.try_get("rendition_id")?].clone(),
+                heading: from_json(&row.try_get::<String, _>("heading")?)?,
+                text: row.try_get("text")?,
+                vector: decode_vector(&vector.unwrap_or_default()),
+            })
+        };
+        select.fetch_all(&self.readers).await?.iter().map(read).collect()
+    }
+}
+
+/// Short renditions share a page, and a long one has several.
+fn paginate(pages: &mut Vec<Page>, source: &Arc<Source>) {
+    for first in (0..source.chunks).step_by(CHUNKS_IN_A_PAGE as usize) {
+        let chunks = (source.chunks - first).min(CHUNKS_IN_A_PAGE);
+        let entry = (source.rendition_id, source.clone());
+        match pages.last_mut() {
+            Some(page)
+                if page.first == first
+                    && page.chunks + chunks <= CHUNKS_IN_A_PAGE
+                    && page.sources.len() < LIST_LIMIT =>
+            {
+                page.chunks += chunks;
+                page.sources.extend([entry]);
+            }
+            _ => pages.push(Page { first, chunks, sources: [entry].into() }),
         }
-        Ok(chunks)
     }
 }
 
