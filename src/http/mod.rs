@@ -30,7 +30,7 @@ use std::sync::Arc;
 use axum::extract::DefaultBodyLimit;
 use axum::middleware;
 use axum::response::IntoResponse;
-use axum::routing::get;
+use axum::routing::{IntoMakeService, get};
 use axum::{Json, Router};
 use tower_http::catch_panic::CatchPanicLayer;
 use utoipa::OpenApi;
@@ -46,7 +46,8 @@ type Routes = OpenApiRouter<Arc<Service>>;
 #[openapi(info(title = "Lorebase"), components(schemas(problem::Problem, crate::catalog::Status)), security((), ("key" = [])))]
 struct Description;
 
-pub fn router(service: Arc<Service>) -> Router {
+/// Given a bare router, axum would copy every route for each connection.
+pub fn router(service: Arc<Service>) -> IntoMakeService<Router> {
     let (router, mut description) = Routes::with_openapi(Description::openapi())
         .merge(health::routes())
         .merge(bases::routes())
@@ -90,5 +91,5 @@ pub fn router(service: Arc<Service>) -> Router {
         }))
         .layer(middleware::from_fn(metrics::record))
         .with_state(service.clone());
-    compat::wrap(router, &service)
+    compat::wrap(router, &service).into_make_service()
 }
