@@ -10,6 +10,17 @@ pub fn lower_thread_priority() {
     }
 }
 
+/// By default glibc makes eight heaps a core, and each keeps the megabytes that an index's commit has freed.
+pub fn limit_heaps(count: usize) {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `mallopt` takes no pointer, and is called before any other thread starts.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, count.try_into().unwrap_or(libc::c_int::MAX));
+    }
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    let _ = count;
+}
+
 /// Kills a process that leads its own group, and every program that it started.
 pub fn kill_group(leader: u32) {
     if let Ok(group @ 2..) = libc::pid_t::try_from(leader) {

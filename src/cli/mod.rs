@@ -27,6 +27,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::config::{DEFAULT_PROFILE, Settings};
 use crate::indexing::parser;
 use crate::models::Models;
+use crate::{cpu, process};
 use client::Client;
 use exit::Exit;
 
@@ -150,6 +151,7 @@ fn execute(Arguments { place, command }: Arguments) -> anyhow::Result<ExitCode> 
                 );
                 logging::start(settings.log_format, !logs);
             }
+            process::limit_heaps(cpu::cores());
             let runtime = tokio::runtime::Runtime::new()?;
             let outcome = runtime.block_on(dispatch(command, settings));
             // A model that is still loading must not hold up the exit.
