@@ -13,6 +13,7 @@ mod index;
 mod indexing;
 mod metrics;
 mod models;
+mod outbound;
 mod process;
 mod search;
 mod service;

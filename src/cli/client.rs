@@ -14,10 +14,9 @@ use tokio_util::task::AbortOnDropHandle;
 use super::serve::raise_file_limit;
 use crate::catalog::DataFolder;
 use crate::config::{Secret, Settings};
-use crate::http;
 use crate::service::{Service, is_stored_key};
+use crate::{http, outbound};
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const LOCK_POLL: Duration = Duration::from_millis(100);
 
 pub struct Client {
@@ -80,15 +79,12 @@ impl Client {
     }
 
     fn to(url: &str, key: Option<Secret>) -> anyhow::Result<Self> {
-        let mut http = reqwest::Client::builder().connect_timeout(CONNECT_LIMIT);
         let is_local = match url::Url::parse(url)?.host() {
             Some(url::Host::Domain(name)) => name == "localhost",
             _ => true,
         };
-        if is_local {
-            http = http.no_proxy();
-        }
-        Ok(Self { http: http.build()?, url: url.trim_end_matches('/').into(), key, own: None })
+        let http = outbound::client(|builder| if is_local { builder.no_proxy() } else { builder })?;
+        Ok(Self { http, url: url.trim_end_matches('/').into(), key, own: None })
     }
 
     async fn start(mut settings: Settings, folder: DataFolder) -> anyhow::Result<Self> {

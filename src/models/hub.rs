@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use backon::{ExponentialBuilder, Retryable};
 use indicatif::{ProgressBar, ProgressStyle};
 use reqwest::header::RANGE;
-use reqwest::{RequestBuilder, StatusCode};
+use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
 
@@ -111,13 +111,14 @@ impl Hub {
         let url =
             format!("{}/api/models/{model}/revision/{}", self.endpoint, cached.unwrap_or("main"));
         let list = || async {
-            self.get(&url).timeout(STALL_LIMIT).send().await?.error_for_status()?.json().await
+            let request = self.get(&url)?.timeout(STALL_LIMIT);
+            let revision = async { request.send().await?.error_for_status()?.json().await };
+            anyhow::Ok(revision.await.map_err(reqwest::Error::without_url)?)
         };
         let revision: Revision = list
             .retry(ExponentialBuilder::new().with_max_times(2))
-            .when(|error: &reqwest::Error| error.status().is_some_and(remote::is_transient))
-            .await
-            .map_err(reqwest::Error::without_url)?;
+            .when(|error| status_of(error).is_some_and(remote::is_transient))
+            .await?;
         let commit = revision.sha;
         ensure!(is_plain_name(&commit), "the hub named no commit");
         let _lock = repository.lock().await?;
@@ -151,9 +152,8 @@ impl Hub {
         )?;
         let bar = ProgressBar::no_length().with_style(style).with_message(name.to_owned());
         let is_final = |error: &anyhow::Error| {
-            let status = error.downcast_ref::<reqwest::Error>().and_then(reqwest::Error::status);
             error.is::<std::io::Error>()
-                || status.is_some_and(|status| !remote::is_transient(status))
+                || status_of(error).is_some_and(|status| !remote::is_transient(status))
         };
         let fetched = (|| self.fetch_rest(url, &partial, &bar))
             .retry(ExponentialBuilder::new().with_max_times(4))
@@ -170,9 +170,9 @@ impl Hub {
             tokio::fs::OpenOptions::new().create(true).append(true).open(partial).await?;
         let mut have = file.metadata().await?.len();
         let request = if have > 0 {
-            self.get(url).header(RANGE, format!("bytes={have}-"))
+            self.get(url)?.header(RANGE, format!("bytes={have}-"))
         } else {
-            self.get(url)
+            self.get(url)?
         };
         let response = tokio::time::timeout(STALL_LIMIT, request.send())
             .await?
@@ -196,9 +196,13 @@ impl Hub {
         Ok(file.sync_all().await?)
     }
 
-    fn get(&self, url: &str) -> RequestBuilder {
-        remote::authorised(remote::client_for(url).get(url), self.token.as_ref())
+    fn get(&self, url: &str) -> anyhow::Result<RequestBuilder> {
+        Ok(remote::request(Method::GET, url, self.token.as_ref())?)
     }
+}
+
+fn status_of(error: &anyhow::Error) -> Option<StatusCode> {
+    error.downcast_ref::<reqwest::Error>()?.status()
 }
 
 /// One model's folder in the cache, laid out as the hub's own clients do.

@@ -1,19 +1,20 @@
 //! Calls to model servers, with a timeout and with retries.
 
-use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use backon::{ExponentialBuilder, Retryable};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
-use reqwest::{Client, ClientBuilder, RequestBuilder, Response, StatusCode, Url};
+use reqwest::redirect::Policy;
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::config::Secret;
 use crate::cpu::Urgency;
 use crate::error::{Code, Error, Result};
+use crate::outbound::Clients;
 
 const TIMED_OUT: &str = "did not answer in time";
 const MAX_REPLY_BYTES: usize = 64 << 20;
@@ -84,14 +85,14 @@ impl Endpoint {
         urgency: Urgency,
     ) -> Result<Vec<u8>, Failure> {
         let attempt = || async {
-            read(self.send(with_body(self.request().timeout(self.timeout))).await?).await
+            read(self.send(with_body(self.request()?.timeout(self.timeout))).await?).await
         };
         self.with_retries(attempt, urgency).await
     }
 
     /// The start of a streamed reply, to be read by [`Self::next_bytes`].
     pub async fn open(&self, body: &Value, urgency: Urgency) -> Result<Response, Failure> {
-        self.with_retries(|| self.send(self.request().json(body)), urgency).await
+        self.with_retries(|| async { self.send(self.request()?.json(body)).await }, urgency).await
     }
 
     pub async fn next_bytes(&self, response: &mut Response) -> Result<Option<Bytes>> {
@@ -105,8 +106,11 @@ impl Endpoint {
         Code::ModelUnavailable.because(format!("{} {cause}", self.name))
     }
 
-    fn request(&self) -> RequestBuilder {
-        authorised(client_for(&self.url).post(&self.url), self.key.as_ref())
+    fn request(&self) -> Result<RequestBuilder, Fault> {
+        request(Method::POST, &self.url, self.key.as_ref()).map_err(|error| Fault {
+            cause: format!("could not be called ({error})"),
+            ..Fault::default()
+        })
     }
 
     /// A question cannot wait long for a server to recover; ingestion can.
@@ -215,29 +219,13 @@ pub fn is_transient(status: StatusCode) -> bool {
     status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429)
 }
 
-pub fn authorised(request: RequestBuilder, key: Option<&Secret>) -> RequestBuilder {
-    match key {
+pub fn request(method: Method, url: &str, key: Option<&Secret>) -> Result<RequestBuilder> {
+    static CLIENTS: Clients = Clients::new(Policy::default);
+    let request = CLIENTS.for_url(url)?.request(method, url);
+    Ok(match key {
         Some(key) => request.bearer_auth(key.expose()),
         None => request,
-    }
-}
-
-/// A proxy that is set for downloading models must not catch calls to a server on this machine.
-pub fn client_for(url: &str) -> &'static Client {
-    static DIRECT: LazyLock<Client> = LazyLock::new(|| build(|| Client::builder().no_proxy()));
-    static PROXIED: LazyLock<Client> = LazyLock::new(|| build(Client::builder));
-    let is_local = |url: Url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-    if Url::parse(url).is_ok_and(is_local) { &DIRECT } else { &PROXIED }
-}
-
-fn build(start: fn() -> ClientBuilder) -> Client {
-    let builder = || {
-        start()
-            .user_agent(concat!("lorebase/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(Duration::from_secs(10))
-    };
-    // A system with no root certificates can still speak plain HTTP.
-    builder().build().or_else(|_| builder().tls_certs_only([]).build()).unwrap_or_default()
+    })
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {

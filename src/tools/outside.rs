@@ -1,15 +1,15 @@
 //! What HTTP tools and MCP servers share: secrets from the environment, and a client that stays on its host.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
+use reqwest::Client;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::{Action, Attempt, Policy};
-use reqwest::{Client, ClientBuilder};
-use url::{Host, Url};
+use url::Url;
 
 use super::Fault;
 use crate::config::Secret;
+use crate::outbound::Clients;
 
 /// A shorter value is no key, and would be found in results by chance.
 const SHORTEST_SECRET: usize = 8;
@@ -71,21 +71,7 @@ fn follow_a_slash(attempt: Attempt) -> Action {
     }
 }
 
-/// Uses no proxy for this machine.
 pub fn client_for(url: &Url) -> Result<Client, Fault> {
-    fn build(start: fn() -> ClientBuilder) -> Option<Client> {
-        let agent = concat!("lorebase/", env!("CARGO_PKG_VERSION"));
-        let builder = || start().redirect(Policy::custom(follow_a_slash)).user_agent(agent);
-        builder().build().or_else(|_| builder().tls_certs_only([]).build()).ok()
-    }
-    static DIRECT: LazyLock<Option<Client>> =
-        LazyLock::new(|| build(|| Client::builder().no_proxy()));
-    static PROXIED: LazyLock<Option<Client>> = LazyLock::new(|| build(Client::builder));
-    let is_local = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    let client = if is_local { DIRECT.clone() } else { PROXIED.clone() };
-    client.ok_or("no HTTP client could be made".into())
+    static CLIENTS: Clients = Clients::new(|| Policy::custom(follow_a_slash));
+    Ok(CLIENTS.for_url(url.as_str())?)
 }

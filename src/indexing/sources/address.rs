@@ -14,9 +14,9 @@ use url::{Host, Url};
 
 use crate::config::{Settings, SourceSettings};
 use crate::error::{Code, Error, Result};
+use crate::outbound;
 
 const MAX_REDIRECTS: usize = 10;
-const CONNECT_TIME: Duration = Duration::from_secs(15);
 
 /// Networks that are private, local, reserved or not for single hosts.
 const CLOSED_V4: [([u8; 4], u32); 13] = [
@@ -44,19 +44,13 @@ pub struct Fetcher {
 impl Fetcher {
     /// Blocks while it loads the system's certificates.
     pub fn new(settings: Arc<Settings>) -> Result<Self> {
-        let build = |builder: ClientBuilder| {
-            builder
-                .no_proxy()
-                .redirect(redirect::Policy::none())
-                .connect_timeout(CONNECT_TIME)
-                .timeout(Duration::from_secs(settings.sources.fetch_seconds.get().into()))
-                .user_agent(concat!("lorebase/", env!("CARGO_PKG_VERSION")))
-                .build()
-                .map_err(Error::internal)
+        let fetch_limit = Duration::from_secs(settings.sources.fetch_seconds.get().into());
+        let direct = |builder: ClientBuilder| {
+            builder.no_proxy().redirect(redirect::Policy::none()).timeout(fetch_limit)
         };
         Ok(Self {
-            for_allowed_hosts: build(Client::builder())?,
-            for_other_hosts: build(Client::builder().dns_resolver(PublicOnly))?,
+            for_allowed_hosts: outbound::client(direct)?,
+            for_other_hosts: outbound::client(|builder| direct(builder).dns_resolver(PublicOnly))?,
             settings,
         })
     }

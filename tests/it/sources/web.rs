@@ -165,3 +165,19 @@ async fn a_private_address_is_not_reached_by_name_redirect_sitemap_or_proxy() {
     );
     assert_eq!((private.double.calls().len(), proxy.double.calls().len()), (0, 0));
 }
+
+#[tokio::test]
+async fn plain_http_works_on_a_system_with_no_root_certificates() {
+    let (site, empty) = (Site::start().await, TempDir::new().unwrap());
+    let nowhere = empty.path().to_str().unwrap();
+    let environment =
+        [(ALLOWED, site.host()), ("SSL_CERT_FILE", "/dev/null"), ("SSL_CERT_DIR", nowhere)];
+    let followed = Followed::with(&environment).await;
+    site.write("a", "Pumps need oil.");
+    let spec = json!({ "type": "web", "urls": [site.url("a")] });
+    put(&followed.base(), "sources/site", spec).await.expect(200);
+    assert_eq!(site.sync(&followed.base()).await, ["added a"]);
+
+    let listed = crate::cli::run(followed.server.command(), &["list", "--base", "kb"], "").await;
+    assert!(listed.expect(0).out.contains(&site.url("a")));
+}
