@@ -19,7 +19,7 @@ use crate::index::vector::payload::{DOCUMENT, MAX_INDEXED_SCALES, TAGS};
 
 /// Below this many points, a scan is as quick as a graph.
 pub const GRAPH_FROM_POINTS: usize = 10_000;
-pub const POINTS_IN_A_SEGMENT: usize = 500_000;
+pub const POINTS_IN_A_SEGMENT: usize = 1_000_000;
 
 /// Replaces whatever an unfinished attempt left in `folder`.
 pub fn create(folder: &Path, dimension: usize) -> Result<EdgeShard> {
@@ -44,7 +44,6 @@ pub fn create(folder: &Path, dimension: usize) -> Result<EdgeShard> {
         optimizers: EdgeOptimizersConfig {
             indexing_threshold: Some(kilobytes(GRAPH_FROM_POINTS).max(1)),
             max_segment_size: Some(kilobytes(POINTS_IN_A_SEGMENT)),
-            default_segment_number: Some(6),
             ..EdgeOptimizersConfig::default()
         },
         wal_options: Some(WalOptions {
