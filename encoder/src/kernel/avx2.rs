@@ -46,7 +46,8 @@ impl Simd for Avx2 {
     const MANY_REGISTERS: bool = false;
     const FAST_I8: bool = true;
     const FAST_I16: bool = true;
-    const UNSIGNED_LEFT: bool = false;
+    const UNSIGNED_LEFT: bool = true;
+    const NARROW_PAIRS: bool = true;
 
     #[inline(always)]
     fn enable<R>(self, work: impl FnOnce() -> R) -> R {
@@ -146,6 +147,12 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn pack_left_i8(self, values: [Self::Vector; 4]) -> Self::Vector {
+        let signed = self.pack_i8(values);
+        each!(i => _mm256_xor_ps(signed[i], _mm256_castsi256_ps(_mm256_set1_epi8(i8::MIN))))
+    }
+
+    #[inline(always)]
     fn pack_i16(self, low: Self::Vector, high: Self::Vector) -> Self::Vector {
         each!(i => {
             let high = _mm256_slli_epi32::<16>(_mm256_cvtps_epi32(high[i]));
@@ -157,9 +164,7 @@ impl Simd for Avx2 {
     fn dot_i8(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
         each!(i => {
             let (left, right) = (_mm256_castps_si256(left[i]), _mm256_castps_si256(right[i]));
-            // `maddubs` wants one side unsigned and saturates at 32,767. Moving the signs to the
-            // other side keeps its sums within 2 × 127 × 127.
-            let pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(right), _mm256_sign_epi8(left, right));
+            let pairs = _mm256_maddubs_epi16(left, right);
             let fours = _mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
             _mm256_castsi256_ps(_mm256_add_epi32(_mm256_castps_si256(sums[i]), fours))
         })

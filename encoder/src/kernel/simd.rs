@@ -28,6 +28,9 @@ pub trait Simd: Copy {
     const FAST_I16: bool;
     /// Whether `dot_i8` reads its left bytes as unsigned.
     const UNSIGNED_LEFT: bool;
+    /// Whether `dot_i8` first adds the products of values 2n and 2n + 1 in 16 bits, which hold
+    /// them only if those two right values add up to within ±128.
+    const NARROW_PAIRS: bool = false;
 
     /// Runs `work`, compiled with these instructions.
     fn enable<R>(self, work: impl FnOnce() -> R) -> R;
@@ -74,8 +77,7 @@ pub trait Simd: Copy {
     }
     /// Rounds values within ±32,767; each word gets the same lane of `low` and of `high`.
     fn pack_i16(self, low: Self::Vector, high: Self::Vector) -> Self::Vector;
-    /// Adds to each `i32` of `sums` the four products of the bytes in that lane. Exact,
-    /// unless a byte that is not multiplied by zero stands for -128.
+    /// Adds to each `i32` of `sums` the four products of the bytes in that lane.
     fn dot_i8(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector;
     /// Adds to each `i32` of `sums` the two products of the `i16` in that lane.
     fn dot_i16(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector;

@@ -8,7 +8,6 @@ use crate::kernel::{LANES, Lanes, Simd, vectorized};
 /// A trained model has an input or two, always the same, that reach tens of times the size of the
 /// rest. As bytes they would coarsen the whole row, so this many stay in `f32`.
 const OUTLIERS: usize = 2;
-/// -128 is left out, because the AVX2 kernel negates bytes.
 const BYTE_LIMIT: f32 = 127.0;
 /// Keeps the reciprocal of a step finite for a row of zeros.
 const LEAST_STEP: f32 = 1e-20;
@@ -157,7 +156,14 @@ fn quantize_weights<S: Simd>(
 ) -> (f32, f32) {
     vectorized!(simd, {
         let (least, most) = range(simd, row, ordinary);
-        let step = (most.max(-least) / BYTE_LIMIT).max(LEAST_STEP);
+        let mut reach = most.max(-least);
+        if S::NARROW_PAIRS {
+            // Rounding adds at most one to the sum of a pair, which then stays within ±128.
+            for [first, second] in words(row).as_chunks().0 {
+                reach = reach.max((first + second).abs());
+            }
+        }
+        let step = (reach / BYTE_LIMIT).max(LEAST_STEP);
         for (bytes, group) in bytes.iter_mut().zip(row.as_chunks().0) {
             *bytes = simd.store(simd.pack_i8(in_steps(simd, group, step, 0.0)));
         }

@@ -57,9 +57,13 @@ fn int8_does_not_saturate_on_the_largest_bytes() {
     let signs = |count, period| {
         (0..count).map(|i| if i / period % 2 == 0 { 1.0 } else { -1.0 }).collect::<Vec<_>>()
     };
-    let dense = Dense { weights: signs(4 * 1024, 512), bias: vec![0.0; 4] };
-    // Every product is 127 × 127, so a kernel that saturates is off by hundreds.
-    check_linear(&dense, &signs(5 * 1024, 512), 0.01);
+    let mut dense = Dense { weights: signs(4 * 1024, 512), bias: vec![0.0; 4] };
+    let input = signs(5 * 1024, 512);
+    // Saturation would cost hundreds. With `NARROW_PAIRS`, every weight rounds from 63.5 to 64.
+    check_linear(&dense, &input, 1024.0 / 127.0);
+    // These weights are 127 on every kernel, and saturate if any but neighbours are paired.
+    dense.weights.iter_mut().step_by(2).for_each(|weight| *weight = 0.0);
+    check_linear(&dense, &input, 0.01);
 }
 
 #[test]
