@@ -28,10 +28,11 @@ fn run_linear<S: Simd>(simd: S, dense: &Dense, input: &[f32], precision: Precisi
     unpadded(linear.apply(simd, &input, &mut Vec::new(), &mut Vec::new()), dense.bias.len())
 }
 
-fn check_linear(dense: &Dense, input: &[f32], int8_tolerance: f32) {
+fn check_linear(dense: &Dense, input: &[f32], int8_tolerance: impl Fn(Kernel) -> f32) {
     let expected = plain::dense(input, &dense.weights, &dense.bias);
     for kernel in Kernel::available() {
-        for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Int8, int8_tolerance)] {
+        let tolerances = [(Precision::F32, 1e-4), (Precision::Int8, int8_tolerance(kernel))];
+        for (precision, tolerance) in tolerances {
             let actual = with_simd!(kernel, simd => run_linear(simd, dense, input, precision));
             assert_close(kernel, &actual, &expected, tolerance);
         }
@@ -48,7 +49,7 @@ fn linear_handles_every_shape_of_tile() {
             weights: random.values(inputs * outputs, 0.1),
             bias: random.values(outputs, 1.0),
         };
-        check_linear(&dense, &random.values(rows * inputs, 1.0), 0.015);
+        check_linear(&dense, &random.values(rows * inputs, 1.0), |_| 0.015);
     }
 }
 
@@ -60,10 +61,13 @@ fn int8_does_not_saturate_on_the_largest_bytes() {
     let mut dense = Dense { weights: signs(4 * 1024, 512), bias: vec![0.0; 4] };
     let input = signs(5 * 1024, 512);
     // Saturation would cost hundreds. With `NARROW_PAIRS`, every weight rounds from 63.5 to 64.
-    check_linear(&dense, &input, 1024.0 / 127.0);
+    fn tolerance<S: Simd>(_: S) -> f32 {
+        if S::NARROW_PAIRS { 1024.0 / 127.0 } else { 0.01 }
+    }
+    check_linear(&dense, &input, |kernel| with_simd!(kernel, simd => tolerance(simd)));
     // These weights are 127 on every kernel, and saturate if any but neighbours are paired.
     dense.weights.iter_mut().step_by(2).for_each(|weight| *weight = 0.0);
-    check_linear(&dense, &input, 0.01);
+    check_linear(&dense, &input, |_| 0.01);
 }
 
 #[test]
@@ -73,7 +77,7 @@ fn int8_keeps_its_precision_beside_outliers_and_on_rows_of_zeros() {
     let mut input = random.values(4 * 128, 1.0);
     (input[5], input[128 + 5], input[128 + 99]) = (300.0, -200.0, 100.0);
     input[3 * 128..].fill(0.0);
-    check_linear(&dense, &input, 0.015);
+    check_linear(&dense, &input, |_| 0.015);
 }
 
 #[test]
