@@ -23,7 +23,8 @@ const [page, chat] = await Promise.all([visit(), chatDouble()]);
 const [turn, panel] = [page.locator(".turn").last(), page.getByRole("complementary")];
 
 async function ask(question, ...script) {
-  chat.script = script;
+  // The double uses up its list, perhaps before `script` is read below.
+  chat.script = [...script];
   await follow(page, "Chat");
   await press(page, "New chat");
   await see(page, "What would you like to know?");
