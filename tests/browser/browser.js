@@ -47,9 +47,22 @@ export async function signIn(page, secret = key) {
   await page.keyboard.press("Enter");
 }
 
-export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
+/** Waits for a view that is loading: until then, locators would find their matches in the one before. */
+export async function settle(page) {
+  // A link's `hashchange` comes in a task of its own.
+  await page.evaluate(() => new Promise((resolve) => setTimeout(resolve)));
+  await page.locator("main:not([inert])").waitFor();
+}
 
-export const follow = (within, name) => within.getByRole("link", { name, exact: true }).first().click();
+async function clickAndSettle(control) {
+  await control.click();
+  await settle(control.page());
+}
+
+export const press = (within, name) => clickAndSettle(within.getByRole("button", { name, exact: true }));
+
+export const follow = (within, name) =>
+  clickAndSettle(within.getByRole("link", { name, exact: true }).first());
 
 export const see = (within, text) => within.getByText(text).first().waitFor();
 
@@ -81,5 +94,5 @@ export async function startWithBase(page, name) {
   await press(page, "New base");
   await answerDialog(page, { name, profile: "english" });
   await page.waitForURL(`**/#/${name}/documents`);
-  await page.locator("main:focus").waitFor();
+  await settle(page);
 }

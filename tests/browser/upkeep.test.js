@@ -13,6 +13,7 @@ import {
   press,
   rowOf,
   see,
+  settle,
   signIn,
   startWithBase,
   visit,
@@ -71,6 +72,32 @@ test("a failure says what to do, and the remedy works", async () => {
   await locked.getByRole("button", { name: "Delete" }).click();
   await answerDialog(page);
   await locked.waitFor({ state: "detached" });
+});
+
+test("while another base loads, no file can be chosen for the one that was left", async () => {
+  const [picker, chooser] = [page.locator(".top [name=base]"), page.locator(".drop-zone .primary")];
+  const takesInput = () =>
+    chooser.evaluate((button) => {
+      const { x, y, width, height } = button.getBoundingClientRect();
+      button.focus();
+      return {
+        pointer: button.contains(document.elementFromPoint(x + width / 2, y + height / 2)),
+        keys: button === document.activeElement,
+      };
+    });
+  let hold;
+  const held = new Promise((resolve) => (hold = resolve));
+  await page.route(/\/bases\/default\/documents/, (route) => hold(route), { times: 1 });
+  await picker.selectOption("default");
+  const request = await held;
+  const meanwhile = await takesInput();
+  await request.continue();
+  await settle(page);
+  const afterwards = await takesInput();
+  await picker.selectOption("office");
+  await settle(page);
+  assert.deepEqual(meanwhile, { pointer: false, keys: false });
+  assert.deepEqual(afterwards, { pointer: true, keys: true });
 });
 
 test("search draws each hit's ranks, explains a miss, and feeds the evaluation", async () => {

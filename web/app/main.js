@@ -31,6 +31,8 @@ draw();
 async function draw() {
   isAskingForKey = false;
   const signal = leave();
+  // The view that is left stays in sight, and would send a file or a question to its own base.
+  main.inert = true;
   try {
     await identify(signal);
     /** @type {{bases: Base[]}} */
@@ -81,6 +83,7 @@ function leave() {
 function show(above, content) {
   if (above) fill(top, above);
   fill(main, content).scrollTo(0, 0);
+  main.inert = false;
   // On a touch screen, a focused field would cover half of the page with the keyboard.
   const field = matchMedia("(hover: none)").matches ? null : content.querySelector("[autofocus]");
   (field instanceof HTMLElement ? field : main).focus({ preventScroll: true });
