@@ -95,4 +95,5 @@ export async function startWithBase(page, name) {
   await answerDialog(page, { name, profile: "english" });
   await page.waitForURL(`**/#/${name}/documents`);
   await settle(page);
+  await page.locator("main:focus").waitFor();
 }
