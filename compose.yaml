@@ -12,6 +12,8 @@ x-lorebase: &lorebase
   security_opt: ["no-new-privileges:true"]
   environment:
     LOREBASE_API_KEY: ${LOREBASE_API_KEY:?set LOREBASE_API_KEY to the key that callers must send}
+    # Replicas need the same one, to share the keys of chat models that are added while serving.
+    LOREBASE_SECRET_KEY: ${LOREBASE_SECRET_KEY:-}
     LOREBASE_DATABASE_URL: postgres://lorebase@postgres/lorebase
     # Outside the address, so that it may hold any character.
     PGPASSWORD: ${POSTGRES_PASSWORD:-lorebase}

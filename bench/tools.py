@@ -81,6 +81,7 @@ def main() -> None:
         settings.flush()
         with Service(arguments.command, {**chat.settings, "LOREBASE_CONFIG": settings.name}) as service:
             base = service.create_base("tools", arguments.profile)
+            service.call("PATCH", "/api/v1/bases/tools", {"allowed_tools": ["*"]})
             print(f"{len(tools)} tools, {len(questions)} questions, {arguments.profile}")
             found = {}
             for method, options in METHODS.items():

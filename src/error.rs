@@ -60,6 +60,7 @@ pub enum Code {
     ModelUnavailable,
     ModelChanged,
     CatalogUnavailable,
+    CatalogDamaged,
     IndexUnavailable,
     StorageFull,
 }
@@ -103,6 +104,7 @@ impl Code {
             Self::ModelUnavailable
             | Self::ModelChanged
             | Self::CatalogUnavailable
+            | Self::CatalogDamaged
             | Self::IndexUnavailable => 503,
             Self::StorageFull => 507,
         }

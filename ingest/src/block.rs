@@ -71,6 +71,14 @@ impl From<Content> for Block {
     }
 }
 
+impl Block {
+    /// The bytes of its text, and a few for each part of it, so that no block weighs nothing.
+    pub fn weight(&self) -> usize {
+        const OVERHEAD: usize = 16;
+        OVERHEAD + self.content.texts().iter().map(|text| text.len() + OVERHEAD).sum::<usize>()
+    }
+}
+
 impl Content {
     /// Its text, or its cells.
     pub(crate) fn texts(&self) -> &[String] {
@@ -89,15 +97,26 @@ impl Content {
     }
 }
 
-/// A heading that opens a file and has no peer, which makes it the title.
+/// Looks for a heading that opens a file and has no peer, which makes it the title.
+#[derive(Default)]
+pub(crate) struct LeadingHeading {
+    has_begun: bool,
+    pub text: Option<String>,
+}
+
+impl LeadingHeading {
+    pub fn see(&mut self, block: &Block) {
+        if let Content::Heading { level: 1, text } = &block.content {
+            self.text = (!self.has_begun).then(|| text.clone());
+        }
+        self.has_begun = true;
+    }
+}
+
 pub(crate) fn leading_heading(blocks: &[Block]) -> Option<String> {
-    let (Block { content: Content::Heading { level: 1, text }, .. }, rest) =
-        blocks.split_first()?
-    else {
-        return None;
-    };
-    (!rest.iter().any(|block| matches!(block.content, Content::Heading { level: 1, .. })))
-        .then(|| text.clone())
+    let mut heading = LeadingHeading::default();
+    blocks.iter().for_each(|block| heading.see(block));
+    heading.text
 }
 
 /// Paragraphs, lists and tables as the text of the cell or note that holds them.

@@ -19,6 +19,10 @@ impl Budget {
         self.bytes_left
     }
 
+    pub fn is_nested(&self) -> bool {
+        self.depth > 0
+    }
+
     pub fn spend_bytes(&mut self, bytes: u64) -> Result<(), Failure> {
         let past = || {
             too_large(

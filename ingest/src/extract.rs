@@ -2,10 +2,11 @@
 
 use crate::budget::Budget;
 use crate::kind::{self, Kind, Label};
-use crate::{Extracted, Failure, Host, Options};
+use crate::outlet::Outlet;
+use crate::{Extracted, Failure, Host, Options, TextBlocks};
 use crate::{
-    archive, code, decode, faults, html, json, mail, markdown, office, pdf, picture, plain,
-    recording, sheet,
+    archive, code, decode, faults, html, json, mail, markdown, office, pdf, picture, recording,
+    sheet,
 };
 
 /// Reads a file. Its kind is told from its content, and its name only settles a tie.
@@ -14,8 +15,9 @@ pub fn extract(bytes: &[u8], options: &Options, host: &mut dyn Host) -> Result<E
 }
 
 /// Reads plain text in linear time, and loses no word or symbol of it.
-pub fn extract_text(text: &str) -> Result<Extracted, Failure> {
-    with_text(plain::blocks(&decode::clean(text)).into())
+pub fn extract_text(text: &str) -> Result<TextBlocks, Failure> {
+    let text = decode::clean(text);
+    if text.trim().is_empty() { Err(faults::empty()) } else { Ok(TextBlocks::new(text)) }
 }
 
 /// Reads a file that may lie inside another, whose budget it shares.
@@ -44,12 +46,20 @@ pub(crate) fn read(
         Kind::Ods => sheet::ods::read(bytes, budget),
         Kind::Recording(container) => recording::read(bytes, container, host),
         Kind::Mail => budget.nested(|budget| mail::read(bytes, options, host, budget)),
-        Kind::Text => read_text(bytes, &options.name, budget),
+        Kind::Text => {
+            let outlet = Outlet { host: (!budget.is_nested()).then_some(host) };
+            read_text(bytes, &options.name, outlet, budget)
+        }
     };
     with_text(extracted?)
 }
 
-fn read_text(bytes: &[u8], name: &str, budget: &mut Budget) -> Result<Extracted, Failure> {
+fn read_text(
+    bytes: &[u8],
+    name: &str,
+    outlet: Outlet,
+    budget: &mut Budget,
+) -> Result<Extracted, Failure> {
     let label = Label::of(name);
     let may_be_html = !matches!(label, Label::Markdown | Label::Code);
     let decoded = decode::decode(bytes, html::declared_encoding(bytes).filter(|_| may_be_html));
@@ -64,10 +74,10 @@ fn read_text(bytes: &[u8], name: &str, budget: &mut Budget) -> Result<Extracted,
         _ if text.trim().is_empty() => return Err(faults::empty()),
         _ if html::is_page(text) => html::read(text, budget)?,
         Label::Html if text.contains('<') => html::read(text, budget)?,
-        Label::Markdown => markdown::read(text),
+        Label::Markdown => markdown::read(text, outlet)?,
         Label::Json if json::starts_like_json(text) => json::read(text)?,
-        Label::Code => code::blocks(text).into(),
-        _ => read_unlabelled(text, label, budget)?,
+        Label::Code => outlet.pass(code::blocks(text))?,
+        _ => read_unlabelled(text, label, outlet, budget)?,
     };
     if label == Label::Binary {
         let message = "the file is text and not what its name says; if it is an error page, download it again";
@@ -86,7 +96,12 @@ fn unfenced(text: &str) -> &str {
     inside().unwrap_or(text)
 }
 
-fn read_unlabelled(text: &str, label: Label, budget: &mut Budget) -> Result<Extracted, Failure> {
+fn read_unlabelled(
+    text: &str,
+    label: Label,
+    outlet: Outlet,
+    budget: &mut Budget,
+) -> Result<Extracted, Failure> {
     if json::starts_like_json(text)
         && let Ok(extracted) = json::read(text)
     {
@@ -95,11 +110,11 @@ fn read_unlabelled(text: &str, label: Label, budget: &mut Budget) -> Result<Extr
     if label == Label::Separated || sheet::separated::is_regular(text) {
         sheet::separated::read(text, budget)
     } else if text.starts_with("#!/") {
-        Ok(code::blocks(text).into())
+        outlet.pass(code::blocks(text))
     } else if markdown::is_marked_up(text) {
-        Ok(markdown::read(text))
+        markdown::read(text, outlet)
     } else {
-        Ok(plain::blocks(text).into())
+        outlet.pass(TextBlocks::new(text))
     }
 }
 

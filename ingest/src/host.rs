@@ -2,12 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
+use crate::{Block, Failure};
 
 /// The program around a reader.
 pub trait Host {
     /// Notes that `done` of `total` pages have been read.
     fn progress(&mut self, done: u32, total: u32);
+
+    /// Is offered the blocks so far of a long text. Those that it takes out are not in the
+    /// [`Extracted`](crate::Extracted), and come before those that are.
+    fn offer_blocks(&mut self, _blocks: &mut Vec<Block>) -> Result<(), Failure> {
+        Ok(())
+    }
 
     /// Takes one file of an archive, to be read as a document of its own.
     /// `path` is relative and unique, uses `/`, and holds no control character and no `.` or `..` part.

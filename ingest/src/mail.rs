@@ -127,7 +127,7 @@ fn bodies<'a>(
         blocks.extend(if part.is_text_html() {
             html::blocks(&text, budget)?
         } else {
-            plain::blocks(&text)
+            plain::TextBlocks::new(&text).collect()
         });
     }
     Ok(blocks)

@@ -1,36 +1,65 @@
 //! Plain text, in which every word and symbol is meant as it stands.
 
 use crate::script::{is_cjk, line_joiner};
-use crate::{Block, Content};
+use crate::{Block, Content, code};
 
 const LONGEST_HEADING_CHARS: usize = 120;
 /// The widths, in columns, at which people and programs wrap lines.
 const WRAP_WIDTHS: std::ops::RangeInclusive<usize> = 40..=132;
 
-/// Paragraphs, and `#` headings and fenced code where they plainly are such. Lines end in `\n`.
-pub(crate) fn blocks(text: &str) -> Vec<Block> {
-    let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
-    let last_fence = lines.iter().rposition(|line| *line == "```").unwrap_or(0);
-    let mut blocks = Vec::new();
-    let (mut start, mut at) = (0, 0);
-    while let Some(line) = lines.get(at) {
-        let mut next = at + 1;
-        let content = if at < last_fence && opens_fence(line) {
-            next += lines[next..].iter().take_while(|line| **line != "```").count() + 1;
-            Some(Content::Code { text: lines[at..next].join("\n") })
-        } else if start == at {
-            heading(line, lines.get(next).copied().unwrap_or_default())
-        } else {
-            None
-        };
-        if content.is_some() || line.is_empty() {
-            blocks.extend(paragraph(&lines[start..at]).into_iter().chain(content).map(Block::from));
-            start = next;
-        }
-        at = next;
+/// The blocks of a plain text, one at a time: paragraphs, and `#` headings and fenced code where
+/// they plainly are such.
+pub struct TextBlocks<T = String> {
+    text: T,
+    /// Where the next line starts.
+    at: usize,
+    /// Where the last line that can close a fence starts.
+    last_fence: usize,
+}
+
+impl<T: AsRef<str>> TextBlocks<T> {
+    /// Lines end in `\n`.
+    pub(crate) fn new(text: T) -> Self {
+        let fences = lines_from(text.as_ref(), 0).filter(|(_, line)| *line == "```");
+        let last_fence = fences.last().map_or(0, |(start, _)| start);
+        Self { text, at: 0, last_fence }
     }
-    blocks.extend(paragraph(&lines[start..]).map(Block::from));
-    blocks
+
+    /// How much of the text has been read, from 0 to 1.
+    pub fn share_read(&self) -> f64 {
+        self.at as f64 / self.text.as_ref().len().max(1) as f64
+    }
+}
+
+impl<T: AsRef<str>> Iterator for TextBlocks<T> {
+    type Item = Block;
+
+    fn next(&mut self) -> Option<Block> {
+        let (text, last_fence) = (self.text.as_ref(), self.last_fence);
+        let starts_code = |start: usize, line: &str| start < last_fence && opens_fence(line);
+        let mut lines = lines_from(text, self.at).peekable();
+        let (start, first) = lines.find(|(_, line)| !line.is_empty())?;
+        let end_of = |next: Option<(usize, &str)>| next.map_or(text.len(), |(start, _)| start);
+        let (content, end) = if starts_code(start, first) {
+            lines.find(|(_, line)| *line == "```");
+            let end = end_of(lines.next());
+            (Content::Code { text: code::trimmed(&text[start..end]) }, end)
+        } else if let Some(heading) = heading(first, lines.peek().map_or("", |(_, line)| line)) {
+            (heading, end_of(lines.next()))
+        } else {
+            let end = end_of(lines.find(|(at, line)| line.is_empty() || starts_code(*at, line)));
+            (paragraph(&text[start..end]), end)
+        };
+        self.at = end;
+        Some(content.into())
+    }
+}
+
+/// Each line from the byte `from` on, with its start and without the space at its end.
+pub(crate) fn lines_from(text: &str, from: usize) -> impl Iterator<Item = (usize, &str)> {
+    text[from..].split_inclusive('\n').scan(from, |start, line| {
+        Some((std::mem::replace(start, *start + line.len()), line.trim_end()))
+    })
 }
 
 fn opens_fence(line: &str) -> bool {
@@ -48,21 +77,22 @@ fn heading(line: &str, next: &str) -> Option<Content> {
 }
 
 /// Joins lines that were wrapped in the middle of a sentence, and keeps the other line breaks.
-fn paragraph(lines: &[&str]) -> Option<Content> {
-    let widest = lines.iter().map(|line| columns(line)).max()?;
-    let mut text = lines[0].trim_start().to_owned();
-    for pair in lines.windows(2) {
-        let (before, after) = (pair[0], pair[1].trim_start());
+fn paragraph(written: &str) -> Content {
+    let lines = || written.lines().map(str::trim_end);
+    let widest = lines().map(columns).max().unwrap_or(0);
+    let mut text = lines().next().unwrap_or_default().trim_start().to_owned();
+    for (before, line) in lines().zip(lines().skip(1)) {
+        let after = line.trim_start();
         let is_wrapped = WRAP_WIDTHS.contains(&widest)
             && before.ends_with(|c: char| c.is_alphabetic() || matches!(c, ',' | '，' | '、'))
             && if after.starts_with(is_cjk) {
-                before.ends_with(is_cjk) && after == pair[1] && columns(before) + 4 >= widest
+                before.ends_with(is_cjk) && after == line && columns(before) + 4 >= widest
             } else {
                 after.starts_with(char::is_lowercase) && columns(before) * 3 >= widest * 2
             };
-        text.extend(if is_wrapped { [line_joiner(before, after), after] } else { ["\n", pair[1]] });
+        text.extend(if is_wrapped { [line_joiner(before, after), after] } else { ["\n", line] });
     }
-    Some(Content::Paragraph { text })
+    Content::Paragraph { text }
 }
 
 fn columns(line: &str) -> usize {

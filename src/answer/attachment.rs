@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use lorebase_ingest::{Chunk, ChunkOptions};
+use lorebase_ingest::{Block, Chunk, ChunkOptions};
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use utoipa::ToSchema;
@@ -20,6 +20,8 @@ use crate::search::{self, Hit, Searcher};
 /// The reranker reads this many chunks: those that share most words with the question.
 const CANDIDATES: usize = 20;
 const MAX_CHUNKS: usize = 5_000;
+/// Its blocks are held in memory. No text of `MAX_CHUNKS` chunks weighs this much, unless its blocks are tiny.
+const MAX_WEIGHT: usize = 12_000_000;
 
 static PARSERS: Semaphore = Semaphore::const_new(2);
 
@@ -35,11 +37,24 @@ pub struct Attachment {
     password: Option<Secret>,
 }
 
-struct NoMembers;
+#[derive(Default)]
+struct Gathered {
+    blocks: Vec<Block>,
+    weight: usize,
+}
 
 #[async_trait]
-impl parser::Listener for NoMembers {
+impl parser::Listener for Gathered {
     async fn progress(&mut self, _: u32, _: u32) -> Result<()> {
+        Ok(())
+    }
+
+    async fn blocks(&mut self, mut blocks: Vec<Block>) -> Result<()> {
+        self.weight += blocks.iter().map(Block::weight).sum::<usize>();
+        self.blocks.append(&mut blocks);
+        if self.weight > MAX_WEIGHT {
+            return Err(Code::TooLarge.because("it is too long; upload it to a base"));
+        }
         Ok(())
     }
 
@@ -68,6 +83,7 @@ pub async fn sources(
     let source = |((_, (number, chunk)), logit): ((f32, (usize, Chunk)), f32)| {
         let hit = Hit {
             document_id: name.clone(),
+            version: None,
             chunk_id: format!("attached-{number}"),
             title: title.clone().unwrap_or_else(|| name.clone()),
             text: chunk.text,
@@ -99,7 +115,8 @@ async fn read(
     let bytes =
         bytes.map_err(|_| Code::InvalidRequest.because("`document.base64` is not Base64"))?;
     let input = parser::Input::File(settings.reading(name, password));
-    let extracted = parser::parse(bytes, input, &settings.limits, models, &mut NoMembers)
+    let mut gathered = Gathered::default();
+    let mut extracted = parser::parse(bytes, input, &settings.limits, models, &mut gathered)
         .await
         .map_err(|error| {
             Code::UnreadableDocument.because(format!(
@@ -107,6 +124,7 @@ async fn read(
                 error.code, error.message
             ))
         })?;
+    extracted.blocks.splice(..0, gathered.blocks);
     let (model, title) = (models.embedder(&profile.embedding).await?, extracted.title.clone());
     let options = ChunkOptions { max_tokens: profile.chunk_tokens, overlap_tokens: 0 };
     let cut = move || {

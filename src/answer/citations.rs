@@ -25,6 +25,8 @@ pub struct Citation {
     /// The source's number.
     pub n: usize,
     document_id: String,
+    /// The upload that it quotes, as in a hit.
+    version: Option<i64>,
     #[serde(flatten)]
     place: Place,
     /// A literal part of that source's text.
@@ -65,7 +67,8 @@ type Verdict = Option<Vec<Citation>>;
 impl Citation {
     pub fn new(source: &Source, quote: Range<usize>, verified: bool) -> Self {
         let (document_id, place) = (source.hit.document_id.clone(), source.place_of(quote.start));
-        Self { n: source.n, document_id, place, quote: source.hit.text[quote].to_owned(), verified }
+        let (version, quote) = (source.hit.version, source.hit.text[quote].to_owned());
+        Self { n: source.n, document_id, version, place, quote, verified }
     }
 }
 

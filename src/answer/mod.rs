@@ -35,6 +35,7 @@ use crate::search::{Report, Searcher, Stage};
 use crate::tools::Tools;
 use citations::Cited;
 use generate::Generated;
+use history::History;
 use judge::Judge;
 use reply::Mode;
 use request::Question;
@@ -47,6 +48,8 @@ pub struct Answering {
     tools: Arc<Tools>,
     asker: Asker,
     question: Question,
+    /// Of a stored conversation.
+    history: Option<History>,
     /// The chat model and its fallbacks.
     chats: Vec<Arc<Chat>>,
     searched: String,
@@ -74,8 +77,10 @@ impl Answering {
             &searcher.settings.limits,
             chats.first().map(Arc::as_ref),
         )?;
+        let mut history = None;
         if let Some(id) = &question.conversation_id {
-            question.history = history::load(&searcher.catalog, &asker.correspondent(), id).await?;
+            question.history =
+                history.insert(History::load(&searcher.catalog, &asker, id).await?).messages();
         }
         let mut usage = Usage::default();
         let searched = match question.history.is_empty() {
@@ -96,6 +101,7 @@ impl Answering {
             tools,
             asker,
             question,
+            history,
             chats,
             searched,
             sources,
@@ -147,10 +153,9 @@ impl Answering {
         stream.finish(&answer.sources, &text).await;
         (answer.answer, answer.citations) = (text, citations);
         answer.unsupported.extend(unsupported);
-        if let Some(id) = &question.conversation_id {
+        if let Some(history) = &self.history {
             let read = tools.map(|tools| tools.documents_read(&self.sources)).unwrap_or_default();
-            let (catalog, with) = (&self.searcher.catalog, self.asker.correspondent());
-            history::save(catalog, &with, id, &question.text, &answer, read).await?;
+            history.save(&self.searcher.catalog, &question.text, &answer, read).await?;
         }
         report.finish();
         Ok(answer)

@@ -6,14 +6,15 @@ use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
 use super::sql::{Commit, from_json, now, rfc3339, text, to_json};
-use super::{AnswerSettings, Catalog, Plan, generations, jobs};
+use super::upgrade::BASE_FORMAT;
+use super::{AnswerSettings, Catalog, ModelIdentity, Plan, Tx, generations, jobs};
 use crate::error::{Code, Error, Result};
 
 macro_rules! select_bases {
     ($rest:literal) => {
         concat!(
-            "SELECT b.id, b.name, b.vocabulary, b.answering, b.promised_change, b.created_at, g.id AS generation_id, g.uuid,
-                g.profile, g.chunk_tokens, g.chunk_overlap, g.fingerprint, g.dimension, g.vector_salt, g.passage_salt,
+            "SELECT b.id, b.name, b.vocabulary, b.answering, b.grants, b.promised_change, b.created_at, g.id AS generation_id, g.uuid,
+                g.profile, g.chunk_tokens, g.chunk_overlap, g.fingerprint, g.dimension, g.probes, g.vector_salt, g.passage_salt,
                 (SELECT COUNT(*) FROM operations o
                     WHERE o.base_id = b.id AND o.kind = 'reindex' AND status IN ('queued', 'running')) AS reindexes
             FROM bases b JOIN generations g ON g.base_id = b.id AND g.state = 'live' ",
@@ -28,6 +29,7 @@ pub struct Base {
     pub name: String,
     pub vocabulary: Vocabulary,
     pub answering: AnswerSettings,
+    pub grants: Grants,
     /// Callers have been told that everything up to this entry of the change log can be found.
     pub promised_change: i64,
     pub created_at: String,
@@ -44,8 +46,8 @@ pub struct Generation {
     pub uuid: String,
     pub profile: String,
     pub chunking: Chunking,
-    /// The fingerprint and dimension of the embedding model, once it has made a vector.
-    pub model: Option<(String, usize)>,
+    /// The embedding model. A base's first generation gets it with its first vector.
+    pub model: Option<ModelIdentity>,
     pub(super) vector_salt: String,
     pub(super) passage_salt: String,
 }
@@ -62,6 +64,22 @@ pub struct Chunking {
 pub struct Vocabulary {
     pub synonyms: Vec<Vec<String>>,
     pub dictionary: Vec<String>,
+}
+
+/// What the service's administrator lets the base's own administrators follow.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Grants {
+    pub folders: Vec<String>,
+    pub hosts: Vec<String>,
+}
+
+/// All that a caller can change of a base.
+pub struct BaseSettings {
+    pub chunking: Chunking,
+    pub vocabulary: Vocabulary,
+    pub answering: AnswerSettings,
+    pub grants: Grants,
 }
 
 /// How many documents have each status.
@@ -83,41 +101,23 @@ impl Chunking {
     }
 }
 
-impl Generation {
-    /// Keeps the vectors of two models out of one index.
-    pub fn check_model(&self, fingerprint: &str, dimension: usize) -> Result<()> {
-        let profile = &self.profile;
-        match &self.model {
-            Some((known, _)) if known != fingerprint => Err(Code::ModelChanged.because(format!(
-                "the embedding model of profile `{profile}` is not the one that this base was built with; \
-                 put that model back, or re-index the base"
-            ))),
-            Some((_, known)) if *known != dimension => Err(Code::ModelChanged.because(format!(
-                "the embedding model of profile `{profile}` gave a vector of dimension {dimension}, \
-                 and this base holds dimension {known}; check the model that the server runs"
-            ))),
-            _ => Ok(()),
-        }
-    }
-}
-
 impl Catalog {
     pub async fn create_base(
         &self,
         name: &str,
         profile: &str,
-        chunking: Chunking,
-        words: &Vocabulary,
-        answering: &AnswerSettings,
+        BaseSettings { chunking, vocabulary, answering, grants }: BaseSettings,
     ) -> Result<()> {
         let mut tx = self.begin().await?;
         let id: Option<i64> = sqlx::query_scalar(
-            "INSERT INTO bases (name, vocabulary, answering, created_at) VALUES ($1, $2, $3, $4)
+            "INSERT INTO bases (name, vocabulary, answering, grants, format, created_at) VALUES ($1, $2, $3, $4, $5, $6)
             ON CONFLICT (name) DO NOTHING RETURNING id",
         )
         .bind(name)
-        .bind(to_json(words)?)
-        .bind(to_json(answering)?)
+        .bind(to_json(&vocabulary)?)
+        .bind(to_json(&answering)?)
+        .bind(to_json(&grants)?)
+        .bind(BASE_FORMAT)
         .bind(now())
         .fetch_optional(&mut *tx)
         .await?;
@@ -125,11 +125,8 @@ impl Catalog {
             Code::BaseExists.because(format!("a base `{name}` exists; choose another name"))
         })?;
         let plan = Plan { profile: profile.into(), chunking, reads_again: false };
-        generations::insert(&mut tx, id, "live", &plan, &uuid::Uuid::new_v4().to_string()).await?;
-        let first = sqlx::query(
-            "INSERT INTO installation (id, uuid) VALUES (1, $1) ON CONFLICT (id) DO NOTHING",
-        );
-        first.bind(uuid::Uuid::new_v4().to_string()).execute(&mut *tx).await?;
+        generations::insert(&mut tx, id, "live", &plan, None, None).await?;
+        name_installation(&mut tx).await?;
         Ok(tx.commit().await?)
     }
 
@@ -195,19 +192,28 @@ impl Catalog {
         Ok(select.bind(generation.id).fetch_one(&self.readers).await? as u64)
     }
 
+    /// `edit` gets the settings as they are while no one else can write, so that no other change is lost.
+    ///
     /// Another chunking queues every document again; each keeps answering until its new chunks are ready.
     pub async fn update_base(
         &self,
-        base: &Base,
-        chunking: Chunking,
-        words: &Vocabulary,
-        answering: &AnswerSettings,
+        base_id: i64,
+        edit: impl FnOnce(BaseSettings) -> Result<BaseSettings>,
     ) -> Result<()> {
         let mut tx = self.begin().await?;
-        sqlx::query("UPDATE bases SET vocabulary = $2, answering = $3 WHERE id = $1")
+        let row = sqlx::query(select_bases!("WHERE b.id = $1")).bind(base_id);
+        let base = read_base(&row.fetch_optional(&mut *tx).await?.ok_or_else(deleted_meanwhile)?)?;
+        let BaseSettings { chunking, vocabulary, answering, grants } = edit(BaseSettings {
+            chunking: base.generation.chunking,
+            vocabulary: base.vocabulary,
+            answering: base.answering,
+            grants: base.grants,
+        })?;
+        sqlx::query("UPDATE bases SET vocabulary = $2, answering = $3, grants = $4 WHERE id = $1")
             .bind(base.id)
-            .bind(to_json(words)?)
-            .bind(to_json(answering)?)
+            .bind(to_json(&vocabulary)?)
+            .bind(to_json(&answering)?)
+            .bind(to_json(&grants)?)
             .execute(&mut *tx)
             .await?;
         if chunking != base.generation.chunking {
@@ -240,6 +246,13 @@ impl Catalog {
     }
 }
 
+/// Gives a new catalog its name. From then on it is no longer taken for an empty one.
+pub(super) async fn name_installation(tx: &mut Tx) -> Result<()> {
+    let insert = "INSERT INTO installation (id, uuid) VALUES (1, $1) ON CONFLICT (id) DO NOTHING";
+    sqlx::query(insert).bind(uuid::Uuid::new_v4().to_string()).execute(&mut **tx).await?;
+    Ok(())
+}
+
 pub(super) fn deleted_meanwhile() -> Error {
     Code::BaseNotFound.because("the base has just been deleted")
 }
@@ -250,6 +263,7 @@ fn read_base(row: &AnyRow) -> Result<Base> {
         name: row.try_get("name")?,
         vocabulary: from_json(row.try_get("vocabulary")?)?,
         answering: from_json(row.try_get("answering")?)?,
+        grants: from_json(row.try_get("grants")?)?,
         promised_change: row.try_get("promised_change")?,
         created_at: rfc3339(row.try_get("created_at")?),
         generation: read_generation(row, row.try_get("id")?)?,
@@ -259,14 +273,20 @@ fn read_base(row: &AnyRow) -> Result<Base> {
 
 pub(super) fn read_generation(row: &AnyRow, base_id: i64) -> Result<Generation> {
     let size = |column: &str| row.try_get::<i64, _>(column).map(|value| value as usize);
-    let fingerprint: Option<String> = row.try_get("fingerprint")?;
+    let model =
+        match row.try_get::<Option<String>, _>("fingerprint")?.zip(row.try_get("dimension")?) {
+            Some((fingerprint, dimension)) => {
+                Some(ModelIdentity::read(fingerprint, dimension, row.try_get("probes")?))
+            }
+            None => None,
+        };
     Ok(Generation {
         id: row.try_get("generation_id")?,
         base_id,
         uuid: row.try_get("uuid")?,
         profile: row.try_get("profile")?,
         chunking: Chunking { tokens: size("chunk_tokens")?, overlap: size("chunk_overlap")? },
-        model: fingerprint.zip(size("dimension").ok()),
+        model,
         vector_salt: row.try_get("vector_salt")?,
         passage_salt: row.try_get("passage_salt")?,
     })

@@ -9,7 +9,7 @@ use sqlx::any::AnyRow;
 
 use super::renditions::decode_vector;
 use super::sql::{LIST_LIMIT, from_json, query_with_list};
-use super::{Catalog, Metadata, Tx, bases};
+use super::{Catalog, DocumentMetadata, Tx, bases};
 use crate::error::Result;
 
 const CHUNKS_IN_A_PAGE: i64 = 512;
@@ -42,7 +42,7 @@ pub struct Source {
     pub document_name: String,
     /// The title and the file's name.
     pub titles: Vec<String>,
-    pub metadata: Metadata,
+    pub metadata: DocumentMetadata,
 }
 
 /// The chunks that one query reads: those of some renditions, from the same number on.
@@ -84,9 +84,11 @@ impl Catalog {
         document_ids: &[i64],
         with_vectors: bool,
     ) -> Result<impl Stream<Item = Result<Vec<Indexable>>> + Send + use<>> {
-        let sql = "SELECT r.id, r.chunks, r.document_id, d.name, v.metadata, v.own_metadata, v.file_name,
-                COALESCE(v.title, v.own_title) AS title
+        let sql = "SELECT r.id, r.chunks, r.document_id, d.name, v.metadata, v.file_name,
+                COALESCE(e.own_metadata, v.own_metadata) AS own_metadata,
+                COALESCE(v.title, CASE WHEN e.reading IS NULL THEN v.own_title ELSE e.own_title END) AS title
             FROM documents d CROSS JOIN renditions r JOIN versions v ON v.id = r.version_id
+            LEFT JOIN other_readings e ON e.generation_id = r.generation_id AND e.version_id = v.id AND e.is_whole = 1
             WHERE d.id IN ({list}) AND r.document_id = d.id AND r.generation_id = $1 AND r.state <> 'writing'";
         let mut pages = Vec::new();
         for row in
@@ -99,7 +101,10 @@ impl Catalog {
                 document_id: row.try_get("document_id")?,
                 document_name: row.try_get("name")?,
                 titles: titles.into_iter().flatten().collect(),
-                metadata: Metadata::merged(row.try_get("own_metadata")?, row.try_get("metadata")?)?,
+                metadata: DocumentMetadata::read(
+                    row.try_get("own_metadata")?,
+                    row.try_get("metadata")?,
+                )?,
             });
             paginate(&mut pages, &source);
         }

@@ -5,7 +5,7 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use super::sql::{LIST_LIMIT, from_json, query_with_list};
-use super::{Catalog, Key, Metadata};
+use super::{Catalog, DocumentMetadata, Key};
 use crate::error::Result;
 
 #[derive(Debug, Clone)]
@@ -24,10 +24,12 @@ pub struct Passage {
     pub chunk: StoredChunk,
     pub document_id: String,
     pub document_row: i64,
+    /// The number of the upload that it comes from.
+    pub version: i64,
     /// A real title: the caller's or the file's own.
     pub title: Option<String>,
     pub file_name: Option<String>,
-    pub metadata: Metadata,
+    pub metadata: DocumentMetadata,
     pub passage_key: Key,
     /// False while it waits to replace its document's chunks.
     pub is_live: bool,
@@ -79,10 +81,12 @@ impl Catalog {
     pub async fn passages(&self, generation_id: i64, chunk_ids: &[i64]) -> Result<Vec<Passage>> {
         // `CROSS JOIN` keeps SQLite from starting at the generation's renditions, which may be millions.
         let sql = "SELECT c.id, c.number, c.text, c.heading, c.span, c.passage_key, r.state, r.document_id, d.name, v.file_name,
-                v.metadata, v.own_metadata, COALESCE(v.title, v.own_title) AS title,
+                v.number AS version, v.metadata, COALESCE(e.own_metadata, v.own_metadata) AS own_metadata,
+                COALESCE(v.title, CASE WHEN e.reading IS NULL THEN v.own_title ELSE e.own_title END) AS title,
                 (SELECT o.id FROM chunks o WHERE o.passage_key = c.passage_key AND o.rendition_id <> r.id LIMIT 1) AS copy
             FROM chunks c CROSS JOIN renditions r JOIN versions v ON v.id = r.version_id
             JOIN documents d ON d.id = r.document_id
+            LEFT JOIN other_readings e ON e.generation_id = r.generation_id AND e.version_id = v.id AND e.is_whole = 1
             WHERE c.id IN ({list}) AND r.id = c.rendition_id AND r.generation_id = $1";
         let mut passages = Vec::with_capacity(chunk_ids.len());
         for ids in chunk_ids.chunks(LIST_LIMIT) {
@@ -91,9 +95,10 @@ impl Catalog {
                     chunk: read_chunk(&row)?,
                     document_id: row.try_get("name")?,
                     document_row: row.try_get("document_id")?,
+                    version: row.try_get("version")?,
                     title: row.try_get("title")?,
                     file_name: row.try_get("file_name")?,
-                    metadata: Metadata::merged(
+                    metadata: DocumentMetadata::read(
                         row.try_get("own_metadata")?,
                         row.try_get("metadata")?,
                     )?,
@@ -112,7 +117,7 @@ impl Catalog {
         generation_id: i64,
         passage_key: &Key,
         limit: i64,
-    ) -> Result<Vec<(String, Metadata)>> {
+    ) -> Result<Vec<(String, DocumentMetadata)>> {
         // The sum keeps SQLite from starting at the generation's renditions.
         let rows: Vec<(String, String, String)> = sqlx::query_as(
             "SELECT d.name, v.own_metadata, v.metadata
@@ -125,7 +130,7 @@ impl Catalog {
         .fetch_all(&self.readers)
         .await?;
         rows.into_iter()
-            .map(|(name, own, given)| Ok((name, Metadata::merged(&own, &given)?)))
+            .map(|(name, own, given)| Ok((name, DocumentMetadata::read(&own, &given)?)))
             .collect()
     }
 }

@@ -7,7 +7,7 @@ use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
 use super::sql::{LIST_LIMIT, from_json, from_name, name_of, query_with_list, rfc3339, text};
-use super::{Base, Catalog, Counts, Metadata, Progress};
+use super::{Base, Catalog, Counts, DocumentMetadata, Progress};
 use crate::error::{Code, Error, Result};
 
 /// How many documents are read at a time, where the database cannot tell which are wanted.
@@ -20,7 +20,9 @@ macro_rules! select_documents {
             "SELECT d.id, d.name, d.version, d.status, d.error_code, d.error_message, d.created_at, d.updated_at,
                 v.id AS version_id, v.file_name, v.size, v.metadata, v.own_metadata, v.warnings, j.progress,
                 COALESCE(v.title, v.own_title, v.file_name, d.name) AS title, a.name AS archive,
-                COALESCE(r.chunks, 0) AS chunks, o.own_metadata AS older_own_metadata, o.metadata AS older_metadata
+                COALESCE(r.chunks, 0) AS chunks, r.id AS rendition_id, o.id AS older_id, o.number AS older_version,
+                o.file_name AS older_file_name, o.size AS older_size, o.own_metadata AS older_own_metadata,
+                o.metadata AS older_metadata
             FROM documents d JOIN versions v ON v.document_id = d.id AND v.number = d.version
             LEFT JOIN renditions r ON r.document_id = d.id AND r.generation_id = $1 AND r.state = 'live'
             LEFT JOIN versions o ON o.id = r.version_id AND o.id <> v.id
@@ -33,10 +35,10 @@ macro_rules! select_documents {
 
 /// A filter on documents, as the catalog sees it.
 pub trait Sieve: Sync {
-    fn passes(&self, document_id: &str, metadata: &Metadata) -> bool;
+    fn passes(&self, document_id: &str, metadata: &DocumentMetadata) -> bool;
 }
 
-/// A document. All but `chunks` describes its newest upload.
+/// A document. All but `chunks` and `answering_version` describes its newest upload.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Document {
     #[serde(skip)]
@@ -45,6 +47,8 @@ pub struct Document {
     pub version_id: i64,
     pub id: String,
     pub version: i64,
+    /// The upload that answers: an earlier one during a replacement, and after one that failed.
+    pub answering_version: Option<i64>,
     pub title: String,
     pub status: Status,
     pub error: Option<DocumentError>,
@@ -53,10 +57,11 @@ pub struct Document {
     pub progress: Option<Progress>,
     /// How many of its chunks answer now.
     pub chunks: i64,
-    pub metadata: Metadata,
-    /// That of the version that answers, while this is not the newest.
+    #[serde(flatten)]
+    pub metadata: DocumentMetadata,
+    /// The version that answers, while this is not the newest.
     #[serde(skip)]
-    older_metadata: Option<Metadata>,
+    older: Option<(StoredFile, DocumentMetadata)>,
     /// Null for text posted as JSON.
     pub file_name: Option<String>,
     /// In bytes.
@@ -67,6 +72,15 @@ pub struct Document {
     pub created_at: String,
     #[schema(format = DateTime)]
     pub updated_at: String,
+}
+
+/// The bytes of one upload.
+#[derive(Debug, Clone)]
+pub struct StoredFile {
+    pub version_id: i64,
+    /// `None` for text posted as JSON.
+    pub name: Option<String>,
+    pub size: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -96,8 +110,24 @@ pub struct Warning {
 impl Document {
     /// Both versions must pass, since a document shows the file of one and the chunks of the other.
     pub fn is_within(&self, scope: Option<&impl Sieve>) -> bool {
-        let mut versions = std::iter::once(&self.metadata).chain(&self.older_metadata);
+        let older = self.older.as_ref().map(|(_, metadata)| metadata);
+        let mut versions = std::iter::once(&self.metadata).chain(older);
         scope.is_none_or(|scope| versions.all(|metadata| scope.passes(&self.id, metadata)))
+    }
+
+    /// By default the upload that answers, or the newest if none does.
+    pub fn file(&self, version: Option<i64>) -> Result<StoredFile> {
+        match (version.or(self.answering_version).unwrap_or(self.version), &self.older) {
+            (number, _) if number == self.version => {
+                let (version_id, name) = (self.version_id, self.file_name.clone());
+                Ok(StoredFile { version_id, name, size: self.size })
+            }
+            (number, Some((file, _))) if Some(number) == self.answering_version => Ok(file.clone()),
+            (number, _) => Err(Code::DocumentNotFound.because(format!(
+                "version {number} of `{}` is not kept; only the one that answers and the newest are",
+                self.id
+            ))),
+        }
     }
 }
 
@@ -238,25 +268,37 @@ pub(super) fn not_found(name: &str) -> Error {
 
 fn read_document(row: &AnyRow) -> Result<Document> {
     let error = row.try_get::<Option<String>, _>("error_code")?.zip(row.try_get("error_message")?);
-    let older =
-        row.try_get::<Option<&str>, _>("older_own_metadata")?.zip(row.try_get("older_metadata")?);
+    let (version, older_version): (i64, Option<i64>) =
+        (row.try_get("version")?, row.try_get("older_version")?);
+    let rendition: Option<i64> = row.try_get("rendition_id")?;
     Ok(Document {
         row_id: row.try_get("id")?,
         version_id: row.try_get("version_id")?,
         id: row.try_get("name")?,
-        version: row.try_get("version")?,
+        version,
+        answering_version: rendition.map(|_| older_version.unwrap_or(version)),
         title: row.try_get("title")?,
         status: from_name(row.try_get("status")?)?,
         error: error.map(|(code, message)| DocumentError { code, message }),
         warnings: from_json(row.try_get("warnings")?)?,
         progress: row.try_get::<Option<&str>, _>("progress")?.map(from_json).transpose()?,
         chunks: row.try_get("chunks")?,
-        metadata: Metadata::merged(row.try_get("own_metadata")?, row.try_get("metadata")?)?,
-        older_metadata: older.map(|(own, given)| Metadata::merged(own, given)).transpose()?,
+        metadata: DocumentMetadata::read(row.try_get("own_metadata")?, row.try_get("metadata")?)?,
+        older: older_version.map(|_| read_older(row)).transpose()?,
         file_name: row.try_get("file_name")?,
         size: row.try_get::<i64, _>("size")? as u64,
         archive: row.try_get("archive")?,
         created_at: rfc3339(row.try_get("created_at")?),
         updated_at: rfc3339(row.try_get("updated_at")?),
     })
+}
+
+fn read_older(row: &AnyRow) -> Result<(StoredFile, DocumentMetadata)> {
+    let file = StoredFile {
+        version_id: row.try_get("older_id")?,
+        name: row.try_get("older_file_name")?,
+        size: row.try_get::<i64, _>("older_size")? as u64,
+    };
+    let (own, given) = (row.try_get("older_own_metadata")?, row.try_get("older_metadata")?);
+    Ok((file, DocumentMetadata::read(own, given)?))
 }

@@ -2,10 +2,11 @@
 
 use super::documents::not_found;
 use super::sql::{now, text, to_json};
-use super::{Catalog, Metadata, Sieve, Tx, changes, jobs};
+use super::{Catalog, DocumentMetadata, Metadata, Sieve, Tx, changes, jobs};
 use crate::error::{Code, Result};
 
 /// `None` leaves a value as it is.
+#[derive(Default)]
 pub struct Edit {
     pub title: Option<Option<String>>,
     pub metadata: Option<Metadata>,
@@ -100,7 +101,7 @@ pub(super) async fn standing(
         );
         let versions: Vec<(String, String, String)> = select.bind(id).fetch_all(&mut **tx).await?;
         for (name, own, given) in versions {
-            if !scope.passes(&name, &Metadata::merged(&own, &given)?) {
+            if !scope.passes(&name, &DocumentMetadata::read(&own, &given)?) {
                 if id == document_id {
                     return Ok(Standing::Outside);
                 }

@@ -6,7 +6,8 @@ use sqlx::Row;
 
 use super::bases::read_generation;
 use super::sql::{Commit, now};
-use super::{Catalog, Chunking, Generation, Job, Operation, Ticket, Tx, changes, jobs, operations};
+use super::{Catalog, Chunking, Generation, Job, ModelIdentity, Operation, Ticket, Tx};
+use super::{changes, jobs, operations, readings};
 use crate::error::{Code, Error, Result};
 
 const RETIRED_AT_ONCE: i64 = 64;
@@ -18,6 +19,7 @@ macro_rules! lacking {
             "SELECT ",
             $columns,
             " FROM documents d CROSS JOIN renditions r JOIN versions v ON v.id = r.version_id
+            LEFT JOIN other_readings e ON e.generation_id = $2 AND e.version_id = v.id AND e.is_whole = 1
             WHERE d.base_id = $3 AND r.document_id = d.id AND r.generation_id = $1 AND r.state = 'live' AND NOT EXISTS (
                 SELECT 1 FROM renditions t
                 WHERE t.document_id = d.id AND t.generation_id = $2 AND t.state = 'live' AND t.edition = r.edition) ",
@@ -53,32 +55,34 @@ impl Catalog {
         row.map(|row| read_generation(&row, base_id)).transpose()
     }
 
-    /// Goes on with the generation that an earlier attempt left, if it is of this plan and model.
+    /// Goes on with the generation that an earlier attempt left, if it is of this plan and among `kin`, the
+    /// base's generations that have this model.
     pub async fn begin_generation(
         &self,
         operation: &Operation,
-        live: &Generation,
         plan: &Plan,
-        fingerprint: &str,
+        model: &ModelIdentity,
+        kin: &[Generation],
         starts_afresh: bool,
     ) -> Result<Generation> {
-        let mut tx = self.begin_for(operation).await?;
-        let fitting = sqlx::query(
+        let (base_id, mut tx) = (operation.base_id, self.begin_for(operation).await?);
+        let fitting: Option<i64> = sqlx::query_scalar(
             "SELECT id FROM generations WHERE base_id = $1 AND state = 'building' AND profile = $2 AND chunk_tokens = $3
-                AND chunk_overlap = $4 AND reads_again >= $5 AND COALESCE(fingerprint, $6) = $6",
+                AND chunk_overlap = $4 AND reads_again = $5",
         )
-        .bind(live.base_id)
+        .bind(base_id)
         .bind(&plan.profile)
         .bind(plan.chunking.tokens as i64)
         .bind(plan.chunking.overlap as i64)
         .bind(i64::from(plan.reads_again))
-        .bind(fingerprint);
-        if starts_afresh || fitting.fetch_optional(&mut *tx).await?.is_none() {
-            retire(&mut tx, live.base_id, "building").await?;
-            insert(&mut tx, live.base_id, "building", plan, &live.vector_salt).await?;
+        .fetch_optional(&mut *tx)
+        .await?;
+        if starts_afresh || !kin.iter().any(|generation| Some(generation.id) == fitting) {
+            retire(&mut tx, base_id, "building").await?;
+            insert(&mut tx, base_id, "building", plan, Some(model), kin.first()).await?;
         }
         tx.commit().await?;
-        self.generation(live.base_id, "building").await?.ok_or_else(stopped)
+        self.generation(base_id, "building").await?.ok_or_else(stopped)
     }
 
     /// How many documents and chunks the target lacks.
@@ -102,7 +106,8 @@ impl Catalog {
         let Rebuild { operation, live, target, reads_again } = rebuild;
         let select = sqlx::query(lacking!(
             "r.id, r.edition, r.chunks, r.version_id, r.document_id, d.name, v.number, v.file_name, v.size, v.extracted,
-                v.title, v.own_title",
+                v.title, COALESCE(e.reading, v.reading) AS reading, e.reading AS own_reading,
+                CASE WHEN e.reading IS NULL THEN v.own_title ELSE e.own_title END AS own_title",
             "AND d.id > $4 ORDER BY d.id LIMIT $5"
         ));
         let select =
@@ -115,7 +120,8 @@ impl Catalog {
                 source: row.try_get("id")?,
                 edition: row.try_get("edition")?,
                 chunks: row.try_get::<i64, _>("chunks")? as u64,
-                reads_again: *reads_again,
+                reads_again: *reads_again
+                    && row.try_get::<Option<i64>, _>("own_reading")?.is_none(),
             };
             lacking.push(jobs::read_job(&row, ticket, target.clone())?);
         }
@@ -126,20 +132,24 @@ impl Catalog {
     /// in the change log, each of which would make the live indexes take their document in again too.
     pub async fn renew_indexes(&self, rebuild: &mut Rebuild) -> Result<()> {
         let mut tx = self.begin_for(&rebuild.operation).await?;
-        let update =
-            sqlx::query("UPDATE generations SET uuid = $2 WHERE id = $1").bind(rebuild.target.id);
-        update.bind(uuid::Uuid::new_v4().to_string()).execute(&mut *tx).await?;
-        tx.commit().await?;
-        self.refresh(rebuild).await
+        rebuild.target.uuid = uuid::Uuid::new_v4().to_string();
+        let update = sqlx::query("UPDATE generations SET uuid = $2 WHERE id = $1");
+        update.bind(rebuild.target.id).bind(&rebuild.target.uuid).execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
     }
 
-    /// Takes up the model that the target's first vector fixed.
-    pub async fn refresh(&self, rebuild: &mut Rebuild) -> Result<()> {
-        let select =
-            sqlx::query("SELECT g.*, id AS generation_id FROM generations g WHERE id = $1");
-        let row = select.bind(rebuild.target.id).fetch_optional(&self.readers).await?;
-        rebuild.target = read_generation(&row.ok_or_else(stopped)?, rebuild.live.base_id)?;
-        Ok(())
+    /// Whether the target has another reading, or other chunks of a text, than the live generation.
+    pub async fn has_other_contents(&self, Rebuild { live, target, .. }: &Rebuild) -> Result<bool> {
+        let select = sqlx::query(
+            "SELECT version_id FROM other_readings WHERE generation_id = $2 AND is_whole = 1
+            UNION ALL SELECT t.version_id FROM renditions t CROSS JOIN renditions r
+            WHERE t.generation_id = $2 AND t.state = 'live' AND r.document_id = t.document_id AND r.generation_id = $1
+                AND r.state = 'live' AND r.edition = t.edition AND (r.chunks <> t.chunks OR EXISTS (
+                    SELECT 1 FROM chunks a JOIN chunks b ON b.rendition_id = r.id AND b.number = a.number
+                    WHERE a.rendition_id = t.id AND (a.vector_key <> b.vector_key OR a.span <> b.span OR a.heading <> b.heading)))
+            LIMIT 1",
+        );
+        Ok(select.bind(live.id).bind(target.id).fetch_optional(&self.readers).await?.is_some())
     }
 
     /// Until the operation ends, uploads are stored but wait, so that the target can catch up for good.
@@ -157,15 +167,25 @@ impl Catalog {
     }
 
     /// Makes the target live and ends the operation, in one commit. The queue must be held, and nothing lacking.
+    ///
+    /// A target that only `repeats` the live generation takes its place, and leaves the one for a rollback alone.
     pub async fn switch(
         &self,
         Rebuild { operation, live, target, reads_again }: &Rebuild,
+        repeats: bool,
     ) -> Result<()> {
+        let keeps_previous = repeats && self.generation(live.base_id, "previous").await?.is_some();
         let mut tx = self.begin_for(operation).await?;
-        retire(&mut tx, live.base_id, "previous").await?;
+        retire(&mut tx, live.base_id, if keeps_previous { "live" } else { "previous" }).await?;
         for (generation, state) in [(live, "previous"), (target, "live")] {
-            let update = sqlx::query("UPDATE generations SET state = $2 WHERE id = $1");
-            update.bind(generation.id).bind(state).execute(&mut *tx).await?;
+            if !(keeps_previous && state == "previous") {
+                let update = sqlx::query("UPDATE generations SET state = $2 WHERE id = $1");
+                update.bind(generation.id).bind(state).execute(&mut *tx).await?;
+            }
+        }
+        if readings::swap(&mut tx, live, target).await? {
+            // What a failed re-index kept was cut from the readings that have just been put aside.
+            retire(&mut tx, live.base_id, "building").await?;
         }
         let select = sqlx::query_scalar("SELECT last_change FROM bases WHERE id = $1");
         let last_change = select.bind(live.base_id).fetch_one(&mut *tx).await?;
@@ -192,12 +212,18 @@ impl Catalog {
         let Some(id): Option<i64> = select.fetch_optional(&self.readers).await? else {
             return Ok(false);
         };
-        let delete = sqlx::query(
+        for some in [
             "DELETE FROM renditions WHERE id IN (SELECT id FROM renditions WHERE generation_id = $1 LIMIT $2)",
-        );
-        if delete.bind(id).bind(RETIRED_AT_ONCE).commit(self).await?.rows_affected() == 0 {
-            sqlx::query("DELETE FROM generations WHERE id = $1").bind(id).commit(self).await?;
+            "DELETE FROM other_readings WHERE generation_id = $1 AND version_id IN
+                (SELECT version_id FROM other_readings WHERE generation_id = $1 LIMIT $2)",
+        ] {
+            if sqlx::query(some).bind(id).bind(RETIRED_AT_ONCE).commit(self).await?.rows_affected()
+                > 0
+            {
+                return Ok(true);
+            }
         }
+        sqlx::query("DELETE FROM generations WHERE id = $1").bind(id).commit(self).await?;
         Ok(true)
     }
 
@@ -207,17 +233,20 @@ impl Catalog {
     }
 }
 
+/// It shares the stored vectors of `kin`, a generation with the same model.
 pub(super) async fn insert(
     tx: &mut Tx,
     base_id: i64,
     state: &str,
     plan: &Plan,
-    vector_salt: &str,
+    model: Option<&ModelIdentity>,
+    kin: Option<&Generation>,
 ) -> Result<()> {
     sqlx::query(
         "INSERT INTO generations
-            (base_id, uuid, state, profile, chunk_tokens, chunk_overlap, reads_again, vector_salt, passage_salt, created_at)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $2, $9)",
+            (base_id, uuid, state, profile, chunk_tokens, chunk_overlap, reads_again, vector_salt, passage_salt, created_at,
+            fingerprint, dimension, probes)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, COALESCE($8, $2), $2, $9, $10, $11, $12)",
     )
     .bind(base_id)
     .bind(uuid::Uuid::new_v4().to_string())
@@ -226,8 +255,11 @@ pub(super) async fn insert(
     .bind(plan.chunking.tokens as i64)
     .bind(plan.chunking.overlap as i64)
     .bind(i64::from(plan.reads_again))
-    .bind(vector_salt)
+    .bind(kin.map(|kin| kin.vector_salt.clone()))
     .bind(now())
+    .bind(model.map(|model| model.fingerprint.clone()))
+    .bind(model.map(|model| model.dimension as i64))
+    .bind(model.and_then(ModelIdentity::stored_probes))
     .execute(&mut **tx)
     .await?;
     Ok(())

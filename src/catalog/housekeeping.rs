@@ -1,7 +1,7 @@
 //! Retrying and deleting a batch of documents. Each is checked again, since it may have changed since it was read.
 
 use super::edits::{self, Standing};
-use super::{Catalog, Document, Metadata, Sieve, jobs};
+use super::{Catalog, Document, DocumentMetadata, Sieve, jobs};
 use crate::error::Result;
 
 impl Catalog {
@@ -52,7 +52,7 @@ impl Catalog {
             let newest: Option<(String, String)> =
                 select.bind(document.row_id).fetch_optional(&mut *tx).await?;
             let Some((own, given)) = newest else { continue };
-            if filter.passes(&document.id, &Metadata::merged(&own, &given)?)
+            if filter.passes(&document.id, &DocumentMetadata::read(&own, &given)?)
                 && edits::standing(&mut tx, document.row_id, scope).await? == Standing::Within
             {
                 deleted += edits::with_members(&mut tx, document.row_id).await?.len();

@@ -1,5 +1,7 @@
 //! The queue of ingestion jobs.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
@@ -7,9 +9,28 @@ use sqlx::{Any, Row};
 use utoipa::ToSchema;
 
 use super::bases::read_generation;
+use super::deaths::{self, Turn};
 use super::sql::{Commit, LIST_LIMIT, name_of, now, query_with_list, text, to_json};
-use super::{Catalog, DocumentError, Generation, Tx, changes};
-use crate::error::Result;
+use super::{Catalog, DocumentError, Generation, StoredReading, Tx, changes};
+use crate::error::{Code, Error, Result};
+
+/// The codes of failures that are no fault of the file, and that a restart or a re-index can mend.
+const MENDABLE: [&str; 5] =
+    ["model_unavailable", "model_changed", "unknown_profile", "internal", "catalog_damaged"];
+
+macro_rules! select_jobs {
+    ($rest:literal) => {
+        concat!(
+            "SELECT j.id, j.attempt, j.version_id, v.document_id, v.number, v.file_name, v.size, v.extracted, v.reading,
+                v.title, v.own_title, d.name, d.base_id, g.id AS generation_id, g.uuid, g.profile, g.chunk_tokens,
+                g.chunk_overlap, g.fingerprint, g.dimension, g.probes, g.vector_salt, g.passage_salt
+            FROM ingest_jobs j JOIN versions v ON v.id = j.version_id JOIN documents d ON d.id = v.document_id
+            JOIN generations g ON g.base_id = d.base_id AND g.state = 'live' ",
+            $rest
+        )
+    };
+}
+pub(super) use select_jobs;
 
 /// Short texts have a queue of their own, so that they never wait behind a slow file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -32,10 +53,19 @@ pub struct Job {
     pub size: u64,
     /// The caller's title.
     pub title: Option<String>,
-    /// The file's own, once it has been read.
-    pub own_title: Option<String>,
-    /// Whether its blocks are stored.
-    pub extracted: bool,
+    /// `None` unless its blocks are stored.
+    pub reading: Option<StoredReading>,
+}
+
+/// What a worker asks of the queue.
+#[derive(Clone, Copy)]
+pub struct Claim {
+    pub lane: Lane,
+    pub most: usize,
+    /// If not, only jobs whose password this process has.
+    pub takes_any: bool,
+    /// Whether to take a job that was in hand when the service died more than once.
+    pub takes_suspects: bool,
 }
 
 /// A job's right to write. Whatever outdates the job ends it.
@@ -97,37 +127,41 @@ pub enum Step {
 }
 
 impl Catalog {
-    /// Takes the oldest waiting jobs of a lane: any, or only those whose password this process has.
-    pub async fn claim_jobs(&self, lane: Lane, most: usize, takes_any: bool) -> Result<Vec<Job>> {
-        let waiting = |most: usize| {
-            sqlx::query(
-                "SELECT j.id, j.attempt, j.version_id, v.document_id, v.number, v.file_name, v.size, v.extracted, v.title,
-                    v.own_title, d.name, d.base_id, g.id AS generation_id, g.uuid, g.profile, g.chunk_tokens,
-                    g.chunk_overlap, g.fingerprint, g.dimension, g.vector_salt, g.passage_salt
-                FROM ingest_jobs j JOIN versions v ON v.id = j.version_id JOIN documents d ON d.id = v.document_id
-                JOIN generations g ON g.base_id = d.base_id AND g.state = 'live'
-                WHERE j.worker IS NULL AND j.lane = $1 AND (j.reserved_for = $3 OR j.reserved_for IS NULL AND $4 = 1)
-                    AND $3 IN (SELECT id FROM workers)
+    /// Takes the oldest waiting jobs of a lane.
+    pub async fn claim_jobs(&self, claim: Claim) -> Result<Vec<Job>> {
+        let waiting = |most: usize, deaths: RangeInclusive<i64>| {
+            sqlx::query(select_jobs!(
+                "WHERE j.worker IS NULL AND j.lane = $1 AND (j.reserved_for = $3 OR j.reserved_for IS NULL AND $4 = 1)
+                    AND j.deaths BETWEEN $5 AND $6 AND $3 IN (SELECT id FROM workers)
                     AND d.base_id NOT IN (SELECT base_id FROM operations WHERE status = 'running' AND holds_queue = 1)
-                ORDER BY j.id LIMIT $2",
-            )
-            .bind(name_of(lane))
+                ORDER BY j.id LIMIT $2"
+            ))
+            .bind(name_of(claim.lane))
             .bind(most as i64)
             .bind(&self.worker.id)
-            .bind(i64::from(takes_any))
+            .bind(i64::from(claim.takes_any))
+            .bind(*deaths.start())
+            .bind(*deaths.end())
         };
         // An idle worker keeps out of the writers' way, and on a full disk jobs wait.
-        if waiting(1).fetch_optional(&self.readers).await?.is_none() || self.check_room().is_err() {
+        if waiting(1, 0..=i64::MAX).fetch_optional(&self.readers).await?.is_none()
+            || self.check_room().is_err()
+        {
             return Ok(Vec::new());
         }
         let mut tx = self.begin().await?;
-        let (mut jobs, mut ids) = (Vec::new(), Vec::new());
-        for row in waiting(most).fetch_all(&mut *tx).await? {
-            let (id, attempt) = (row.try_get("id")?, row.try_get::<i64, _>("attempt")? + 1);
-            let generation = read_generation(&row, row.try_get("base_id")?)?;
-            jobs.push(read_job(&row, Ticket::Queued { id, attempt }, generation)?);
-            ids.push(id);
-        }
+        let turn = deaths::turn(&mut tx, &self.worker.id, claim).await?;
+        let suspect = match turn {
+            Turn::Suspects { .. } => waiting(1, deaths::SUSPECT).fetch_optional(&mut *tx).await?,
+            Turn::Nobody | Turn::Others => None,
+        };
+        let rows = match (turn, suspect) {
+            (Turn::Suspects { may_start: true }, Some(suspect)) => vec![suspect],
+            (Turn::Nobody, _) | (_, Some(_)) => Vec::new(),
+            (_, None) => waiting(claim.most, deaths::UNSUSPECTED).fetch_all(&mut *tx).await?,
+        };
+        let jobs: Vec<Job> = rows.iter().map(|row| read_queued(row, 1)).collect::<Result<_>>()?;
+        let ids: Vec<i64> = rows.iter().map(|row| row.try_get("id")).collect::<Result<_, _>>()?;
         if !jobs.is_empty() {
             let sql = format!(
                 "UPDATE ingest_jobs SET attempt = attempt + 1, worker = ${} WHERE id IN ({{list}})",
@@ -187,26 +221,36 @@ impl Catalog {
         update.bind(id).bind(attempt).bind(to_json(&progress)?).commit(self).await.map(drop)
     }
 
-    /// The version that answered before goes on answering.
-    pub async fn fail_job(&self, job: &Job, error: &DocumentError) -> Result<()> {
+    /// Returns false if the job had been outdated.
+    pub async fn fail_job(&self, job: &Job, error: &DocumentError) -> Result<bool> {
         let mut tx = self.begin().await?;
-        if finish(&mut tx, job, Some(error)).await? {
-            let delete = sqlx::query(
-                "DELETE FROM renditions WHERE document_id = $1 AND generation_id = $2 AND state <> 'live'",
-            );
-            if delete
-                .bind(job.document_id)
-                .bind(job.generation.id)
-                .execute(&mut *tx)
-                .await?
-                .rows_affected()
-                > 0
-            {
-                changes::log(&mut tx, job.generation.base_id, job.document_id).await?;
-            }
-        }
-        Ok(tx.commit().await?)
+        let has_failed = fail(&mut tx, job, error).await?;
+        tx.commit().await?;
+        Ok(has_failed)
     }
+}
+
+/// The version that answered before goes on answering.
+pub(super) async fn fail(tx: &mut Tx, job: &Job, error: &DocumentError) -> Result<bool> {
+    if !finish(tx, job, Some(error)).await? {
+        return Ok(false);
+    }
+    let delete = sqlx::query(
+        "DELETE FROM renditions WHERE document_id = $1 AND generation_id = $2 AND state <> 'live'",
+    );
+    let deleted = delete.bind(job.document_id).bind(job.generation.id).execute(&mut **tx).await?;
+    if deleted.rows_affected() > 0 {
+        changes::log(tx, job.generation.base_id, job.document_id).await?;
+    }
+    let select = sqlx::query_scalar::<_, i64>("SELECT version FROM documents WHERE id = $1");
+    if select.bind(job.document_id).fetch_one(&mut **tx).await? == job.version {
+        queue_if_stale(tx, job.document_id).await?;
+    } else if !MENDABLE.contains(&&*error.code) {
+        // Cutting it again at each start would only fail in the same way.
+        let give_up = sqlx::query("UPDATE renditions SET is_stale = 0 WHERE version_id = $1");
+        give_up.bind(job.version_id).execute(&mut **tx).await?;
+    }
+    Ok(true)
 }
 
 pub(super) async fn enqueue(tx: &mut Tx, version_id: i64) -> Result<()> {
@@ -235,6 +279,9 @@ pub(super) async fn chunk_again(tx: &mut Tx, document_id: i64) -> Result<()> {
     .bind(document_id)
     .fetch_one(&mut **tx)
     .await?;
+    // For the version that answers, should the one that is queued fail.
+    let mark = "UPDATE renditions SET is_stale = 1 WHERE document_id = $1 AND state = 'live'";
+    sqlx::query(mark).bind(document_id).execute(&mut **tx).await?;
     let Some(version_id) = version_id else { return Ok(()) };
     cancel(tx, document_id).await?;
     enqueue(tx, version_id).await?;
@@ -242,6 +289,20 @@ pub(super) async fn chunk_again(tx: &mut Tx, document_id: i64) -> Result<()> {
         sqlx::query("UPDATE documents SET status = 'queued' WHERE id = $1 AND status <> 'failed'");
     update.bind(document_id).execute(&mut **tx).await?;
     Ok(())
+}
+
+/// After a failed replacement: queues the version that answers, if it was cut for another title or chunking.
+async fn queue_if_stale(tx: &mut Tx, document_id: i64) -> Result<()> {
+    let select = sqlx::query_scalar(
+        "SELECT v.id FROM documents d JOIN versions v ON v.document_id = d.id AND v.number < d.version
+        JOIN renditions r ON r.version_id = v.id AND r.is_stale = 1
+        JOIN generations g ON g.id = r.generation_id AND g.state = 'live'
+        WHERE d.id = $1 AND NOT EXISTS (SELECT 1 FROM ingest_jobs j WHERE j.version_id = v.id)",
+    );
+    match select.bind(document_id).fetch_optional(&mut **tx).await? {
+        Some(version_id) => enqueue(tx, version_id).await,
+        None => Ok(()),
+    }
 }
 
 /// Keeps a job for the worker that took in its file, since only that one knows the password.
@@ -270,18 +331,19 @@ pub(super) async fn retry(tx: &mut Tx, document_id: i64) -> Result<bool> {
 
 /// Retries the documents that failed through no fault of their files or, with `all`, every failed one.
 pub(super) async fn retry_failed(tx: &mut Tx, base_id: Option<i64>, all: bool) -> Result<()> {
-    let failed: Vec<i64> = sqlx::query_scalar(
-        "SELECT d.id FROM bases b JOIN documents d ON d.base_id = b.id AND d.status = 'failed'
-        WHERE b.id = COALESCE($1, b.id)
-            AND ($2 = 1 OR d.error_code IN ('model_unavailable', 'model_changed', 'unknown_profile', 'internal'))
-        ORDER BY d.id",
+    let failed: Vec<(i64, String)> = sqlx::query_as(
+        "SELECT d.id, COALESCE(d.error_code, '') FROM bases b JOIN documents d ON d.base_id = b.id AND d.status = 'failed'
+        WHERE b.id = COALESCE($1, b.id) ORDER BY d.id",
     )
     .bind(base_id)
-    .bind(i64::from(all))
     .fetch_all(&mut **tx)
     .await?;
-    for document_id in failed {
-        retry(tx, document_id).await?;
+    for (document_id, code) in failed {
+        if all || MENDABLE.contains(&&*code) {
+            retry(tx, document_id).await?;
+        } else {
+            queue_if_stale(tx, document_id).await?;
+        }
     }
     Ok(())
 }
@@ -338,6 +400,8 @@ pub(super) async fn finish(tx: &mut Tx, job: &Job, error: Option<&DocumentError>
 }
 
 pub(super) fn read_job(row: &AnyRow, ticket: Ticket, generation: Generation) -> Result<Job> {
+    let reading =
+        StoredReading { number: row.try_get("reading")?, title: row.try_get("own_title")? };
     Ok(Job {
         ticket,
         generation,
@@ -348,7 +412,16 @@ pub(super) fn read_job(row: &AnyRow, ticket: Ticket, generation: Generation) -> 
         file_name: row.try_get("file_name")?,
         size: row.try_get::<i64, _>("size")? as u64,
         title: row.try_get("title")?,
-        own_title: row.try_get("own_title")?,
-        extracted: row.try_get::<i64, _>("extracted")? != 0,
+        reading: (row.try_get::<i64, _>("extracted")? != 0).then_some(reading),
     })
+}
+
+/// From a row of `select_jobs`, after `claims` further claims.
+pub(super) fn read_queued(row: &AnyRow, claims: i64) -> Result<Job> {
+    let (id, attempt) = (row.try_get("id")?, row.try_get::<i64, _>("attempt")? + claims);
+    read_job(row, Ticket::Queued { id, attempt }, read_generation(row, row.try_get("base_id")?)?)
+}
+
+pub(super) fn outdated() -> Error {
+    Code::DocumentNotFound.because("the document was deleted or replaced meanwhile")
 }

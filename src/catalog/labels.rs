@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::sql::{Commit, from_json, text, to_json};
-use super::{Base, Catalog, Sieve};
+use super::{Base, Catalog, Sieve, Tx};
 use crate::error::{Code, Result};
 
 const SCAN_PAGE: i64 = 1_000;
@@ -25,19 +25,38 @@ impl Catalog {
     pub async fn save_questions(&self, base_id: i64, questions: &[LabelledQuestion]) -> Result<()> {
         let mut tx = self.begin().await?;
         for question in questions {
-            sqlx::query(
-                "INSERT INTO labelled_questions (base_id, name, question, relevant)
-                SELECT id, $2, $3, $4 FROM bases WHERE id = $1
-                ON CONFLICT (base_id, name) DO UPDATE SET question = excluded.question, relevant = excluded.relevant",
-            )
-            .bind(base_id)
-            .bind(text(&question.id))
-            .bind(text(&question.question))
-            .bind(to_json(&question.relevant)?)
-            .execute(&mut *tx)
-            .await?;
+            save(&mut tx, base_id, question).await?;
         }
         Ok(tx.commit().await?)
+    }
+
+    /// Changes only these grades of the question with this wording, or starts one. A grade of 0 takes a
+    /// document off, and the question goes with its last.
+    pub async fn mark_documents(
+        &self,
+        base_id: i64,
+        mut marked: LabelledQuestion,
+    ) -> Result<LabelledQuestion> {
+        let mut tx = self.begin().await?;
+        let select = sqlx::query_as(
+            "SELECT name, relevant FROM labelled_questions WHERE base_id = $1 AND question = $2 ORDER BY id LIMIT 1",
+        );
+        let stored: Option<(String, String)> =
+            select.bind(base_id).bind(text(&marked.question)).fetch_optional(&mut *tx).await?;
+        if let Some((id, relevant)) = &stored {
+            let marks = std::mem::replace(&mut marked.relevant, from_json(relevant)?);
+            marked.relevant.extend(marks);
+            marked.id.clone_from(id);
+        }
+        marked.relevant.retain(|_, grade| *grade > 0);
+        if !marked.relevant.is_empty() {
+            save(&mut tx, base_id, &marked).await?;
+        } else if stored.is_some() {
+            let delete = "DELETE FROM labelled_questions WHERE base_id = $1 AND name = $2";
+            sqlx::query(delete).bind(base_id).bind(&marked.id).execute(&mut *tx).await?;
+        }
+        tx.commit().await?;
+        Ok(marked)
     }
 
     /// Questions with their row ids, in the order in which they were first stored.
@@ -111,4 +130,19 @@ impl Catalog {
         delete.bind(base_id).bind(name.as_deref().map(text)).commit(self).await?;
         Ok(())
     }
+}
+
+async fn save(tx: &mut Tx, base_id: i64, question: &LabelledQuestion) -> Result<()> {
+    sqlx::query(
+        "INSERT INTO labelled_questions (base_id, name, question, relevant)
+        SELECT id, $2, $3, $4 FROM bases WHERE id = $1
+        ON CONFLICT (base_id, name) DO UPDATE SET question = excluded.question, relevant = excluded.relevant",
+    )
+    .bind(base_id)
+    .bind(text(&question.id))
+    .bind(text(&question.question))
+    .bind(to_json(&question.relevant)?)
+    .execute(&mut **tx)
+    .await?;
+    Ok(())
 }

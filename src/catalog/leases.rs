@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Catalog, Tx, jobs, operations};
+use super::{Catalog, Tx, deaths, jobs, operations};
 use crate::error::Result;
 
 /// The database's own clock, so that the replicas' need not agree.
@@ -46,6 +46,7 @@ impl Catalog {
             false => i64::MAX,
         };
         self.renewal(expires_at).execute(&mut *tx).await?;
+        deaths::count(&mut tx).await?;
         free_abandoned(&mut tx).await?;
         Ok(tx.commit().await?)
     }
@@ -69,6 +70,7 @@ impl Catalog {
             .bind(now)
             .execute(&mut *tx)
             .await?;
+        deaths::count(&mut tx).await?;
         free_abandoned(&mut tx).await?;
         Ok(tx.commit().await?)
     }

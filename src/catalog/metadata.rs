@@ -17,6 +17,17 @@ const MAX_BYTES: usize = 16_000;
 #[schema(value_type = std::collections::HashMap<String, Value>)]
 pub struct Metadata(pub Map<String, Value>);
 
+/// A version's metadata, with what callers said of it kept apart from what the file says of itself.
+#[derive(Debug, Clone, Default, Serialize, ToSchema)]
+pub struct DocumentMetadata {
+    /// The file's own, under what was given.
+    #[serde(rename = "metadata")]
+    pub all: Metadata,
+    /// What callers and sources gave. A replacement keeps it, and a key's filter reads only this.
+    #[serde(rename = "given_metadata")]
+    pub given: Metadata,
+}
+
 impl Metadata {
     pub fn check(&self) -> Result<()> {
         let refuse = |detail: String| Err(Code::InvalidMetadata.because(detail));
@@ -42,11 +53,12 @@ impl Metadata {
         }
         Ok(())
     }
+}
 
-    /// What a file says of itself, under what its uploader said.
-    pub(super) fn merged(own: &str, given: &str) -> Result<Self> {
-        let mut merged: Self = from_json(own)?;
-        merged.0.extend(from_json::<Self>(given)?.0);
-        Ok(merged)
+impl DocumentMetadata {
+    pub(super) fn read(own: &str, given: &str) -> Result<Self> {
+        let (mut all, given): (Metadata, Metadata) = (from_json(own)?, from_json(given)?);
+        all.0.extend(given.0.clone());
+        Ok(Self { all, given })
     }
 }

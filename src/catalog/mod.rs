@@ -13,25 +13,31 @@ mod chunks;
 mod connect;
 mod consistency;
 mod conversations;
+mod deaths;
 mod documents;
 mod edits;
+mod embedding_model;
 mod errors;
 mod files;
 mod folder;
 mod generations;
 mod housekeeping;
 mod jobs;
+mod keyring;
 mod keys;
 mod labels;
 mod leases;
 mod loose_files;
+mod members;
 mod metadata;
 mod metrics;
 mod operations;
+mod readings;
 mod renditions;
 mod schedules;
 mod sources;
 mod sql;
+mod upgrade;
 mod upkeep;
 mod uploads;
 
@@ -41,21 +47,24 @@ use sqlx::{Any, AnyPool, Transaction};
 
 pub use answering::*;
 pub use backup::*;
-pub use bases::{Base, Chunking, Counts, Generation, Vocabulary};
+pub use bases::{Base, BaseSettings, Chunking, Counts, Generation, Grants, Vocabulary};
+pub use blocks::StoredReading;
 pub use changes::*;
+pub use chat_models::StoredChatModel;
 pub use chunks::{Passage, StoredChunk};
 pub use consistency::*;
 pub use conversations::*;
 pub use documents::*;
 pub use edits::Edit;
+pub use embedding_model::{ModelIdentity, are_alike};
 pub use files::{Stage, StagedFile};
 pub use folder::DataFolder;
 pub use generations::{Plan, Rebuild};
-pub use jobs::{Job, Lane, Progress, Step, Ticket};
+pub use jobs::{Claim, Job, Lane, Progress, Step, Ticket};
 pub use keys::*;
 pub use labels::LabelledQuestion;
 pub use loose_files::*;
-pub use metadata::{DOCUMENT_ID_KEY, Metadata};
+pub use metadata::{DOCUMENT_ID_KEY, DocumentMetadata, Metadata};
 pub use operations::*;
 pub use renditions::{Key, NewChunk, Rendition};
 pub use schedules::*;
@@ -77,12 +86,19 @@ pub struct Catalog {
     pub is_shared: bool,
     worker: Arc<leases::Worker>,
     room: Arc<upkeep::Room>,
+    keyring: Arc<keyring::Keyring>,
 }
 
 impl Catalog {
     pub async fn ping(&self) -> Result<()> {
         sqlx::query("SELECT id FROM bases LIMIT 1").fetch_optional(&self.readers).await?;
         Ok(())
+    }
+
+    /// A damaged page that was met, and a full disk.
+    pub fn problems(&self) -> Vec<String> {
+        let faults = errors::damage_met().into_iter().chain(self.check_room().err());
+        faults.map(|error| error.detail).collect()
     }
 
     pub async fn close(&self) {
@@ -96,5 +112,11 @@ impl Catalog {
             return Ok(self.writer.begin_with(connect::BEGIN_ALONE).await?);
         }
         Ok(self.writer.begin().await?)
+    }
+
+    /// A transaction whose queries all see one moment, and which keeps nobody from writing.
+    async fn snapshot(&self) -> Result<Tx> {
+        let begin = if self.is_shared { "BEGIN ISOLATION LEVEL REPEATABLE READ" } else { "BEGIN" };
+        Ok(self.readers.begin_with(begin).await?)
     }
 }

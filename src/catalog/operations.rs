@@ -7,7 +7,7 @@ use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
 use super::sql::{Commit, from_json, from_name, name_of, now, rfc3339, text, to_json};
-use super::{Catalog, DocumentError, Tx};
+use super::{Catalog, DocumentError, Tx, deaths};
 use crate::error::{Code, Result};
 
 /// How many of each kind a base remembers.
@@ -126,13 +126,18 @@ impl Catalog {
         select.fetch_all(&self.readers).await?.iter().map(read_operation).collect()
     }
 
-    /// Takes the oldest that waits.
-    pub async fn claim_operation(&self, kind: OperationKind) -> Result<Option<Operation>> {
+    /// Takes the oldest that waits. A suspect was in hand when the service died more than once.
+    pub async fn claim_operation(
+        &self,
+        kind: OperationKind,
+        takes_suspects: bool,
+    ) -> Result<Option<Operation>> {
         let waiting = sqlx::query_scalar(
-            "SELECT uuid FROM operations WHERE status = 'queued' AND kind = $1 ORDER BY id LIMIT 1",
+            "SELECT uuid FROM operations WHERE status = 'queued' AND kind = $1 AND deaths <= $2 ORDER BY id LIMIT 1",
         );
+        let deaths = if takes_suspects { deaths::SUSPECT } else { deaths::UNSUSPECTED };
         let waiting: Option<String> =
-            waiting.bind(name_of(kind)).fetch_optional(&self.readers).await?;
+            waiting.bind(name_of(kind)).bind(*deaths.end()).fetch_optional(&self.readers).await?;
         let Some(id) = waiting else { return Ok(None) };
         let mut tx = self.begin().await?;
         let claimed = sqlx::query(

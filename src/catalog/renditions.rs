@@ -9,7 +9,7 @@ use lorebase_ingest::Chunk;
 use sqlx::Row;
 
 use super::sql::{LIST_LIMIT, query_with_list, text, to_json};
-use super::{Catalog, Generation, Job, Tx, blocks, changes, jobs};
+use super::{Catalog, Generation, Job, Ticket, Tx, changes, deaths, jobs, members};
 use crate::error::Result;
 
 /// A 128-bit hash that names a vector or a passage.
@@ -46,11 +46,7 @@ impl Rendition {
     }
 
     pub fn vector_key(&self, embedded_text: &str) -> Key {
-        key(&[
-            self.job.generation.vector_salt.as_bytes(),
-            self.fingerprint.as_bytes(),
-            embedded_text.as_bytes(),
-        ])
+        vector_key(&self.job.generation, &self.fingerprint, embedded_text)
     }
 
     pub fn passage_key(&self, plain_text: &str) -> Key {
@@ -61,6 +57,10 @@ impl Rendition {
     pub fn change(&self) -> i64 {
         self.change
     }
+}
+
+pub(super) fn vector_key(generation: &Generation, fingerprint: &str, embedded_text: &str) -> Key {
+    key(&[generation.vector_salt.as_bytes(), fingerprint.as_bytes(), embedded_text.as_bytes()])
 }
 
 fn key(parts: &[&[u8]]) -> Key {
@@ -84,35 +84,17 @@ impl Catalog {
         Ok(found)
     }
 
-    /// Makes this the generation's embedding model if it has none, and fails if it has another.
-    pub async fn adopt_model(
-        &self,
-        generation: &Generation,
-        fingerprint: &str,
-        dimension: usize,
-    ) -> Result<()> {
-        if generation.model.is_some() {
-            return generation.check_model(fingerprint, dimension);
-        }
-        let mut tx = self.begin().await?;
-        let model: Option<(String, i64)> = sqlx::query_as(
-            "UPDATE generations SET fingerprint = COALESCE(fingerprint, $2), dimension = COALESCE(dimension, $3)
-            WHERE id = $1 RETURNING fingerprint, dimension",
-        )
-        .bind(generation.id)
-        .bind(fingerprint)
-        .bind(dimension as i64)
-        .fetch_optional(&mut *tx).await?;
-        tx.commit().await?;
-        let model = model.map(|(fingerprint, dimension)| (fingerprint, dimension as usize));
-        Generation { model, ..generation.clone() }.check_model(fingerprint, dimension)
-    }
-
     /// Writes the pending chunks of a long document, so that a restart need not embed them again.
-    pub async fn write_slice(&self, rendition: &mut Rendition) -> Result<()> {
+    pub async fn write_slice(
+        &self,
+        rendition: &mut Rendition,
+        has_new_vectors: bool,
+    ) -> Result<()> {
         self.check_room()?;
         let mut tx = self.begin().await?;
-        write_pending(&mut tx, rendition).await?;
+        if write_pending(&mut tx, rendition).await?.is_some() && has_new_vectors {
+            deaths::note_progress(&mut tx, rendition.job.ticket).await?;
+        }
         Ok(tx.commit().await?)
     }
 
@@ -148,7 +130,7 @@ impl Catalog {
                 delete.bind(job.document_id).bind(job.version).execute(&mut *tx).await?;
                 // Only an archive has no chunks, so anything else ends the members of an archive before it.
                 if *written > 0 {
-                    blocks::replace_members(&mut tx, job, Vec::new(), &|_, _| ()).await?;
+                    members::replace(&mut tx, job, Vec::new(), &|_, _| ()).await?;
                 }
             }
             changes::promise(&mut tx, base_id, *change).await?;
@@ -167,6 +149,7 @@ impl Catalog {
         for rendition in renditions {
             if write_pending(&mut tx, rendition).await?.is_some() {
                 make_live(&mut tx, rendition).await?;
+                deaths::note_progress(&mut tx, rendition.job.ticket).await?;
                 if logged {
                     changes::log(
                         &mut tx,
@@ -183,8 +166,13 @@ impl Catalog {
 
 /// Returns whether it took the place of another rendition.
 async fn make_live(tx: &mut Tx, Rendition { job, id, written, .. }: &Rendition) -> Result<bool> {
-    let update = sqlx::query("UPDATE renditions SET state = 'live', chunks = $2 WHERE id = $1");
-    update.bind(*id).bind(*written).execute(&mut **tx).await?;
+    // A re-index may have read the title before the edit that made its source stale.
+    let source = if let Ticket::Reindex { source, .. } = job.ticket { source } else { 0 };
+    let update = sqlx::query(
+        "UPDATE renditions SET state = 'live', chunks = $2, is_stale = COALESCE((SELECT is_stale FROM renditions WHERE id = $3), 0)
+        WHERE id = $1",
+    );
+    update.bind(*id).bind(*written).bind(source).execute(&mut **tx).await?;
     let delete = sqlx::query(
         "DELETE FROM renditions WHERE document_id = $1 AND generation_id = $2 AND id <> $3",
     );
@@ -220,7 +208,7 @@ async fn write_pending(tx: &mut Tx, rendition: &mut Rendition) -> Result<Option<
             "INSERT INTO vectors (key, vector) VALUES ($1, $2) ON CONFLICT (key) DO NOTHING",
         )
         .bind(&vector_key)
-        .bind(vector.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>())
+        .bind(encode_vector(&vector))
         .execute(&mut **tx)
         .await?;
         sqlx::query(
@@ -239,6 +227,10 @@ async fn write_pending(tx: &mut Tx, rendition: &mut Rendition) -> Result<Option<
         rendition.written += 1;
     }
     Ok(Some(id))
+}
+
+pub(super) fn encode_vector(vector: &[f32]) -> Vec<u8> {
+    vector.iter().flat_map(|value| value.to_le_bytes()).collect()
 }
 
 pub(super) fn decode_vector(bytes: &[u8]) -> Vec<f32> {

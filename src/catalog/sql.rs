@@ -7,7 +7,7 @@ use sqlx::any::{AnyArguments, AnyQueryResult};
 use sqlx::query::Query;
 use sqlx::{Any, AssertSqlSafe, Encode, Type};
 
-use super::Catalog;
+use super::{Catalog, errors};
 use crate::error::{Error, Result};
 
 /// The most values in one `IN` list: SQLite looks numbered parameters up one by one.
@@ -34,7 +34,7 @@ pub fn to_json(value: &(impl Serialize + ?Sized)) -> Result<String> {
 
 pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
     // The parser's own message can quote the stored text.
-    serde_json::from_str(text).map_err(|_| Error::internal("a value in the catalog is damaged"))
+    serde_json::from_str(text).map_err(|_| errors::damaged())
 }
 
 /// The name that a variant has in JSON.

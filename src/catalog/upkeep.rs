@@ -14,6 +14,17 @@ pub(super) struct Room {
     pub reserve_mb: u64,
 }
 
+impl Room {
+    fn free_mb(&self) -> Result<u64> {
+        match free_bytes(&self.file) {
+            // The open connections would go on writing to a file that is gone with them.
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(Code::CatalogDamaged
+                .because("catalog.sqlite has been deleted; stop Lorebase, and run `lorebase restore FILE`")),
+            free => Ok(free? / 1_000_000),
+        }
+    }
+}
+
 pub fn free_bytes(path: &Path) -> std::io::Result<u64> {
     fs4::available_space(path)
 }
@@ -26,7 +37,7 @@ impl Catalog {
 
     fn check_room_for(&self, bytes: u64) -> Result<()> {
         let wanted_mb = self.room.reserve_mb.saturating_add(bytes / 1_000_000);
-        if self.is_shared || free_bytes(&self.room.file)? / 1_000_000 >= wanted_mb {
+        if self.is_shared || self.room.free_mb()? >= wanted_mb {
             return Ok(());
         }
         Err(Code::StorageFull.because(format!(

@@ -4,8 +4,8 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use super::edits::Standing;
-use super::sql::{from_json, now, text, to_json};
-use super::{Catalog, Edit, Metadata, Sieve, StagedFile, Tx, bases, changes, edits, jobs, sources};
+use super::sql::{now, text, to_json};
+use super::{Catalog, Edit, Sieve, StagedFile, Tx, bases, changes, edits, jobs, sources};
 use crate::config::Secret;
 use crate::error::{Code, Result};
 
@@ -17,8 +17,8 @@ pub struct Upload {
     pub replace: bool,
     /// `None` for text posted as JSON.
     pub file_name: Option<String>,
-    pub title: Option<String>,
-    pub metadata: Metadata,
+    /// The title and metadata that were sent. What was not, a replacement keeps.
+    pub given: Edit,
     /// Never stored.
     pub password: Option<Secret>,
     pub file: StagedFile,
@@ -80,7 +80,6 @@ pub(super) async fn publish_one(
     keep_password: &impl Fn(i64, Secret),
 ) -> Result<i64> {
     upload.file_name = upload.file_name.as_deref().map(text);
-    upload.title = upload.title.as_deref().map(text);
     let existing = sqlx::query(
         "SELECT d.id, d.version, d.status, d.archive_id, v.hash, v.file_name, v.warnings, v.title, v.metadata,
             (SELECT MAX(r.chunks) FROM renditions r WHERE r.version_id = v.id AND r.state = 'live') AS chunks
@@ -91,31 +90,20 @@ pub(super) async fn publish_one(
     .bind(&upload.id)
     .fetch_optional(&mut **tx)
     .await?;
+    let (mut title, mut metadata) = (None, "{}".to_owned());
     let (document_id, number) = match existing {
         None => (insert_document(tx, base_id, archive_id, &upload.id).await?, 1),
         Some(row) => {
             let id = row.try_get("id")?;
             check_replacement(&row, archive_id, &upload)?;
-            sources::release(tx, id).await?;
-            // The same file, sent with no wish to replace anything, keeps what was said of it.
-            if !upload.replace {
-                upload.title = upload.title.or(row.try_get("title")?);
-                if upload.metadata.0.is_empty() {
-                    upload.metadata = from_json(row.try_get("metadata")?)?;
-                }
-            }
-            // An upload under a member's id takes it out of its archive, which can then no longer remove it.
-            if archive_id.is_none() && row.try_get::<Option<i64>, _>("archive_id")?.is_some() {
-                sqlx::query("UPDATE documents SET archive_id = NULL WHERE id = $1")
-                    .bind(id)
-                    .execute(&mut **tx)
-                    .await?;
+            if !is_another_try(&row, &upload)? {
+                detach(tx, id, archive_id).await?;
             }
             if needs_no_reading(&row, &upload)? {
-                let edit = Edit { title: Some(upload.title), metadata: Some(upload.metadata) };
-                edits::apply(tx, base_id, id, &edit).await?;
+                edits::apply(tx, base_id, id, &upload.given).await?;
                 return Ok(id);
             }
+            (title, metadata) = (row.try_get("title")?, row.try_get("metadata")?);
             let number = row.try_get::<i64, _>("version")? + 1;
             supersede(tx, base_id, id, number).await?;
             (id, number)
@@ -130,8 +118,8 @@ pub(super) async fn publish_one(
     .bind(upload.file_name)
     .bind(upload.file.size() as i64)
     .bind(upload.file.hash())
-    .bind(upload.title)
-    .bind(to_json(&upload.metadata)?)
+    .bind(upload.given.title.unwrap_or(title).as_deref().map(text))
+    .bind(upload.given.metadata.map_or(Ok(metadata), |given| to_json(&given))?)
     .fetch_one(&mut **tx)
     .await?;
     upload.file.publish(tx, version_id).await?;
@@ -153,6 +141,22 @@ fn check_replacement(existing: &AnyRow, archive_id: Option<i64>, upload: &Upload
         )));
     }
     Ok(())
+}
+
+/// Whether the stored bytes are only sent to be read again, as with their password. They then stay what they
+/// were: a part of their archive or source, which takes them along when it goes.
+fn is_another_try(existing: &AnyRow, upload: &Upload) -> Result<bool> {
+    let went_wrong = existing.try_get::<&str, _>("status")? == "failed"
+        || existing.try_get::<&str, _>("warnings")? != "[]";
+    Ok(existing.try_get::<Vec<u8>, _>("hash")? == upload.file.hash()
+        && (went_wrong || upload.password.is_some()))
+}
+
+/// Takes a document out of its source, and out of its archive unless that is what sends it.
+async fn detach(tx: &mut Tx, document_id: i64, archive_id: Option<i64>) -> Result<()> {
+    let update = "UPDATE documents SET archive_id = $2 WHERE id = $1 AND archive_id IS NOT NULL";
+    sqlx::query(update).bind(document_id).bind(archive_id).execute(&mut **tx).await?;
+    sources::release(tx, document_id).await
 }
 
 /// The same bytes are read again only if that can go better: after a failure or a warning, with a password,

@@ -10,14 +10,15 @@ use fs_err::os::unix::fs::OpenOptionsExt;
 use futures::TryStreamExt;
 use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::{Body, Method};
+use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
 use tokio::task::spawn_blocking;
 use tokio_util::io::ReaderStream;
 
 use super::client::{self, Client};
-use crate::catalog::{BackupReader, Manifest};
-use crate::config::{Role, Settings};
-use crate::service::Restored;
+use crate::catalog::{BackupReader, DataFolder, Manifest};
+use crate::config::{Errand, Role, Settings};
+use crate::service::{Restored, check_profile, rehearse_restore};
 
 const PIECE_BYTES: usize = 1 << 18;
 
@@ -61,24 +62,29 @@ struct Partial {
     file: std::fs::File,
 }
 
-pub async fn back_up(settings: Settings, arguments: BackupArguments) -> anyhow::Result<ExitCode> {
+pub async fn back_up(
+    mut settings: Settings,
+    arguments: BackupArguments,
+) -> anyhow::Result<ExitCode> {
     let BackupArguments { file, base, replace } = arguments;
     // A mistyped folder would otherwise give a sound backup of nothing.
     ensure!(
         settings.url.is_some()
             || settings.database_url.is_some()
-            || settings.data.join("catalog.sqlite").exists(),
+            || settings.data.join("catalog.sqlite").exists()
+            || DataFolder::has_been_used(&settings.data),
         "{} is not a data folder; give the service's --data",
         settings.data.display()
     );
     check_destination(&file, replace)?;
     let partial = Partial::create(&file)?;
-    let client = connect(settings).await?;
+    settings.errand = Errand::BackUp;
+    let client = connect(settings.clone()).await?;
     let downloaded = download(&client, base, &partial).await;
     client.close().await;
     downloaded?;
 
-    let (manifest, _, size) = verify(&partial.path).await?;
+    let (manifest, size) = verify(&settings, &partial.path, partial.scratch()?).await?;
     check_destination(&file, replace)?;
     partial.persist(&file)?;
     list(&manifest)?;
@@ -86,12 +92,19 @@ pub async fn back_up(settings: Settings, arguments: BackupArguments) -> anyhow::
     Ok(ExitCode::SUCCESS)
 }
 
-pub async fn restore(settings: Settings, arguments: RestoreArguments) -> anyhow::Result<ExitCode> {
+pub async fn restore(
+    mut settings: Settings,
+    arguments: RestoreArguments,
+) -> anyhow::Result<ExitCode> {
     let RestoreArguments { file: path, base, name, replace, keys, verify: only_verify } = arguments;
-    let (manifest, file, size) = verify(&path).await?;
     let mut out = std::io::stdout();
     if only_verify {
+        let (manifest, _) = verify(&settings, &path, TempDir::new()?).await?;
         list(&manifest)?;
+        // The file may be meant for another machine, with other settings.
+        for fault in manifest.bases.iter().filter_map(|base| check_profile(&settings, base).err()) {
+            eprintln!("warning: {fault}");
+        }
         let Manifest { whole, created_at, release, .. } = manifest;
         let what = if whole { "everything" } else { "one base" };
         writeln!(
@@ -102,6 +115,8 @@ pub async fn restore(settings: Settings, arguments: RestoreArguments) -> anyhow:
         return Ok(ExitCode::SUCCESS);
     }
 
+    let (file, size) = read_through(&path).await?;
+    settings.errand = Errand::Restore;
     let client = connect(settings).await?;
     let bar = progress("restoring", Some(size));
     let shown = bar.clone();
@@ -162,21 +177,38 @@ async fn download(client: &Client, base: Option<String>, to: &Partial) -> anyhow
     file.sync_all().await.with_context(cannot_write)
 }
 
-/// Also returns the file, at its start, and its size.
-async fn verify(path: &Path) -> anyhow::Result<(Manifest, std::fs::File, u64)> {
-    let mut file = fs_err::File::open(path)?;
-    let (metadata, name) = (file.metadata()?, path.display().to_string());
+/// Checks all that a restore checks. Also returns the file's size.
+async fn verify(
+    settings: &Settings,
+    path: &Path,
+    scratch: TempDir,
+) -> anyhow::Result<(Manifest, u64)> {
+    let (file, size) = open(path)?;
+    let file = progress("checking", Some(size)).wrap_read(file);
+    let manifest = rehearse_restore(settings, file, scratch.path()).await;
+    Ok((manifest.with_context(|| path.display().to_string())?, size))
+}
+
+/// Refuses a file that is cut short or altered, before any service is troubled. Returns it at its start, and its size.
+async fn read_through(path: &Path) -> anyhow::Result<(std::fs::File, u64)> {
+    let ((mut file, size), name) = (open(path)?, path.display().to_string());
+    spawn_blocking(move || {
+        BackupReader::read_through(progress("checking", Some(size)).wrap_read(&mut file))
+            .context(name)?;
+        file.rewind()?;
+        Ok((file, size))
+    })
+    .await?
+}
+
+fn open(path: &Path) -> anyhow::Result<(std::fs::File, u64)> {
+    let file = fs_err::File::open(path)?;
+    let (metadata, name) = (file.metadata()?, path.display());
     ensure!(
         metadata.is_file(),
         "{name} is not a plain file; give a file that `lorebase backup` wrote"
     );
-    spawn_blocking(move || {
-        let bar = progress("checking", Some(metadata.len()));
-        let manifest = BackupReader::verify(bar.wrap_read(&mut file)).context(name)?;
-        file.rewind()?;
-        Ok((manifest, file.into_file(), metadata.len()))
-    })
-    .await?
+    Ok((file.into_file(), metadata.len()))
 }
 
 fn with_query(path: &str, query: &[(&str, Option<String>)]) -> String {
@@ -230,6 +262,14 @@ impl Partial {
             .into_file();
         file.lock()?;
         Ok(Self { path, file })
+    }
+
+    /// A folder beside it, where there is sure to be a writable disk. It takes the place of one that a kill left.
+    fn scratch(&self) -> anyhow::Result<TempDir> {
+        let path = std::path::absolute(&self.path)?.with_added_extension("check");
+        let _ = std::fs::remove_dir_all(&path);
+        let (parent, name) = path.parent().zip(path.file_name()).context("the file has no name")?;
+        Ok(tempfile::Builder::new().prefix(name).rand_bytes(0).tempdir_in(parent)?)
     }
 
     fn persist(self, destination: &Path) -> anyhow::Result<()> {

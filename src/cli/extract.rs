@@ -38,6 +38,8 @@ pub struct Arguments {
 struct Queue {
     bar: ProgressBar,
     files: VecDeque<(String, Vec<u8>)>,
+    /// The first of the file that is being read.
+    blocks: Vec<Block>,
 }
 
 #[async_trait]
@@ -45,6 +47,11 @@ impl parser::Listener for Queue {
     async fn progress(&mut self, done: u32, total: u32) -> Result<()> {
         self.bar.set_length(total.into());
         self.bar.set_position(done.into());
+        Ok(())
+    }
+
+    async fn blocks(&mut self, mut blocks: Vec<Block>) -> Result<()> {
+        self.blocks.append(&mut blocks);
         Ok(())
     }
 
@@ -66,6 +73,7 @@ pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()
     let mut queue = Queue {
         bar: ProgressBar::no_length(),
         files: [(name, fs_err::read(&arguments.file)?)].into(),
+        blocks: Vec::new(),
     };
     let (models, mut out, mut is_member) =
         (Models::new(settings), BufWriter::new(std::io::stdout()), false);
@@ -74,7 +82,8 @@ pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()
         let outcome =
             parser::parse(bytes, parser::Input::File(options), limits, &models, &mut queue).await;
         queue.bar.finish_and_clear();
-        let extracted = match outcome {
+        let first_blocks = std::mem::take(&mut queue.blocks);
+        let mut extracted = match outcome {
             Ok(extracted) => extracted,
             Err(error) if !is_member => bail!("{}: {}", error.code, error.message),
             Err(error) => {
@@ -82,6 +91,7 @@ pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()
                 continue;
             }
         };
+        extracted.blocks.splice(..0, first_blocks);
         let mut chunks = None;
         if arguments.chunks {
             let profile = settings.profile(&arguments.profile)?;

@@ -16,10 +16,10 @@ pub const LEAST_PROMPT_TOKENS: usize = 384;
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ChatSpec {
-    /// A cloud preset has its own.
+    /// A cloud preset has its own. Its query is never returned, and stays like `api_key`; a bare `?` removes it.
     pub url: Option<String>,
     pub model: Option<String>,
-    /// Never returned.
+    /// Never returned. Left out or null, it stays as it is unless the host changes; an empty one removes it.
     #[serde(skip_serializing)]
     #[schema(value_type = Option<String>, write_only)]
     pub api_key: Option<Secret>,
@@ -109,6 +109,35 @@ impl ChatSpec {
             );
         }
         Ok((preset, address))
+    }
+
+    /// Takes the query off the address, since some services take their key there.
+    pub fn take_query(&mut self) -> Option<Secret> {
+        let url = self.url.as_mut()?;
+        let query = url.split_off(url.find('?')?);
+        Some(query[1..].to_owned().into())
+    }
+
+    pub fn add_query(&mut self, query: Option<Secret>) {
+        if let (Some(url), Some(query)) = (&mut self.url, query) {
+            url.extend(["?", query.expose()]);
+        }
+    }
+
+    /// With the key and query of `other` where it has none of its own, if the host is the same. Empty ones go.
+    pub fn with_secrets_of(mut self, other: Option<&Self>) -> Self {
+        let mut other = other.filter(|other| other.has_host_of(&self)).cloned().unwrap_or_default();
+        let is_set = |secret: &Secret| !secret.expose().is_empty();
+        let query = self.take_query().or(other.take_query());
+        self.add_query(query.filter(is_set));
+        self.api_key = self.api_key.or(other.api_key).filter(is_set);
+        self
+    }
+
+    /// Whether both are reached by the same scheme, host and port, so that a key of one is meant for the other.
+    pub fn has_host_of(&self, other: &Self) -> bool {
+        let origin = |spec: &Self| Some(Url::parse(&spec.server().ok()?.1).ok()?.origin());
+        origin(self).is_some_and(|own| Some(own) == origin(other))
     }
 
     pub fn context_tokens(&self, preset: Preset) -> usize {

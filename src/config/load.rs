@@ -105,6 +105,10 @@ impl Settings {
             self.api_key.as_ref().is_none_or(|key| !key.expose().is_empty()),
             "`api_key` is empty"
         );
+        ensure!(
+            self.secret_key.as_ref().is_none_or(|key| key.expose().trim().len() >= 32),
+            "`secret_key` needs at least 32 characters; make one with `openssl rand -hex 32`"
+        );
         self.tools.check()?;
         for (name, server) in &self.mcp_servers {
             server.check().with_context(|| format!("in `mcpServers.{name}`"))?;
@@ -174,9 +178,7 @@ fn describe(error: &figment::Error) -> anyhow::Error {
     let fault = error.kind.to_string();
     match error.path.join(".").as_str() {
         "" => anyhow!("cannot read {source}: {}", fault.lines().next().unwrap_or_default()),
-        setting
-            if setting.ends_with("api_key") && !matches!(error.kind, Kind::UnknownField(..)) =>
-        {
+        setting if setting.ends_with("_key") && !matches!(error.kind, Kind::UnknownField(..)) => {
             anyhow!("bad setting `{setting}` in {source}: put the key in quotes")
         }
         setting => anyhow!("bad setting `{setting}` in {source}: {fault}"),

@@ -48,6 +48,10 @@ pub struct Settings {
     /// Set for a service that lives only as long as one command.
     #[serde(skip)]
     pub is_brief: bool,
+    #[serde(skip)]
+    pub errand: Errand,
+    /// Encrypts stored secrets, in place of the key in the data folder.
+    pub secret_key: Option<Secret>,
 
     pub database_url: Option<Secret>,
     pub role: Role,
@@ -138,6 +142,18 @@ impl Settings {
 pub enum LogFormat {
     Text,
     Json,
+}
+
+/// What a service runs for, as far as that decides what an empty catalog means.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Errand {
+    /// It is new, unless the data folder has been used.
+    #[default]
+    Any,
+    /// It is lost, whatever the data folder: its backup could take a good one's place.
+    BackUp,
+    /// It is about to be filled.
+    Restore,
 }
 
 /// What a replica does.

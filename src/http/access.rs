@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::HeaderMap;
-use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
+use axum::http::header::{AUTHORIZATION, FORWARDED, HOST, HeaderName, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::middleware::Next;
@@ -29,18 +29,28 @@ impl FromRequestParts<Arc<Service>> for Session {
     }
 }
 
-/// With no key, nothing else would stop a web page in the user's browser from calling the service.
+/// With no key, nothing else would stop a web page in the user's browser, or a proxy, from calling the service.
 pub async fn refuse_other_sites(
     State(service): State<Arc<Service>>,
     request: Request,
     next: Next,
 ) -> Result<Response> {
     let settings = &service.settings;
+    if settings.api_key.is_none() && request.headers().keys().any(is_of_a_proxy) {
+        return Err(Code::ForbiddenOrigin.because(
+            "this request came through a proxy, and with no API key all who reach the proxy would be the \
+             administrator; set LOREBASE_API_KEY",
+        ));
+    }
     if settings.api_key.is_none() && !is_local(request.headers(), &settings.cors_origins.0) {
         return Err(Code::ForbiddenOrigin
             .because("set LOREBASE_API_KEY to serve other host names and other sites' pages"));
     }
     Ok(next.run(request).await)
+}
+
+fn is_of_a_proxy(name: &HeaderName) -> bool {
+    name == FORWARDED || name == "x-real-ip" || name.as_str().starts_with("x-forwarded-")
 }
 
 fn is_local(headers: &HeaderMap, listed_origins: &[String]) -> bool {

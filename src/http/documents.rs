@@ -52,6 +52,13 @@ struct Listing {
     cursor: Option<String>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct WhichFile {
+    /// A hit's or citation's `version`, or the document's own for the newest upload.
+    version: Option<i64>,
+}
+
 /// List documents, in the order of their first upload.
 #[utoipa::path(get, path = "/api/v1/bases/{base}/documents", params(BasePath, Listing),
     responses((status = 200, description = "A page", body = DocumentPage)))]
@@ -103,18 +110,21 @@ async fn list_chunks(
     session.chunks(&path.base, &path.id, paging).await.map(Json)
 }
 
-/// Download the newest upload, byte for byte.
-#[utoipa::path(get, path = "/api/v1/bases/{base}/documents/{id}/file", params(DocumentPath),
+/// Download an upload, byte for byte: by default the one that answers, or the newest if none does.
+#[utoipa::path(get, path = "/api/v1/bases/{base}/documents/{id}/file", params(DocumentPath, WhichFile),
     responses((status = 200, description = "The bytes", content_type = "application/octet-stream")))]
-async fn get_file(session: Session, Path(path): Path<DocumentPath>) -> Result<Response> {
-    let (document, parts) = session.file(&path.base, &path.id).await?;
-    let name =
-        utf8_percent_encode(document.file_name.as_ref().unwrap_or(&document.id), ESCAPED_IN_A_NAME);
+async fn get_file(
+    session: Session,
+    Path(path): Path<DocumentPath>,
+    Query(which): Query<WhichFile>,
+) -> Result<Response> {
+    let (file, parts) = session.file(&path.base, &path.id, which.version).await?;
+    let name = utf8_percent_encode(file.name.as_ref().unwrap_or(&path.id), ESCAPED_IN_A_NAME);
     // Always a download, so that uploaded HTML never runs on this origin.
     let headers = [
         (CONTENT_TYPE, "application/octet-stream".to_owned()),
         (CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\"; filename*=UTF-8''{name}")),
-        (CONTENT_LENGTH, document.size.to_string()),
+        (CONTENT_LENGTH, file.size.to_string()),
         (X_CONTENT_TYPE_OPTIONS, "nosniff".to_owned()),
     ];
     Ok((headers, Body::from_stream(parts)).into_response())

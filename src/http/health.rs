@@ -28,7 +28,7 @@ async fn health() -> Json<Health> {
     Json(Health { status: "ok", version: env!("CARGO_PKG_VERSION") })
 }
 
-/// Whether it takes requests, and which models could not be had. Loads no model.
+/// Whether it takes requests, and what is wrong. Loads no model.
 #[utoipa::path(get, path = "/readyz", security(()), responses((status = 200, description = "Ready", body = Readiness)))]
 async fn readiness(State(service): State<Arc<Service>>) -> Result<Json<Readiness>> {
     service.readiness().await.map(Json)

@@ -14,15 +14,16 @@ use super::bases::BasePath;
 use super::body::{self, Limit};
 use super::extract::{self, JsonBody, Path, Query};
 use super::{Routes, multipart};
+use crate::catalog::LabelledQuestion;
 use crate::error::{Code, Error, Result};
 use crate::search::{Evaluation, EvaluationRequest};
-use crate::service::{NewQuestion, Paging, QuestionPage, Relevant, Session};
+use crate::service::{Marks, NewQuestion, Paging, QuestionPage, Relevant, Session};
 
 const LIMIT: Limit = Limit { bytes: 20_000_000, remedy: "send fewer questions at a time" };
 
 pub fn routes() -> Routes {
     Routes::new()
-        .routes(routes!(add_questions, list_questions, delete_questions))
+        .routes(routes!(add_questions, mark_documents, list_questions, delete_questions))
         .routes(routes!(delete_question))
         .routes(routes!(evaluate))
 }
@@ -76,6 +77,17 @@ async fn add_questions(
         tokio::task::spawn_blocking(move || json_lines(&bytes)).await??
     };
     Ok(Json(Stored { stored: session.add_questions(&path.base, questions).await? }))
+}
+
+/// Mark documents as right for a question, or unmark them, and leave its other labels alone.
+#[utoipa::path(patch, path = "/api/v1/bases/{base}/questions", params(BasePath), request_body = Marks,
+    responses((status = 200, description = "The question. With no document left, it has been deleted", body = LabelledQuestion)))]
+async fn mark_documents(
+    session: Session,
+    Path(path): Path<BasePath>,
+    JsonBody(marks): JsonBody<Marks>,
+) -> Result<Json<LabelledQuestion>> {
+    session.mark_documents(&path.base, marks).await.map(Json)
 }
 
 /// List the labelled questions.

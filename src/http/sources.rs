@@ -35,7 +35,7 @@ struct SourcePath {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct Deletion {
-    /// Leaves its documents in the base, as if they had been uploaded.
+    /// Leaves its documents in the base. A later source of this name takes them back.
     keep_documents: Option<bool>,
 }
 

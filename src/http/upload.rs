@@ -45,7 +45,7 @@ struct Texts {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Text {
-    /// Replaces the document with this id. By default, a new UUID.
+    /// Replaces the document with this id, which keeps the title and metadata that are left out. By default, a new UUID.
     id: Option<String>,
     title: Option<String>,
     text: String,
@@ -58,7 +58,7 @@ struct Text {
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "it only describes the parts for OpenAPI")]
 struct Files {
-    /// Replaces the document with this id. By default, the file's name.
+    /// Replaces the document with this id, which keeps the title and metadata that are left out. By default, the file's name.
     id: Option<String>,
     title: Option<String>,
     /// A JSON object.

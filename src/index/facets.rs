@@ -8,12 +8,12 @@ use std::ops::Bound;
 use serde_json::Value;
 
 use super::filter::{Filter, Quantity, canonical, items};
-use crate::catalog::{DOCUMENT_ID_KEY, Metadata};
+use crate::catalog::{DOCUMENT_ID_KEY, DocumentMetadata};
 
 /// What an index stores of a document so as to filter on it.
 #[derive(Debug, Default)]
 pub struct Facets {
-    /// One for each key and value.
+    /// One for each key and value, and one for each key that was given.
     pub tags: Vec<String>,
     /// Numbers and times, each under the name of its scale.
     pub quantities: Vec<(String, f64)>,
@@ -30,10 +30,11 @@ pub enum Predicate {
 }
 
 impl Facets {
-    pub fn of(document_id: &str, metadata: &Metadata) -> Self {
+    pub fn of(document_id: &str, metadata: &DocumentMetadata) -> Self {
         let id = Value::from(document_id);
         let mut facets = Self::default();
         for (key, value) in metadata
+            .all
             .0
             .iter()
             .map(|(key, value)| (key.as_str(), value))
@@ -46,6 +47,7 @@ impl Facets {
                 );
             }
         }
+        facets.tags.extend(metadata.given.0.keys().map(|key| given_tag(key)));
         facets
     }
 }
@@ -69,6 +71,7 @@ impl From<&Filter> for Predicate {
                 };
                 Self::Within { scale: scale(key, *bound), from, to }
             }
+            Filter::Given(key) => Self::AnyTag(vec![given_tag(key)]),
             Filter::Not(filter) => Self::Not(Box::new(filter.as_ref().into())),
             Filter::And(filters) => Self::All(filters.iter().map(Self::from).collect()),
             Filter::Or(filters) => Self::Any(filters.iter().map(Self::from).collect()),
@@ -78,6 +81,10 @@ impl From<&Filter> for Predicate {
 
 fn tag(key: &str, value: &Value) -> String {
     format!("v{}", digest(&format!("{}:{key}{}", key.len(), canonical(value))))
+}
+
+fn given_tag(key: &str) -> String {
+    format!("g{}", digest(key))
 }
 
 fn scale(key: &str, quantity: Quantity) -> String {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use chrono::DateTime;
 use serde_json::Value;
 
-use crate::catalog::{DOCUMENT_ID_KEY, Metadata};
+use crate::catalog::{DOCUMENT_ID_KEY, DocumentMetadata};
 use crate::error::{Code, Error, Result};
 
 const MAX_CONDITIONS: usize = 1_000;
@@ -18,6 +18,8 @@ pub enum Filter {
         key: String,
         values: Vec<Value>,
     },
+    /// A caller gave the key, so its value is not what the file says of itself.
+    Given(String),
     Not(Box<Filter>),
     /// The key's value lies on `side` of the bound.
     Range {
@@ -69,10 +71,31 @@ impl Filter {
         Parser { max_depth, conditions: 0, values: 0 }.parse(json, 1)
     }
 
-    pub fn matches(&self, document_id: &str, metadata: &Metadata) -> bool {
+    /// As an API key applies it: a condition holds only for metadata that was given, even `ne` and `nin`.
+    pub fn on_given_metadata(self) -> Self {
+        let each = |filters: Vec<Self>| filters.into_iter().map(Self::on_given_metadata).collect();
+        match self {
+            Self::And(filters) => Self::And(each(filters)),
+            Self::Or(filters) => Self::Or(each(filters)),
+            condition => match condition.key() {
+                None | Some(DOCUMENT_ID_KEY) => condition,
+                Some(key) => Self::And(vec![Self::Given(key.into()), condition]),
+            },
+        }
+    }
+
+    fn key(&self) -> Option<&str> {
+        match self {
+            Self::OneOf { key, .. } | Self::Range { key, .. } | Self::Given(key) => Some(key),
+            Self::Not(filter) => filter.key(),
+            Self::And(_) | Self::Or(_) => None,
+        }
+    }
+
+    pub fn matches(&self, document_id: &str, metadata: &DocumentMetadata) -> bool {
         let any_item = |key: &str, test: &dyn Fn(&Value) -> bool| match key {
             DOCUMENT_ID_KEY => test(&Value::from(document_id)),
-            _ => metadata.0.get(key).is_some_and(|value| items(value).iter().any(test)),
+            _ => metadata.all.0.get(key).is_some_and(|value| items(value).iter().any(test)),
         };
         match self {
             Self::OneOf { key, values } => any_item(key, &|item| {
@@ -86,6 +109,7 @@ impl Filter {
                 let order = comparable.map(|quantity| quantity.value.total_cmp(&bound.value));
                 order.is_some_and(|order| order == *side || *inclusive && order.is_eq())
             }),
+            Self::Given(key) => metadata.given.0.contains_key(key),
             Self::Not(filter) => !filter.matches(document_id, metadata),
             Self::And(filters) => {
                 filters.iter().all(|filter| filter.matches(document_id, metadata))

@@ -10,7 +10,7 @@ use std::time::Duration;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::catalog::{DataFolder, Metadata};
+use crate::catalog::{DataFolder, DocumentMetadata, Metadata};
 use crate::config::Settings;
 use crate::index::{Filter, Predicate};
 use crate::service::{Description, DocumentEdit, NewBase, Service, Session};
@@ -96,7 +96,10 @@ fn filter() -> impl Strategy<Value = Filter> {
         let group = (prop::sample::select(vec!["and", "or"]), prop::collection::vec(inner, 1..3));
         group.prop_map(|(kind, filters)| json!({ "type": kind, "filters": filters }))
     });
-    nested.prop_map(|filter| Filter::parse(&filter, 16).unwrap())
+    (nested, any::<bool>()).prop_map(|(filter, is_of_a_key)| {
+        let filter = Filter::parse(&filter, 16).unwrap();
+        if is_of_a_key { filter.on_given_metadata() } else { filter }
+    })
 }
 
 fn operation() -> impl Strategy<Value = Operation> {
@@ -229,7 +232,8 @@ async fn compare(service: &Service, model: &BTreeMap<String, Expected>, filters:
     let keyword = followers.keyword.at(last).await.unwrap();
     for filter in filters.iter().map(Some).chain([None]) {
         let passing = model.iter().filter(|(id, expected)| {
-            filter.is_none_or(|filter| filter.matches(id, &expected.metadata))
+            let (all, given) = (expected.metadata.clone(), expected.metadata.clone());
+            filter.is_none_or(|filter| filter.matches(id, &DocumentMetadata { all, given }))
         });
         let mut wanted: Vec<_> = passing
             .flat_map(|(id, expected)| {

@@ -5,6 +5,7 @@
 mod commit;
 #[cfg(test)]
 mod consistency_tests;
+mod cutting;
 mod operations;
 pub mod parser;
 mod prepare;
@@ -17,7 +18,7 @@ use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use parking_lot::Mutex;
@@ -26,7 +27,7 @@ use tokio::task::JoinSet;
 
 pub use reindex::{ReindexRequest, Rollback};
 
-use crate::catalog::{Catalog, DocumentError, Job, Lane, OperationKind, Rendition};
+use crate::catalog::{Catalog, Claim, DocumentError, Job, Lane, OperationKind, Rendition};
 use crate::config::{Role, Secret, Settings};
 use crate::cpu;
 use crate::error::{Error, Result};
@@ -36,6 +37,9 @@ use crate::models::Models;
 /// How often the queues are looked at when other replicas may change them.
 const SHARED_POLL_INTERVAL: Duration = Duration::from_millis(250);
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
+/// Work that was in hand during several deaths waits this long after a start, so that restarts in quick
+/// succession for another reason are not held against it.
+const WAIT_OF_SUSPECTS: Duration = Duration::from_secs(5);
 /// Each holds at most one slice of chunks.
 const WAITING_RENDITIONS: usize = 64;
 
@@ -50,6 +54,7 @@ pub struct Indexer {
     queue_changed: watch::Sender<()>,
     jobs_preparing: AtomicUsize,
     all_prepared: Notify,
+    started: Instant,
 }
 
 impl Indexer {
@@ -68,6 +73,7 @@ impl Indexer {
             queue_changed: watch::Sender::new(()),
             jobs_preparing: AtomicUsize::new(0),
             all_prepared: Notify::new(),
+            started: Instant::now(),
         })
     }
 
@@ -119,17 +125,23 @@ impl Indexer {
         if self.catalog.is_shared { SHARED_POLL_INTERVAL } else { RETRY_INTERVAL }
     }
 
+    fn takes_suspects(&self) -> bool {
+        self.started.elapsed() >= WAIT_OF_SUSPECTS
+    }
+
     async fn work(self: Arc<Self>, lane: Lane, most: usize, prepared: mpsc::Sender<Rendition>) {
         let mut changes = self.queue_changed.subscribe();
         let mut running = JoinSet::new();
         loop {
             // Short jobs are claimed several at a time, since each claim is a commit.
             if running.len() < most && (lane == Lane::Heavy || running.len() <= most / 2) {
-                match self
-                    .catalog
-                    .claim_jobs(lane, most - running.len(), self.settings.role != Role::Serve)
-                    .await
-                {
+                let claim = Claim {
+                    lane,
+                    most: most - running.len(),
+                    takes_any: self.settings.role != Role::Serve,
+                    takes_suspects: self.takes_suspects(),
+                };
+                match self.catalog.claim_jobs(claim).await {
                     Ok(jobs) => {
                         self.jobs_preparing.fetch_add(jobs.len(), Ordering::Relaxed);
                         for job in jobs {
@@ -189,9 +201,11 @@ impl Indexer {
             tokio::time::sleep(RETRY_INTERVAL).await;
             persist("put a job back", || self.catalog.postpone_job(job)).await;
         } else {
-            tracing::warn!(base, document, code, "a document failed");
-            persist("record a document's failure", || self.catalog.fail_job(job, error)).await;
-            self.passwords.lock().remove(&job.version_id);
+            // A job that was only put back in the queue still needs its password.
+            if persist("record a document's failure", || self.catalog.fail_job(job, error)).await {
+                tracing::warn!(base, document, code, "a document failed");
+                self.passwords.lock().remove(&job.version_id);
+            }
         }
         self.notify_queue_changed();
     }
@@ -203,9 +217,12 @@ fn will_pass(error: &DocumentError) -> bool {
 }
 
 /// Keeps trying, since work that is neither done nor given back would stay under way for ever.
-async fn persist<F: Future<Output = Result<()>>>(what: &str, write: impl Fn() -> F) {
-    while let Err(error) = write().await {
-        tracing::error!(%error, "cannot {what}");
+async fn persist<T, F: Future<Output = Result<T>>>(what: &str, write: impl Fn() -> F) -> T {
+    loop {
+        match write().await {
+            Ok(outcome) => return outcome,
+            Err(error) => tracing::error!(%error, "cannot {what}"),
+        }
         tokio::time::sleep(RETRY_INTERVAL).await;
     }
 }

@@ -20,7 +20,7 @@ impl Indexer {
         let (mut changes, mut running) = (self.queue_changed.subscribe(), JoinSet::new());
         loop {
             while running.len() < AT_ONCE {
-                match self.catalog.claim_operation(kind).await {
+                match self.catalog.claim_operation(kind, self.takes_suspects()).await {
                     Ok(Some(operation)) => {
                         drop(running.spawn(self.clone().run_operation(operation)))
                     }

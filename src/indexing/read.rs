@@ -3,10 +3,12 @@
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use lorebase_ingest::{Block, Warning};
+use lorebase_ingest::{Block, Extracted, TextBlocks, Warning};
 
 use super::{Indexer, parser, will_pass};
-use crate::catalog::{self, DocumentError, Job, Metadata, Progress, Stage, Step, Ticket, Upload};
+use crate::catalog::{
+    self, DocumentError, Edit, Job, Progress, Stage, Step, StoredReading, Ticket, Upload,
+};
 use crate::config::Secret;
 use crate::cpu::{self, Urgency};
 use crate::error::{Code, Result};
@@ -14,28 +16,34 @@ use crate::error::{Code, Result};
 const SHORT_TEXT_BYTES: usize = 1_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Records a parser's progress and stages the members that it finds.
+/// Records a parser's progress, stores its blocks and stages the members that it finds.
 struct Reading<'a> {
     indexer: &'a Indexer,
     job: &'a Job,
     password: Option<Secret>,
     stage: Stage,
+    /// How many parts of the blocks are stored.
+    parts: i64,
     members: Vec<Upload>,
     skipped: Vec<Warning>,
     last_report: Instant,
 }
 
+/// Where a document's blocks come from.
+pub(super) enum Text {
+    Posted(TextBlocks),
+    Stored(StoredReading),
+}
+
 impl Indexer {
-    /// Also returns the file's own title.
-    pub(super) async fn read(
-        &self,
-        job: &Job,
-    ) -> Result<(Vec<Block>, Option<String>), DocumentError> {
-        if !job.extracted {
-            return self.parse(job).await;
-        }
+    pub(super) async fn read(&self, job: &Job) -> Result<Text, DocumentError> {
+        let Some(stored) = job.reading.clone() else { return self.read_first(job).await };
         if let Ticket::Reindex { reads_again: true, chunks: 1.., .. } = job.ticket {
-            match self.parse(job).await {
+            let again = async {
+                let (extracted, reading) = self.parse(job, self.file_of(job).await?).await?;
+                Ok(self.catalog.save_further_reading(job, reading.parts, extracted).await?)
+            };
+            match again.await {
                 Err(error) if will_pass(&error) => return Err(error),
                 // An encrypted file, say, whose password is forgotten.
                 Err(error) => tracing::warn!(
@@ -43,52 +51,61 @@ impl Indexer {
                     code = error.code,
                     "a file keeps its stored text"
                 ),
-                parsed => return parsed,
+                Ok(new) => return Ok(Text::Stored(new.unwrap_or(stored))),
             }
         }
-        Ok((self.catalog.blocks(job.version_id).await?, job.own_title.clone()))
+        Ok(Text::Stored(stored))
     }
 
-    async fn parse(&self, job: &Job) -> Result<(Vec<Block>, Option<String>), DocumentError> {
-        let bytes = self.catalog.file(job.version_id, job.size).await?;
+    async fn read_first(&self, job: &Job) -> Result<Text, DocumentError> {
+        let bytes = self.file_of(job).await?;
         if job.file_name.is_none() && bytes.len() <= SHORT_TEXT_BYTES {
             // This needs no process of its own, and splitting it again is cheaper than storing it twice.
             let split = move || lorebase_ingest::extract_text(&String::from_utf8_lossy(&bytes));
-            return Ok((cpu::run(Urgency::Background, split).await??.blocks, None));
+            return Ok(Text::Posted(cpu::run(Urgency::Background, split).await??));
         }
+        let (mut extracted, Reading { parts, members, mut skipped, stage: _stage, .. }) =
+            self.parse(job, bytes).await?;
+        if let Some(skipped) = skipped.first().filter(|_| members.is_empty()) {
+            return Err(Code::TooLarge
+                .because(format!("no member of the archive could be taken in; {}", skipped.message))
+                .into());
+        }
+        extracted.warnings.append(&mut skipped);
+        let keep_password = |version_id, password| self.keep_password(version_id, password);
+        let stored =
+            self.catalog.save_first_reading(job, parts, extracted, members, keep_password).await?;
+        self.passwords.lock().remove(&job.version_id);
+        self.notify_queue_changed();
+        Ok(Text::Stored(stored))
+    }
+
+    async fn file_of(&self, job: &Job) -> Result<Vec<u8>> {
+        self.catalog.file(job.version_id, job.size).await
+    }
+
+    async fn parse<'a>(
+        &'a self,
+        job: &'a Job,
+        bytes: Vec<u8>,
+    ) -> Result<(Extracted, Reading<'a>), DocumentError> {
         let password = self.passwords.lock().get(&job.version_id).cloned();
         let input = match job.file_name.clone() {
             Some(name) => parser::Input::File(self.settings.reading(name, password.clone())),
             None => parser::Input::PostedText,
         };
-        let (stage, last_report) = (self.catalog.stage(), Instant::now());
         let mut reading = Reading {
             indexer: self,
             job,
             password,
-            stage,
+            stage: self.catalog.stage(),
+            parts: 0,
             members: Vec::new(),
             skipped: Vec::new(),
-            last_report,
+            last_report: Instant::now(),
         };
-        let mut extracted =
-            parser::parse(bytes, input, &self.settings.limits, &self.models, &mut reading).await?;
-        if let Some(skipped) = reading.skipped.first().filter(|_| reading.members.is_empty()) {
-            return Err(Code::TooLarge
-                .because(format!("no member of the archive could be taken in; {}", skipped.message))
-                .into());
-        }
-        if job.extracted && self.catalog.is_worse_reading(job, &extracted).await? {
-            return Err(Code::UnreadableDocument.because("less was read this time").into());
-        }
-        extracted.warnings.append(&mut reading.skipped);
-        let keep_password = |version_id, password| self.keep_password(version_id, password);
-        let members = std::mem::take(&mut reading.members);
-        if self.catalog.save_extraction(job, &extracted, members, keep_password).await? {
-            self.passwords.lock().remove(&job.version_id);
-        }
-        self.notify_queue_changed();
-        Ok((extracted.blocks, extracted.title))
+        let limits = &self.settings.limits;
+        Ok((parser::parse(bytes, input, limits, &self.models, &mut reading).await?, reading))
     }
 }
 
@@ -105,9 +122,15 @@ impl parser::Listener for Reading<'_> {
             .await
     }
 
+    async fn blocks(&mut self, blocks: Vec<Block>) -> Result<()> {
+        self.indexer.catalog.save_blocks(self.job, self.parts, &blocks).await?;
+        self.parts += 1;
+        Ok(())
+    }
+
     async fn member(&mut self, path: String, bytes: Vec<u8>) -> Result<()> {
         // Members are documents of their own by now, and some may have been deleted.
-        if self.job.extracted {
+        if self.job.reading.is_some() {
             return Ok(());
         }
         let id = format!("{}/{path}", self.job.document_name);
@@ -132,8 +155,7 @@ impl parser::Listener for Reading<'_> {
             id,
             replace: true,
             file_name: path.rsplit('/').next().map(str::to_owned),
-            title: None,
-            metadata: Metadata::default(),
+            given: Edit::default(),
             password: self.password.clone(),
             file: self.stage.whole(&bytes).await?,
         });

@@ -9,13 +9,14 @@ use utoipa::ToSchema;
 
 use super::{Indexer, RETRY_INTERVAL};
 use crate::catalog::{
-    Base, Chunking, DocumentError, Generation, Job, Operation, OperationProgress, Plan, Rebuild,
-    Rendition, Ticket,
+    Base, Chunking, DocumentError, Generation, Job, ModelIdentity, Operation, OperationProgress,
+    Plan, Rebuild, Rendition, Ticket,
 };
 use crate::config::Settings;
 use crate::cpu;
 use crate::error::{Code, Error, Result};
-use crate::search::{EvaluationRequest, Searcher};
+use crate::models::EmbeddingModel;
+use crate::search::{EvaluationRequest, Searcher, check_model};
 
 const DOCUMENTS_IN_A_ROUND: i64 = 64;
 /// Uploads are held up for the last pass, so earlier ones are made until little is left.
@@ -97,32 +98,29 @@ impl Indexer {
         let request = ReindexRequest::deserialize(&operation.request).map_err(Error::internal)?;
         let (live, plan) = (&base.generation, request.plan(&base.generation, &self.settings)?);
         let model = self.models.embedder(&self.settings.profile(&plan.profile)?.embedding).await?;
+        let (_, identity) = model.identify_with_passages(&[]).await?;
+        let kin = self.generations_of(&model, &identity, base.id).await?;
         let has_model =
-            live.model.as_ref().is_none_or(|(fingerprint, _)| fingerprint == model.fingerprint());
-        let is_same = has_model
-            && plan.profile == live.profile
-            && plan.chunking == live.chunking
-            && !plan.reads_again;
-        if is_same && request.if_changed == Some(true) {
+            live.model.is_none() || kin.iter().any(|generation| generation.id == live.id);
+        let is_same = has_model && plan.profile == live.profile && plan.chunking == live.chunking;
+        if is_same && !plan.reads_again && request.if_changed == Some(true) {
             return Ok(self.catalog.save_result(operation, &Outcome::default()).await?);
         }
 
         // Whoever asks to extract a second time has changed something, unless it is only to add `force`.
         let starts_afresh =
             plan.reads_again && request.force != Some(true) && operation.attempt == 1;
-        let target = self
-            .catalog
-            .begin_generation(operation, live, &plan, model.fingerprint(), starts_afresh)
-            .await?;
+        let target =
+            self.catalog.begin_generation(operation, &plan, &identity, &kin, starts_afresh).await?;
         let mut rebuild = Rebuild {
             operation: operation.clone(),
             live: live.clone(),
             target,
             reads_again: plan.reads_again,
         };
-        self.render_lacking(&mut rebuild, EMBEDDING).await?;
+        self.render_lacking(&rebuild, EMBEDDING).await?;
         self.catalog.renew_indexes(&mut rebuild).await?;
-        self.catch_up(&mut rebuild).await?;
+        self.catch_up(&rebuild).await?;
 
         let outcome = self.compare(&rebuild).await?;
         self.catalog.save_result(operation, &outcome).await?;
@@ -137,7 +135,30 @@ impl Indexer {
                 ))
                 .into());
         }
-        self.switch(&mut rebuild).await
+        let repeats = is_same && !self.catalog.has_other_contents(&rebuild).await?;
+        self.switch(&rebuild, repeats).await
+    }
+
+    /// The base's generations that were built with this model, the live one first.
+    async fn generations_of(
+        &self,
+        model: &EmbeddingModel,
+        identity: &ModelIdentity,
+        base_id: i64,
+    ) -> Result<Vec<Generation>> {
+        let mut kin = Vec::new();
+        for state in ["live", "building", "previous"] {
+            let generation = self.catalog.generation(base_id, state).await?;
+            let Some(generation) = generation.filter(|generation| generation.model.is_some())
+            else {
+                continue;
+            };
+            match check_model(&self.catalog, &generation, model, identity).await {
+                Err(error) if error.code == Code::ModelChanged => {}
+                checked => kin.push(checked.map(|()| generation)?),
+            }
+        }
+        Ok(kin)
     }
 
     async fn roll_back(
@@ -146,19 +167,17 @@ impl Indexer {
         base: Base,
     ) -> Result<(), DocumentError> {
         let target = self.previous_generation(&base).await?;
-        if let Some((_, dimension)) = target.model {
-            let model =
-                self.models.embedder(&self.settings.profile(&target.profile)?.embedding).await?;
-            target.check_model(model.fingerprint(), dimension)?;
+        if target.model.is_some() {
+            self.check_its_model(&target).await?;
         }
-        let mut rebuild = Rebuild {
+        let rebuild = Rebuild {
             operation: operation.clone(),
             live: base.generation,
             target,
             reads_again: false,
         };
-        self.catch_up(&mut rebuild).await?;
-        self.switch(&mut rebuild).await
+        self.catch_up(&rebuild).await?;
+        self.switch(&rebuild, false).await
     }
 
     pub async fn previous_generation(&self, base: &Base) -> Result<Generation> {
@@ -168,7 +187,7 @@ impl Indexer {
         })
     }
 
-    async fn catch_up(self: &Arc<Self>, rebuild: &mut Rebuild) -> Result<(), DocumentError> {
+    async fn catch_up(self: &Arc<Self>, rebuild: &Rebuild) -> Result<(), DocumentError> {
         for _ in 0..MOST_PASSES {
             self.report(rebuild, "indexing").await?;
             // Starting over would build the keyword index again while a Qdrant server is away.
@@ -185,18 +204,22 @@ impl Indexer {
         Ok(())
     }
 
-    async fn switch(self: &Arc<Self>, rebuild: &mut Rebuild) -> Result<(), DocumentError> {
+    async fn switch(
+        self: &Arc<Self>,
+        rebuild: &Rebuild,
+        repeats: bool,
+    ) -> Result<(), DocumentError> {
         self.render_lacking(rebuild, "catching_up").await?;
         self.catalog.hold_queue(rebuild).await?;
         while self.render_lacking(rebuild, "switching").await? > 0 {}
         self.indexes.of(&rebuild.target).catch_up().await?;
-        Ok(self.catalog.switch(rebuild).await?)
+        Ok(self.catalog.switch(rebuild, repeats).await?)
     }
 
     /// One pass over the base. Returns how many documents were lacking at its start.
     async fn render_lacking(
         self: &Arc<Self>,
-        rebuild: &mut Rebuild,
+        rebuild: &Rebuild,
         step: &str,
     ) -> Result<u64, DocumentError> {
         let (documents, chunks) = self.catalog.count_lacking(rebuild).await?;
@@ -226,7 +249,6 @@ impl Indexer {
             // Chunks are numbered as the documents are, so that ties in ranking fall the same way on every run.
             renditions.sort_by_key(|rendition| rendition.job.document_id);
             self.catalog.complete_renditions(&mut renditions, step != EMBEDDING).await?;
-            self.catalog.refresh(rebuild).await?;
             let left = chunks.saturating_sub(rendered);
             progress.done = total - left;
             progress.seconds_left = Some(
@@ -257,22 +279,18 @@ impl Indexer {
         self.report(rebuild, "scoring").await?;
         // A live generation whose model is gone has no score to keep.
         outcome.ndcg_before = match self.score(&rebuild.live).await {
-            Err(_) if !self.has_its_model(&rebuild.live).await => None,
+            Err(_) if self.check_its_model(&rebuild.live).await.is_err() => None,
             score => Some(score?),
         };
         outcome.ndcg_after = Some(self.score(&rebuild.target).await?);
         Ok(outcome)
     }
 
-    async fn has_its_model(&self, generation: &Generation) -> bool {
-        let check = async {
-            let model = self
-                .models
-                .embedder(&self.settings.profile(&generation.profile)?.embedding)
-                .await?;
-            generation.check_model(model.fingerprint(), model.embed_query("check").await?.len())
-        };
-        check.await.is_ok()
+    async fn check_its_model(&self, generation: &Generation) -> Result<()> {
+        let model =
+            self.models.embedder(&self.settings.profile(&generation.profile)?.embedding).await?;
+        let (_, seen) = model.identify_with_passages(&[]).await?;
+        check_model(&self.catalog, generation, &model, &seen).await
     }
 
     async fn score(&self, generation: &Generation) -> Result<f64> {

@@ -61,6 +61,7 @@ impl Indexer {
         loop {
             warn("remove unfinished restores", self.catalog.remove_abandoned_restores().await);
             warn("remove expired files", self.catalog.expire_loose_files().await);
+            warn("remove empty conversations", self.catalog.expire_empty_conversations().await);
             sleep(LEFTOVER_INTERVAL).await;
         }
     }

@@ -2,9 +2,17 @@
 
 use async_trait::async_trait;
 
+use crate::catalog::ModelIdentity;
 use crate::config::EmbeddingSpec;
 use crate::cpu::Urgency;
 use crate::error::{Code, Result};
+
+/// A remote model is known by its vectors for these. Bases store them, so the texts are a stored format.
+const PROBES: [&str; 3] = [
+    "Quiet owls hum at 7:30. 月光照着湖面。",
+    "Amber lichen spreads over basalt.",
+    "远处的山峰覆盖着积雪。",
+];
 
 #[async_trait]
 pub trait Embedder: Send + Sync {
@@ -49,25 +57,60 @@ impl EmbeddingModel {
     }
 
     pub async fn embed_query(&self, query: &str) -> Result<Vec<f32>> {
-        let mut vectors = self.embed(&self.spec.query_prefix, &[query], Urgency::Question).await?;
-        Ok(vectors.remove(0))
+        let text = format!("{}{query}", self.spec.query_prefix);
+        Ok(self.embed(vec![text], Urgency::Question).await?.remove(0))
     }
 
     pub async fn embed_passages(&self, passages: &[&str]) -> Result<Vec<Vec<f32>>> {
-        self.embed(&self.spec.passage_prefix, passages, Urgency::Background).await
+        self.embed(self.prefixed(passages), Urgency::Background).await
     }
 
-    async fn embed(&self, prefix: &str, texts: &[&str], urgency: Urgency) -> Result<Vec<Vec<f32>>> {
+    /// Also tells which model answered. One probe is enough to notice a swap, and keeps a question quick.
+    pub async fn identify_with_query(&self, query: &str) -> Result<(Vec<f32>, ModelIdentity)> {
+        let text = format!("{}{query}", self.spec.query_prefix);
+        let (mut vectors, identity) =
+            self.identify(vec![text], &PROBES[..1], Urgency::Question).await?;
+        Ok((vectors.remove(0), identity))
+    }
+
+    /// Also tells which model answered. There may be no passage.
+    pub async fn identify_with_passages(
+        &self,
+        passages: &[&str],
+    ) -> Result<(Vec<Vec<f32>>, ModelIdentity)> {
+        self.identify(self.prefixed(passages), &PROBES, Urgency::Background).await
+    }
+
+    /// The probes go with the texts, since a server's model can change between any two calls.
+    async fn identify(
+        &self,
+        mut texts: Vec<String>,
+        probes: &[&str],
+        urgency: Urgency,
+    ) -> Result<(Vec<Vec<f32>>, ModelIdentity)> {
+        let (wanted, is_remote) = (texts.len(), self.spec.url.is_some());
+        if is_remote || texts.is_empty() {
+            texts.extend(probes.iter().map(|probe| probe.to_string()));
+        }
+        let mut vectors = self.embed(texts, urgency).await?;
+        let (dimension, mut probes) = (vectors[0].len(), vectors.split_off(wanted));
+        probes.retain(|_| is_remote);
+        Ok((vectors, ModelIdentity { fingerprint: self.fingerprint.clone(), dimension, probes }))
+    }
+
+    fn prefixed(&self, passages: &[&str]) -> Vec<String> {
+        passages.iter().map(|text| format!("{}{text}", self.spec.passage_prefix)).collect()
+    }
+
+    async fn embed(&self, texts: Vec<String>, urgency: Urgency) -> Result<Vec<Vec<f32>>> {
         let refuse = |fault: String| {
             Err(Code::ModelUnavailable
                 .because(format!("the embedding model {} gave {fault}", self.spec.model)))
         };
-        let mut vectors = self
-            .embedder
-            .embed(texts.iter().map(|text| format!("{prefix}{text}")).collect(), urgency)
-            .await?;
-        if vectors.len() != texts.len() {
-            return refuse(format!("{} vectors for {} texts", vectors.len(), texts.len()));
+        let wanted = texts.len();
+        let mut vectors = self.embedder.embed(texts, urgency).await?;
+        if vectors.len() != wanted {
+            return refuse(format!("{} vectors for {wanted} texts", vectors.len()));
         }
         let dimension = self.spec.dimension.or(vectors.first().map(Vec::len)).unwrap_or_default();
         for vector in &mut vectors {

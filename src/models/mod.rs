@@ -69,7 +69,7 @@ impl Models {
 
     /// Why each model that was needed could not be had.
     pub fn problems(&self) -> Vec<String> {
-        [self.embedders.problems(), self.rerankers.problems()].concat()
+        [self.embedders.problems(), self.rerankers.problems(), self.chats.problems()].concat()
     }
 
     /// Fetches a profile's files without loading them, and returns their folders.

@@ -15,6 +15,8 @@ use crate::index::analyser;
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Hit {
     pub document_id: String,
+    /// The upload that it comes from, as `/file?version=` takes it. Null in a question's own `document`.
+    pub version: Option<i64>,
     pub chunk_id: String,
     pub title: String,
     pub text: String,
@@ -77,11 +79,12 @@ impl Hit {
                 .or(passage.file_name)
                 .unwrap_or_else(|| passage.document_id.clone()),
             document_id: passage.document_id,
+            version: Some(passage.version),
             chunk_id: passage.chunk.id.to_string(),
             text: passage.chunk.text,
             heading: passage.chunk.heading,
             place: passage.chunk.span.into(),
-            metadata: passage.metadata,
+            metadata: passage.metadata.all,
             score: ranked.score,
             also_in: ranked.also_in.clone(),
             explain: query.explain.then(|| Explanation::new(ranked, query)),

@@ -1,6 +1,7 @@
 //! From a query to ranked passages: recall, fuse, confirm, remove duplicates, rerank.
 
 mod copies;
+mod crowd;
 mod evaluate;
 mod expect;
 mod fusion;
@@ -9,6 +10,7 @@ mod query;
 mod recall;
 mod report;
 mod rerank;
+mod same_model;
 mod select;
 
 use std::collections::HashMap;
@@ -20,6 +22,7 @@ pub use hit::{Hit, Place};
 pub use query::{Mode, Query, SearchRequest, check_text};
 pub use report::{Report, Stage};
 pub use rerank::sigmoid;
+pub use same_model::check_model;
 pub use select::{Ranked, overlap};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -29,11 +32,15 @@ use crate::config::Settings;
 use crate::error::Result;
 use crate::index::Indexes;
 use crate::models::Models;
+use crowd::Crowd;
 use expect::Fate;
 use fusion::Candidate;
+use select::Selection;
 
 /// How many chunks each recall brings. A search goes deeper only if they do not fill its list.
 const DEPTHS: [usize; 3] = [100, 500, 2_500];
+/// How often the deepest recall is run again without the documents that filled it with copies.
+const ROUNDS_FOR_COPIES: u32 = 4;
 
 pub struct Searcher {
     pub settings: Arc<Settings>,
@@ -105,9 +112,13 @@ impl Searcher {
         let mut recall = recall::Recall::new(self, base, profile, query, report);
         let mut depths = DEPTHS.into_iter().map(|depth| depth.max(query.top_k));
         let (mut depth, mut may_repeat) = (depths.next().unwrap_or(query.top_k), true);
+        let (mut crowd, mut rounds_for_copies) = (Crowd::default(), 0..ROUNDS_FOR_COPIES);
         let (mut found, rerank_depth) = loop {
-            let recalls = recall.run(depth).await?;
-            let candidates = fusion::fuse(&recalls, profile.keyword_weight);
+            let recalls = recall.run(depth, crowd.predicate(query)).await?;
+            let (may_have_more, recalls) =
+                (recalls.may_have_more(), crowd.with_earlier(recalls, query));
+            let mut candidates = fusion::fuse(&recalls, profile.keyword_weight);
+            candidates.retain(|candidate| !crowd.passed_over.contains(&candidate.chunk_id));
             let rerank_depth = reranker.map_or(0, |_| rerank::depth(profile, &recalls));
             let wanted = query.top_k.max(rerank_depth);
             let selection =
@@ -117,17 +128,23 @@ impl Searcher {
                 recall.wait_for(self.catalog.last_change(base.id).await?);
                 continue;
             }
-            if selection.ranked.len() < query.top_k
-                && recalls.may_have_more()
-                && let Some(deeper) = depths.next()
-            {
-                depth = deeper;
-                continue;
+            let Selection { ranked, over_their_share, with_copies, passed_over, .. } = selection;
+            if ranked.len() < query.top_k && may_have_more {
+                // Each of these documents holds a place in the list, which bounds the rounds.
+                if crowd.set_aside(over_their_share, &recalls, &passed_over) {
+                    continue;
+                }
+                if let Some(deeper) = depths.next() {
+                    depth = deeper;
+                    continue;
+                }
+                if rounds_for_copies.next().is_some()
+                    && crowd.set_aside(with_copies, &recalls, &passed_over)
+                {
+                    continue;
+                }
             }
-            break (
-                Found { ranked: selection.ranked, candidates, logits: HashMap::new() },
-                rerank_depth,
-            );
+            break (Found { ranked, candidates, logits: HashMap::new() }, rerank_depth);
         };
         if let Some(spec) = reranker.filter(|_| !found.ranked.is_empty()) {
             let reranked = async {

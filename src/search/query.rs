@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use crate::catalog::{Metadata, Sieve, Vocabulary};
+use crate::catalog::{DocumentMetadata, Sieve, Vocabulary};
 use crate::config::Limits;
 use crate::cpu::{self, Urgency};
 use crate::error::{Code, Result};
-use crate::index::{Filter, KeywordQuery, Predicate, analyser};
+use crate::index::{Filter, KeywordQuery, analyser};
 
 const DEFAULT_TOP_K: usize = 10;
 const MAX_PHRASES: usize = 16;
@@ -67,7 +67,6 @@ pub struct Query {
     pub(super) filter: Option<Filter>,
     /// The key's alone.
     pub(super) scope: Option<Filter>,
-    pub(super) predicate: Option<Predicate>,
     pub(super) min_score: f32,
     pub(super) explain: bool,
     pub(super) expect: Option<String>,
@@ -99,7 +98,6 @@ impl Query {
             per_document: request.per_document.unwrap_or(usize::MAX),
             mode: request.mode.unwrap_or_default(),
             rerank: request.rerank.unwrap_or(true),
-            predicate: filter.as_ref().map(Predicate::from),
             filter,
             scope: request.scope,
             min_score: request.min_score.unwrap_or(0.0),
@@ -114,7 +112,7 @@ impl Query {
 }
 
 impl Sieve for Filter {
-    fn passes(&self, document_id: &str, metadata: &Metadata) -> bool {
+    fn passes(&self, document_id: &str, metadata: &DocumentMetadata) -> bool {
         self.matches(document_id, metadata)
     }
 }

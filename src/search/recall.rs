@@ -5,12 +5,12 @@ use std::sync::Arc;
 use tokio::sync::OnceCell;
 
 use super::query::{Mode, Query};
-use super::{Report, Searcher, Stage};
+use super::{Report, Searcher, Stage, check_model};
 use crate::catalog::Base;
 use crate::config::Profile;
 use crate::cpu::{self, Urgency};
 use crate::error::Result;
-use crate::index::{Followers, KeywordRecall, Recalled};
+use crate::index::{Followers, KeywordRecall, Predicate, Recalled};
 
 pub struct Recall<'a> {
     searcher: &'a Searcher,
@@ -25,7 +25,7 @@ pub struct Recall<'a> {
 }
 
 /// A recall that was not asked for, or failed, is empty.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Recalls {
     pub keyword: KeywordRecall,
     pub vector: Vec<Recalled>,
@@ -64,12 +64,14 @@ impl<'a> Recall<'a> {
     }
 
     /// Fails only if every recall that was asked for does.
-    pub async fn run(&self, depth: usize) -> Result<Recalls> {
+    pub async fn run(&self, depth: usize, filter: Option<Predicate>) -> Result<Recalls> {
         let mut recalls = Recalls { depth, ..Recalls::default() };
+        let (by_keyword, by_vector) =
+            (self.by_keyword(depth, filter.clone()), self.by_vector(depth, filter));
         match self.query.mode {
-            Mode::Keyword => recalls.keyword = self.by_keyword(depth).await?,
-            Mode::Vector => recalls.vector = self.by_vector(depth).await?,
-            Mode::Hybrid => match tokio::join!(self.by_vector(depth), self.by_keyword(depth)) {
+            Mode::Keyword => recalls.keyword = by_keyword.await?,
+            Mode::Vector => recalls.vector = by_vector.await?,
+            Mode::Hybrid => match tokio::join!(by_vector, by_keyword) {
                 (Err(error), Err(_)) => return Err(error),
                 (vector, keyword) => {
                     recalls.vector = vector
@@ -84,7 +86,7 @@ impl<'a> Recall<'a> {
         Ok(recalls)
     }
 
-    async fn by_keyword(&self, depth: usize) -> Result<KeywordRecall> {
+    async fn by_keyword(&self, depth: usize, filter: Option<Predicate>) -> Result<KeywordRecall> {
         let search = async {
             if let Some(change) = self.hoped_change {
                 let _ = self.indexes.keyword.at(change).await;
@@ -92,14 +94,14 @@ impl<'a> Recall<'a> {
             let index = self.indexes.keyword.at(self.base.promised_change).await?;
             let query = self.query.clone();
             cpu::run(Urgency::Question, move || {
-                index.search(&query.keywords, query.predicate.as_ref(), depth)
+                index.search(&query.keywords, filter.as_ref(), depth)
             })
             .await?
         };
         self.report.time(Stage::Keyword, search).await
     }
 
-    async fn by_vector(&self, depth: usize) -> Result<Vec<Recalled>> {
+    async fn by_vector(&self, depth: usize, filter: Option<Predicate>) -> Result<Vec<Recalled>> {
         // A base with no vectors yet needs no model to say so.
         if self.base.generation.model.is_none() {
             return Ok(Vec::new());
@@ -114,16 +116,15 @@ impl<'a> Recall<'a> {
             if let Some(change) = self.hoped_change {
                 let _ = index.reach(change).await;
             }
-            let filter = self.query.predicate.as_ref();
-            index.search(self.base.promised_change, vector, filter, depth).await
+            index.search(self.base.promised_change, vector, filter.as_ref(), depth).await
         };
         self.report.time(Stage::Vector, search).await
     }
 
     async fn embed(&self) -> Result<Vec<f32>> {
         let model = self.searcher.models.embedder(&self.profile.embedding).await?;
-        let vector = model.embed_query(self.query.text()).await?;
-        self.base.generation.check_model(model.fingerprint(), vector.len())?;
+        let (vector, seen) = model.identify_with_query(self.query.text()).await?;
+        check_model(&self.searcher.catalog, &self.base.generation, &model, &seen).await?;
         Ok(vector)
     }
 }

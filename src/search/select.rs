@@ -1,6 +1,6 @@
 //! From candidates to distinct passages that the catalog confirms.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::fusion::Candidate;
 use super::{Query, Searcher};
@@ -26,10 +26,17 @@ pub struct Ranked {
     pub also_in: Vec<String>,
 }
 
+#[derive(Default)]
 pub struct Selection {
     pub ranked: Vec<Ranked>,
     /// Whether an index offered a chunk that the catalog no longer has.
     pub met_deleted: bool,
+    /// The documents with more candidates than `per_document`.
+    pub over_their_share: BTreeSet<String>,
+    /// Those with a candidate that repeats an earlier one.
+    pub with_copies: BTreeSet<String>,
+    /// The chunks that were left out for either reason.
+    pub passed_over: Vec<i64>,
 }
 
 impl Searcher {
@@ -41,7 +48,7 @@ impl Searcher {
         candidates: &[Candidate],
         wanted: usize,
     ) -> Result<Selection> {
-        let mut selection = Selection { ranked: Vec::new(), met_deleted: false };
+        let mut selection = Selection::default();
         let (mut seen, mut taken) = (HashSet::new(), HashMap::<String, usize>::new());
         let (mut rest, mut page_size) = (candidates, wanted + 2);
         while selection.ranked.len() < wanted && !rest.is_empty() {
@@ -58,12 +65,17 @@ impl Searcher {
                     .filter
                     .as_ref()
                     .is_none_or(|filter| filter.matches(&passage.document_id, &passage.metadata));
+                if !passage.is_live || !passes {
+                    continue;
+                }
                 let taken = taken.entry(passage.document_id.clone()).or_default();
-                if passage.is_live
-                    && passes
-                    && *taken < query.per_document
-                    && seen.insert(passage.passage_key.clone())
-                {
+                if *taken == query.per_document {
+                    selection.passed_over.push(candidate.chunk_id);
+                    selection.over_their_share.insert(passage.document_id);
+                } else if !seen.insert(passage.passage_key.clone()) {
+                    selection.passed_over.push(candidate.chunk_id);
+                    selection.with_copies.insert(passage.document_id);
+                } else {
                     *taken += 1;
                     selection.ranked.push(Ranked::new(
                         passage,

@@ -94,7 +94,7 @@ impl Service {
         self.access.count_request(&key)?;
         // Its depth was checked when the key was made, and a lower limit since must not lock it out.
         let scope = key.rights.filter.as_ref().map(|json| Filter::parse(json, usize::MAX));
-        let holder = Holder { scope: scope.transpose()?, key };
+        let holder = Holder { scope: scope.transpose()?.map(Filter::on_given_metadata), key };
         Ok(Session(self.clone(), Some(Arc::new(holder))))
     }
 }

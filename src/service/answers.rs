@@ -78,15 +78,14 @@ impl Session {
     pub async fn conversation(&self, base: &str, id: &str, paging: Paging) -> Result<Transcript> {
         let (with, (after, limit)) = (self.correspondent(base).await?, paging.window()?);
         let conversation = self.0.catalog.conversation(&with, id).await?;
-        let mut turns = self.0.catalog.turns(&conversation, after, limit).await?;
+        let mut turns =
+            self.0.catalog.turns(conversation.row_id, self.scope(), after, limit).await?;
         let next_cursor = paging.cut(&mut turns, |turn| turn.row_id);
         Ok(Transcript { conversation, turns, next_cursor })
     }
 
     pub async fn delete_conversation(&self, base: &str, id: &str) -> Result<()> {
-        let conversation =
-            self.0.catalog.conversation(&self.correspondent(base).await?, id).await?;
-        self.0.catalog.delete_conversation(&conversation).await
+        self.0.catalog.delete_conversation(&self.correspondent(base).await?, id).await
     }
 
     /// A key that may ask may also read and delete what its questions left.

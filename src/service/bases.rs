@@ -1,11 +1,15 @@
 //! Creating, reading, changing and deleting bases.
 
+use std::path::{Component, Path};
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Level, Session};
 use crate::answer::check_templates;
-use crate::catalog::{AnswerSettings, Base, Chunking, Counts, Templates, Vocabulary};
+use crate::catalog::{
+    AnswerSettings, Base, BaseSettings, Chunking, Counts, Grants, Templates, Vocabulary,
+};
 use crate::config::{DEFAULT_CHAT, DEFAULT_PROFILE};
 use crate::error::{Code, Result};
 use crate::tools;
@@ -14,7 +18,8 @@ const DEFAULT_BASE: &str = "default";
 const MAX_NAME_CHARS: usize = 64;
 const MAX_PHRASES: usize = 10_000;
 const MAX_PHRASE_CHARS: usize = 100;
-const MAX_ALLOWED_TOOLS: usize = 1_000;
+/// Of tools, of folders and of hosts.
+const MAX_GRANTS: usize = 1_000;
 
 #[derive(Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -31,6 +36,8 @@ pub struct NewBase {
     pub strict: Option<bool>,
     pub tools: Option<bool>,
     pub allowed_tools: Option<Vec<String>>,
+    pub allowed_folders: Option<Vec<String>>,
+    pub allowed_hosts: Option<Vec<String>>,
     pub prompt: Option<Templates>,
 }
 
@@ -52,9 +59,13 @@ pub struct BaseEdit {
     strict: Option<bool>,
     /// Whether answers may use tools, unless a request says otherwise.
     tools: Option<bool>,
-    /// Names of tools, and patterns that end in `*`, which admit only read-only tools. `["*"]` by default.
-    /// Only an administrator of every base may change it.
+    /// Names of tools, and patterns that end in `*`, which admit only read-only tools. By default the built-in tools.
+    /// Only an administrator of every base may change it, and the next two.
     allowed_tools: Option<Vec<String>>,
+    /// The folders under `sources.roots` that the base's own administrators may follow.
+    allowed_folders: Option<Vec<String>>,
+    /// The entries of `sources.allowed_hosts` that they may follow.
+    allowed_hosts: Option<Vec<String>>,
     /// Replaces all of the base's own parts of the prompt.
     prompt: Option<Templates>,
 }
@@ -74,6 +85,9 @@ pub struct BaseView {
     strict: bool,
     tools: bool,
     allowed_tools: Vec<String>,
+    /// Null, as is `allowed_hosts`, for a key below `admin`.
+    allowed_folders: Option<Vec<String>>,
+    allowed_hosts: Option<Vec<String>>,
     prompt: Templates,
     #[schema(format = DateTime)]
     pub created_at: String,
@@ -98,6 +112,8 @@ impl Session {
             strict,
             tools,
             allowed_tools,
+            allowed_folders,
+            allowed_hosts,
             prompt,
         } = new;
         check_name(&name)?;
@@ -113,11 +129,14 @@ impl Session {
             strict,
             tools,
             allowed_tools,
+            allowed_folders,
+            allowed_hosts,
             prompt,
         };
-        let answering = self.answering(&edit, AnswerSettings::default())?;
-        let (chunking, vocabulary) = edit.apply(chunking, Vocabulary::default())?;
-        self.0.catalog.create_base(&name, profile, chunking, &vocabulary, &answering).await?;
+        let (vocabulary, answering, grants) = Default::default();
+        let settings =
+            self.edited(BaseSettings { chunking, vocabulary, answering, grants }, edit)?;
+        self.0.catalog.create_base(&name, profile, settings).await?;
         self.base(&name).await
     }
 
@@ -145,10 +164,7 @@ impl Session {
 
     pub async fn edit_base(&self, name: &str, edit: BaseEdit) -> Result<BaseView> {
         let base = self.open(name, Level::Admin).await?;
-        let answering = self.answering(&edit, base.answering.clone())?;
-        let (chunking, vocabulary) =
-            edit.apply(base.generation.chunking, base.vocabulary.clone())?;
-        self.0.catalog.update_base(&base, chunking, &vocabulary, &answering).await?;
+        self.0.catalog.update_base(base.id, |before| self.edited(before, edit)).await?;
         self.0.indexer.notify_queue_changed();
         self.base(name).await
     }
@@ -159,13 +175,32 @@ impl Session {
         self.0.searcher.indexes.remove_orphans().await
     }
 
+    fn edited(&self, before: BaseSettings, edit: BaseEdit) -> Result<BaseSettings> {
+        let answering = self.answering(&edit, before.answering)?;
+        let grants = self.grants(&edit, before.grants)?;
+        let (chunking, vocabulary) = edit.apply(before.chunking, before.vocabulary)?;
+        Ok(BaseSettings { chunking, vocabulary, answering, grants })
+    }
+
+    fn grants(&self, edit: &BaseEdit, before: Grants) -> Result<Grants> {
+        let grants = Grants {
+            folders: edit.allowed_folders.clone().unwrap_or_else(|| before.folders.clone()),
+            hosts: edit.allowed_hosts.clone().unwrap_or_else(|| before.hosts.clone()),
+        };
+        if grants != before {
+            self.administer()?;
+            check_grants(&grants)?;
+        }
+        Ok(grants)
+    }
+
     fn answering(&self, edit: &BaseEdit, before: AnswerSettings) -> Result<AnswerSettings> {
         let picked = edit.chat_model.as_deref().filter(|name| *name != DEFAULT_CHAT);
         picked.map(|name| self.0.searcher.models.chats.get(name)).transpose()?;
         edit.prompt.as_ref().map(check_templates).transpose()?;
-        if let Some(patterns) =
-            edit.allowed_tools.as_ref().filter(|new| **new != before.allowed_tools)
-        {
+        let new_tools =
+            edit.allowed_tools.clone().filter(|new| *new != tools::allowed_tools(&before));
+        if let Some(patterns) = &new_tools {
             // Tools act with the service's own keys, so no tenant may widen its list.
             self.administer()?;
             check_allowed_tools(patterns)?;
@@ -178,13 +213,17 @@ impl Session {
             },
             strict: edit.strict.unwrap_or(before.strict),
             tools: edit.tools.unwrap_or(before.tools),
-            allowed_tools: edit.allowed_tools.clone().unwrap_or(before.allowed_tools),
+            allowed_tools: new_tools.or(before.allowed_tools),
             prompt: edit.prompt.clone().unwrap_or(before.prompt),
         })
     }
 
     async fn view(&self, base: Base) -> Result<BaseView> {
         let (chunks, documents) = self.counts(&base).await?;
+        let grants = self.require(Level::Admin).is_ok().then_some(base.grants);
+        let (allowed_folders, allowed_hosts) =
+            grants.map(|grants| (grants.folders, grants.hosts)).unzip();
+        let allowed_tools = tools::allowed_tools(&base.answering);
         Ok(BaseView {
             name: base.name,
             profile: base.generation.profile,
@@ -197,7 +236,9 @@ impl Session {
             chat_model: base.answering.chat_model.unwrap_or_else(|| DEFAULT_CHAT.into()),
             strict: base.answering.strict,
             tools: base.answering.tools,
-            allowed_tools: base.answering.allowed_tools,
+            allowed_tools,
+            allowed_folders,
+            allowed_hosts,
             prompt: base.answering.prompt,
             created_at: base.created_at,
         })
@@ -231,11 +272,24 @@ impl BaseEdit {
 
 /// A name need not exist yet, since its server may be down.
 fn check_allowed_tools(patterns: &[String]) -> Result<()> {
-    if patterns.len() <= MAX_ALLOWED_TOOLS && patterns.iter().all(|one| tools::is_pattern(one)) {
+    if patterns.len() <= MAX_GRANTS && patterns.iter().all(|one| tools::is_pattern(one)) {
         return Ok(());
     }
     Err(Code::InvalidRequest.because(format!(
-        "`allowed_tools` holds up to {MAX_ALLOWED_TOOLS} names as GET /api/v1/tools lists them, or their beginnings followed by `*`"
+        "`allowed_tools` holds up to {MAX_GRANTS} names as GET /api/v1/tools lists them, or their beginnings followed by `*`"
+    )))
+}
+
+/// A folder need not exist yet, since it may be unmounted.
+fn check_grants(Grants { folders, hosts }: &Grants) -> Result<()> {
+    let is_plain = |path: &Path| {
+        path.is_absolute() && !path.components().any(|part| part == Component::ParentDir)
+    };
+    if folders.len().max(hosts.len()) <= MAX_GRANTS && folders.iter().map(Path::new).all(is_plain) {
+        return Ok(());
+    }
+    Err(Code::InvalidRequest.because(format!(
+        "`allowed_folders` holds up to {MAX_GRANTS} absolute paths without `..`, and `allowed_hosts` as many hosts"
     )))
 }
 

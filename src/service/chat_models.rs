@@ -46,7 +46,7 @@ impl Session {
         ChatModelList { chat_models: chats.iter().map(|chat| self.describe_chat(chat)).collect() }
     }
 
-    /// Replaces all settings of a model with this name, its key included, and does not call it.
+    /// Replaces the settings of a model with this name, and does not call it. Its secrets stay as `ChatSpec` says.
     pub async fn put_chat_model(&self, name: &str, spec: ChatSpec) -> Result<ChatModel> {
         self.administer()?;
         check_name(name)?;
@@ -56,9 +56,9 @@ impl Session {
             .as_deref()
             .map(|fallback| self.0.searcher.models.chats.get(fallback))
             .transpose()?;
-        self.0.catalog.save_chat_model(name, &chat.spec).await?;
+        self.0.catalog.save_chat_model(name, chat.spec).await?;
         self.load_chat_models().await?;
-        Ok(self.describe_chat(&chat))
+        Ok(self.describe_chat(&*self.0.searcher.models.chats.get(name)?))
     }
 
     /// A model of the same name in the settings comes back into use.
@@ -108,9 +108,8 @@ impl Session {
     }
 
     fn describe_chat(&self, chat: &Chat) -> ChatModel {
-        // Some services take their key in the query.
-        let url = chat.spec.url.as_deref().and_then(|url| url.split('?').next()).map(String::from);
-        let settings = ChatSpec { url, api_key: None, ..chat.spec.clone() };
+        let mut settings = ChatSpec { api_key: None, ..chat.spec.clone() };
+        settings.take_query();
         ChatModel {
             name: chat.name.clone(),
             has_api_key: chat.spec.api_key.is_some(),

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use utoipa::ToSchema;
 
-use super::uploads::clean_title;
+use super::uploads::checked_edit;
 use super::{Level, Paging, Session};
-use crate::catalog::{Base, Counts, Document, Edit, Metadata, Status};
+use crate::catalog::{Base, Counts, Document, Metadata, Status, StoredFile};
 use crate::error::Result;
 use crate::search::Place;
 
@@ -82,11 +82,7 @@ impl Session {
         edit: DocumentEdit,
     ) -> Result<Document> {
         let base = self.open(base, Level::Write).await?;
-        edit.metadata.as_ref().map(Metadata::check).transpose()?;
-        let edit = Edit {
-            title: edit.title.as_deref().map(clean_title).transpose()?,
-            metadata: edit.metadata,
-        };
+        let edit = checked_edit(edit.title, edit.metadata)?;
         self.0.catalog.edit_document(base.id, id, &edit, self.scope()).await?;
         self.0.indexer.notify_queue_changed();
         self.0.catalog.document_within(&base, id, self.scope()).await
@@ -119,15 +115,16 @@ impl Session {
         Ok(ChunkPage { chunks: chunks.collect(), next_cursor })
     }
 
-    /// The newest upload's bytes.
+    /// An upload's bytes: by default of the one that answers, or of the newest if none does.
     pub async fn file(
         &self,
         base: &str,
         id: &str,
-    ) -> Result<(Document, impl Stream<Item = Result<Vec<u8>>> + use<>)> {
-        let document = self.document(base, id).await?;
-        let parts = self.0.catalog.file_parts(document.version_id, document.size);
-        Ok((document, parts))
+        version: Option<i64>,
+    ) -> Result<(StoredFile, impl Stream<Item = Result<Vec<u8>>> + use<>)> {
+        let file = self.document(base, id).await?.file(version)?;
+        let parts = self.0.catalog.file_parts(file.version_id, file.size);
+        Ok((file, parts))
     }
 }
 

@@ -45,7 +45,7 @@ pub use tools::*;
 pub use uploads::*;
 
 use crate::catalog::{Catalog, DataFolder};
-use crate::config::Settings;
+use crate::config::{Errand, Settings};
 use crate::error::{Code, Result};
 use crate::index::Indexes;
 use crate::indexing::Indexer;
@@ -78,7 +78,7 @@ pub struct Service {
 pub struct Readiness {
     /// `ready`, or `degraded` if there are problems.
     status: &'static str,
-    /// What is wrong: a model that could not be had, a server that is down, a full disk.
+    /// What is wrong: a model that could not be had, a server that is down, a full disk, a damaged catalog.
     problems: Vec<String>,
 }
 
@@ -86,6 +86,8 @@ impl Service {
     /// Opens the catalog and starts the worker. Loads no model and opens no index.
     pub async fn start(settings: Settings, folder: &DataFolder) -> Result<Arc<Self>> {
         let settings = Arc::new(settings);
+        let is_mending =
+            settings.errand == Errand::Restore && DataFolder::has_been_used(folder.path());
         let catalog = Catalog::open(&settings, folder).await?;
         let indexes = Arc::new(Indexes::new(catalog.clone(), folder.indexes(), &settings)?);
         let models = Models::new(&settings);
@@ -111,11 +113,15 @@ impl Service {
             indexer,
         });
         let session = service.administrator();
-        match session.create_default_base().await {
-            // Another replica has just made it.
-            Err(error) if error.code == Code::BaseExists => {}
-            created => created?,
+        // A lost catalog stays empty, and so refused, until a restore has succeeded.
+        if !is_mending {
+            match session.create_default_base().await {
+                // Another replica has just made it.
+                Err(error) if error.code == Code::BaseExists => {}
+                created => created?,
+            }
         }
+        folder.mark_used()?;
         session.load_chat_models().await?;
         if service.catalog.is_shared {
             service.workers.lock().await.spawn(async move {
@@ -136,12 +142,11 @@ impl Service {
                 Code::IndexUnavailable.because("this replica is still catching up with the others")
             );
         }
-        let disk = Vec::from_iter(self.catalog.check_room().err().map(|error| error.detail));
         let problems = [
             self.searcher.models.problems(),
             self.searcher.indexes.problems(),
             self.tools.problems(),
-            disk,
+            self.catalog.problems(),
         ]
         .concat();
         Ok(Readiness { status: if problems.is_empty() { "ready" } else { "degraded" }, problems })

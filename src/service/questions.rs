@@ -24,6 +24,16 @@ pub struct NewQuestion {
     pub relevant: Relevant,
 }
 
+/// Changes to one question's labels.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Marks {
+    /// It is found by its wording, or else stored.
+    question: String,
+    /// Document ids and their grades; 0 takes one off. The others stay as they are.
+    relevant: BTreeMap<String, u16>,
+}
+
 /// The ids of the documents that answer a question, alone or with grades.
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(untagged, expecting = "a list of document ids, or an object of ids and whole grades")]
@@ -36,6 +46,15 @@ pub enum Relevant {
 pub struct QuestionPage {
     questions: Vec<LabelledQuestion>,
     next_cursor: Option<String>,
+}
+
+impl Relevant {
+    fn grades(self) -> BTreeMap<String, u16> {
+        match self {
+            Self::Ids(ids) => ids.into_iter().map(|id| (id, 1)).collect(),
+            Self::Grades(grades) => grades.into_iter().filter(|(_, grade)| *grade > 0).collect(),
+        }
+    }
 }
 
 impl Session {
@@ -68,10 +87,17 @@ impl Session {
         }
         let questions = (1..)
             .zip(questions)
-            .map(|(number, new)| self.labelled(number, new))
+            .map(|(number, new)| self.labelled(number, new.id, new.question, new.relevant.grades()))
             .collect::<Result<Vec<_>>>()?;
         self.0.catalog.save_questions(base.id, &questions).await?;
         Ok(questions.len())
+    }
+
+    /// A question that is left with no relevant document is deleted.
+    pub async fn mark_documents(&self, base: &str, marks: Marks) -> Result<LabelledQuestion> {
+        let base = self.open_labels(base).await?;
+        let marked = self.labelled(1, None, marks.question, marks.relevant)?;
+        self.0.catalog.mark_documents(base.id, marked).await
     }
 
     pub async fn questions(&self, base: &str, paging: Paging) -> Result<QuestionPage> {
@@ -98,14 +124,10 @@ impl Session {
     fn labelled(
         &self,
         number: usize,
-        NewQuestion { id, question, relevant }: NewQuestion,
+        id: Option<String>,
+        question: String,
+        relevant: BTreeMap<String, u16>,
     ) -> Result<LabelledQuestion> {
-        let relevant: BTreeMap<_, _> = match relevant {
-            Relevant::Ids(ids) => ids.into_iter().map(|id| (id, 1)).collect(),
-            Relevant::Grades(grades) => {
-                grades.into_iter().filter(|(_, grade)| *grade > 0).collect()
-            }
-        };
         let most = self.0.settings.limits.query_chars;
         if question.trim().is_empty() || question.chars().count() > most || relevant.is_empty() {
             let detail = format!(

@@ -50,8 +50,13 @@ impl Session {
     pub async fn put_source(&self, base: &str, name: &str, spec: SourceSpec) -> Result<BaseSource> {
         let base = self.open(base, Level::Admin).await?;
         check_name(name)?;
-        check_source(&self.0.settings, name, &spec).await?;
-        self.0.catalog.put_source(base.id, name, &spec).await
+        // A base's own administrator may keep or narrow what the service's has described, and no more.
+        let is_narrowed =
+            |old: &BaseSource| old.name == name && !old.needs_grant && spec.lies_within(&old.spec);
+        let needs_grant = self.administer().is_err()
+            && !self.0.catalog.sources(base.id).await?.iter().any(is_narrowed);
+        check_source(&self.0.settings, name, &spec, needs_grant.then_some(&base.grants)).await?;
+        self.0.catalog.put_source(base.id, name, &spec, needs_grant).await
     }
 
     pub async fn delete_source(&self, base: &str, name: &str, keep_documents: bool) -> Result<()> {

@@ -10,7 +10,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
 use super::{Level, Session};
-use crate::catalog::{self, Base, Document, Metadata, Stage, StagedFile, Upload};
+use crate::catalog::{self, Base, Document, Edit, Metadata, Stage, StagedFile, Upload};
 use crate::config::Secret;
 use crate::error::{Code, Error, Result};
 
@@ -22,7 +22,7 @@ const STOP_GRACE: Duration = Duration::from_secs(8);
 const TURN_PATIENCE: Duration = Duration::from_secs(60);
 const WAIT_WHEN_FULL: Duration = Duration::from_secs(10);
 
-/// What a caller says of a document.
+/// What a caller says of a document. A replacement keeps the title and metadata that are left out.
 #[derive(Default, PartialEq)]
 pub struct Description {
     pub id: Option<String>,
@@ -113,9 +113,7 @@ impl Uploading {
             return Err(Code::LimitExceeded
                 .because(format!("one request may hold at most {MAX_DOCUMENTS} documents")));
         }
-        let title = clean_title(description.title.as_deref().unwrap_or_default())?;
-        let metadata = description.metadata.unwrap_or_default();
-        metadata.check()?;
+        let given = checked_edit(description.title, description.metadata)?;
 
         let (limits, mut file, mut bytes) =
             (self.session.settings().limits, StagedFile::default(), std::pin::pin!(bytes));
@@ -134,8 +132,7 @@ impl Uploading {
             id,
             replace,
             file_name,
-            title,
-            metadata,
+            given,
             password: description.password,
             file,
         });
@@ -182,8 +179,13 @@ impl Uploading {
     }
 }
 
+pub(super) fn checked_edit(title: Option<String>, metadata: Option<Metadata>) -> Result<Edit> {
+    metadata.as_ref().map(Metadata::check).transpose()?;
+    Ok(Edit { title: title.as_deref().map(clean_title).transpose()?, metadata })
+}
+
 /// A blank title is none.
-pub(super) fn clean_title(title: &str) -> Result<Option<String>> {
+fn clean_title(title: &str) -> Result<Option<String>> {
     if title.chars().count() > MAX_TITLE_CHARS {
         return Err(Code::LimitExceeded
             .because(format!("a `title` may have at most {MAX_TITLE_CHARS} characters")));

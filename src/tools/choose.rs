@@ -7,8 +7,8 @@ use utoipa::ToSchema;
 
 use super::ranking::{Ranking, Scores};
 use super::tool::Action;
-use super::{Skill, Tool, Tools};
-use crate::catalog::Base;
+use super::{Skill, Tool, Tools, builtin};
+use crate::catalog::{AnswerSettings, Base};
 use crate::error::Result;
 use crate::search::{Mode, Report};
 
@@ -86,7 +86,8 @@ impl Tools {
         let profile = settings.profile(&base.generation.profile)?;
         let ranking = Ranking { searcher, profile, question, options, report };
         let mut allowed = self.all().await;
-        allowed.retain(|tool| tool.is_allowed_by(&base.answering.allowed_tools));
+        let patterns = allowed_tools(&base.answering);
+        allowed.retain(|tool| tool.is_allowed_by(&patterns));
         // A list of skills is of no use without the tools that read them.
         let (pinned, others): (Vec<_>, Vec<_>) =
             allowed.iter().cloned().partition(|tool| match &settings.tools.pinned {
@@ -121,6 +122,11 @@ impl Tools {
         };
         Ok(ranked.into_iter().take(by.options.top_k))
     }
+}
+
+/// Outside tools act with the service's own keys, so a base has only those that it was granted.
+pub fn allowed_tools(answering: &AnswerSettings) -> Vec<String> {
+    answering.allowed_tools.clone().unwrap_or_else(|| builtin::NAMES.map(String::from).into())
 }
 
 /// `getWeather` and `get_weather` read as `get weather`.

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use builtin::SKILL_TOOLS;
-pub use choose::{Choice, ChoiceOptions};
+pub use choose::{Choice, ChoiceOptions, allowed_tools};
 pub use skills::Skill;
 pub use tool::{Tool, is_pattern};
 

@@ -8,6 +8,7 @@ use tokio::sync::Mutex;
 use utoipa::ToSchema;
 
 use super::ChoiceOptions;
+use crate::catalog::ModelIdentity;
 use crate::config::{Profile, RerankSpec};
 use crate::cpu::{self, Urgency};
 use crate::error::Result;
@@ -24,10 +25,12 @@ const LEAST_KEYWORD_WEIGHT: f32 = 0.3;
 const SATURATION: f32 = 1.2;
 const LENGTH_WEIGHT: f32 = 0.75;
 
+type ByText = HashMap<String, Vec<f32>>;
+
 #[derive(Default)]
 pub struct Ranker {
-    /// By the model's fingerprint and the text. Questions take turns, so that no text is embedded twice.
-    vectors: Mutex<HashMap<(String, String), Vec<f32>>>,
+    /// By the model's fingerprint. Questions take turns, so that no text is embedded twice.
+    vectors: Mutex<HashMap<String, (ModelIdentity, ByText)>>,
     terms: Arc<parking_lot::Mutex<HashMap<String, Arc<Vec<String>>>>>,
 }
 
@@ -96,20 +99,21 @@ impl Ranker {
 
     async fn cosines(&self, texts: &[String], by: &Ranking<'_>) -> Result<Vec<f32>> {
         let model = by.searcher.models.embedder(&by.profile.embedding).await?;
-        let question = model.embed_query(by.question).await?;
-        let key = |text: &str| (model.fingerprint().to_owned(), text.to_owned());
-        let mut vectors = self.vectors.lock().await;
-        if vectors.len() > MOST_REMEMBERED.max(4 * texts.len()) {
-            vectors.clear();
+        let (question, seen) = model.identify_with_query(by.question).await?;
+        let mut remembered = self.vectors.lock().await;
+        let (made_by, vectors) =
+            remembered.entry(seen.fingerprint.clone()).or_insert((seen.clone(), ByText::new()));
+        if !made_by.matches(&seen) || vectors.len() > MOST_REMEMBERED.max(4 * texts.len()) {
+            (*made_by, *vectors) = (seen, ByText::new());
         }
         let mut new: Vec<_> = texts.iter().map(String::as_str).collect();
-        new.retain(|text| !vectors.contains_key(&key(text)));
+        new.retain(|text| !vectors.contains_key(*text));
         for batch in new.chunks(BATCH) {
             let embedded = model.embed_passages(batch).await?;
-            vectors.extend(batch.iter().map(|text| key(text)).zip(embedded));
+            vectors.extend(batch.iter().map(|text| text.to_string()).zip(embedded));
         }
         let cosine = |text: &String| {
-            vectors[&key(text)].iter().zip(&question).map(|(one, other)| one * other).sum::<f32>()
+            vectors[text].iter().zip(&question).map(|(one, other)| one * other).sum::<f32>()
         };
         Ok(texts.iter().map(cosine).collect())
     }

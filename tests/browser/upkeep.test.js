@@ -1,7 +1,7 @@
 // An administrator's round of the other views. Each test goes on from the one before.
 
 import assert from "node:assert/strict";
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import {
@@ -10,9 +10,11 @@ import {
   file,
   folder,
   follow,
+  key,
   press,
   rowOf,
   see,
+  service,
   settle,
   signIn,
   startWithBase,
@@ -125,6 +127,49 @@ test("search draws each hit's ranks, explains a miss, and feeds the evaluation",
   await follow(page, "Evaluation");
   await see(page, "Measured on 1 question");
   assert.deepEqual(await page.locator(".bar b").allInnerTexts(), Array(12).fill("1.00"));
+});
+
+test("marks from two browsers are both kept", async () => {
+  const other = await visit();
+  await signIn(other);
+  await other.locator(".top [name=base]").selectOption("office");
+  await settle(other);
+  const search = async (tab) => {
+    await follow(tab, "Search");
+    await tab.getByRole("searchbox").fill("parking or supper");
+    await tab.keyboard.press("Enter");
+    await tab.locator(".hit").nth(1).getByText("as right").waitFor();
+  };
+  await Promise.all([page, other].map(search));
+  for (const [place, tab] of [page, other].entries()) {
+    await press(tab.locator(".hit").nth(place), "Mark as right");
+    await see(tab.locator(".hit").nth(place), "Marked as right");
+  }
+  await see(other.locator(".hit").first(), "Marked as right");
+  await other.close();
+});
+
+test("a hit opens the version that it quotes, or says that this is gone", async () => {
+  const replace = async (text) => {
+    const body = new FormData();
+    body.append("file", new Blob([text]), "notes/parking.txt");
+    const address = `${service}/api/v1/bases/office/documents?wait=true&replace=true`;
+    const reply = await fetch(address, { method: "POST", body, headers: { authorization: `Bearer ${key}` } });
+    return (await reply.json()).documents[0].status;
+  };
+  const open = () => press(page.locator(".hit", { hasText: "level 3" }), "notes/parking.txt");
+  assert.equal(await replace("%PDF-1.4 and no more"), "failed");
+  await open();
+  const panel = page.locator(".panel");
+  const [download] = await Promise.all([page.waitForEvent("download"), press(panel, "Download")]);
+  assert.equal(download.suggestedFilename(), "parking.txt");
+  assert.equal(await readFile(await download.path(), "utf8"), "Visitors park on level 3.");
+
+  assert.equal(await replace("Visitors park on level 4."), "ready");
+  await page.keyboard.press("Escape");
+  await open();
+  await see(panel, "an earlier version");
+  await page.keyboard.press("Escape");
 });
 
 test("a folder is followed, synced and scheduled", async () => {

@@ -2,9 +2,12 @@
 
 use base64::Engine;
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
 
-use crate::support::{Call, Double, Reply, Server, completion, each, files, text};
+use crate::support::{
+    Base, Call, Double, Reply, Server, completion, each, eventually, files, text,
+};
 
 const KETTLES: [(&str, &str); 2] = [
     ("aurora", "The Aurora kettle weighs 900 grams. The price of the Aurora is 45 euros."),
@@ -141,4 +144,101 @@ async fn a_question_spans_bases_and_its_own_document_is_not_kept() {
     assert_eq!(base.ask(question).await["refused"], true);
     let empty = json!({ "question": question, "document": { "name": "a.txt", "base64": "" } });
     base.post("ask", empty).await.expect_problem(422, "unreadable_document");
+}
+
+/// Asks in the conversation `c`, and has the chat model say `words`.
+async fn say(base: &Base<'_>, told: &Mutex<String>, question: &str, words: &str) -> Value {
+    *told.lock().await = words.into();
+    base.post("ask", json!({ "question": question, "conversation_id": "c", "top_k": 1 }))
+        .await
+        .expect(200)
+}
+
+#[tokio::test]
+async fn deleted_text_leaves_the_later_turns_that_repeat_it_and_the_history() {
+    let (chat, told) = Double::told().await;
+    let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
+    let base = server.base("english");
+    base.add_texts(&[("vault", "The vault opens with the word marzipan.")]).await;
+    say(&base, &told, "Which word opens the vault?", "The vault opens with the word marzipan [1].")
+        .await;
+    let refunds = "How many days does it take until refunds are paid?";
+    say(
+        &base,
+        &told,
+        refunds,
+        "Refunds are paid within 14 days [1]. As I said, marzipan opens it.",
+    )
+    .await;
+    let verified =
+        say(&base, &told, refunds, "Refunds are paid within 14 days, marzipan [1].").await;
+    assert_eq!(
+        (&verified["unsupported"], &verified["citations"][0]["document_id"]),
+        (&json!([]), &json!("policy"))
+    );
+    say(&base, &told, refunds, "Refunds take 14 days [1].").await;
+
+    base.delete("vault").await;
+    let turns = base.turns("c").await;
+    assert!(!turns.to_string().contains("marzipan"), "{turns}");
+    assert_eq!(turns[3]["answer"], "Refunds take 14 days [1].", "it repeats nothing");
+    let calls = chat.calls().len();
+    say(&base, &told, refunds, "Refunds take 14 days [1].").await;
+    assert!(chat.calls()[calls..].iter().all(|call| !call.body.to_string().contains("marzipan")));
+}
+
+#[tokio::test]
+async fn a_key_does_not_read_in_its_conversations_what_it_may_no_longer_see() {
+    let ((chat, told), admin) = (Double::told().await, "the-administrators-key");
+    let mut server = Server::with_key(&format!("chat_url = '{}/v1'", chat.url), admin).await;
+    let documents =
+        [("vault", "The vault opens with the word marzipan."), ("lunch", "Lunch is at noon.")]
+            .map(|(id, text)| json!({ "id": id, "text": text, "metadata": { "team": "a" } }));
+    server.english().await.add(json!(documents)).await;
+    let filter = json!({ "key": "team", "type": "eq", "value": "a" });
+    let key = json!({ "name": "a", "level": "read", "filter": filter });
+    let key = server.send(Method::POST, "/api/v1/keys", key).await.expect(201);
+    server.send_key(text(&key["key"]));
+    let base = server.base("english");
+    say(&base, &told, "Which word opens the vault?", "The vault opens with the word marzipan [1].")
+        .await;
+    say(&base, &told, "At what time is lunch?", "Lunch is at noon [1]. Remember marzipan.").await;
+    let move_vault = async |team: &str| {
+        let edit = server.request(Method::PATCH, &base.document_path("vault")).bearer_auth(admin);
+        Reply::to(edit.json(&json!({ "metadata": { "team": team } }))).await.expect(200)
+    };
+
+    move_vault("b").await;
+    let (turns, calls) = (base.turns("c").await, chat.calls().len());
+    assert!(!turns.to_string().contains("marzipan") && turns[0]["sources"] == json!([]), "{turns}");
+    say(&base, &told, "At what time is lunch?", "Lunch is at noon [1]. Enjoy the meal.").await;
+    assert!(chat.calls()[calls..].iter().all(|call| !call.body.to_string().contains("marzipan")));
+    assert!(text(&base.turns("c").await[2]["answer"]).contains("Enjoy"));
+    move_vault("a").await;
+    assert!(
+        text(&base.turns("c").await[0]["answer"]).contains("marzipan"),
+        "hiding deletes nothing"
+    );
+}
+
+#[tokio::test]
+async fn a_conversation_that_is_deleted_while_it_answers_stays_deleted() {
+    let (chat, told) = Double::told().await;
+    let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
+    let (base, question) = (server.base("english"), "How long do refunds take?");
+    let path = format!("{}/conversations/c", base.path);
+    for earlier_turns in [0, 1] {
+        for _ in 0..earlier_turns {
+            say(&base, &told, question, "Refunds take 14 days [1].").await;
+        }
+        let (calls, silence) = (chat.calls().len(), told.lock().await);
+        let delete = async {
+            eventually("the chat model is asked", async || chat.calls().len() > calls).await;
+            Reply::to(server.request(Method::DELETE, &path)).await.expect(204);
+            drop(silence);
+        };
+        let ask = base.post("ask", json!({ "question": question, "conversation_id": "c" }));
+        tokio::join!(ask, delete).0.expect(200);
+        server.get(&path).await.expect_problem(404, "conversation_not_found");
+    }
 }

@@ -182,17 +182,11 @@ async fn only_new_text_is_embedded_with_its_title_and_headings_but_no_file_name(
     let double = Double::start(|call| Json(embedding_double(call)).into_response()).await;
     let server = with_remote_embedder(&double).await;
     let base = server.base("own");
-    let embedded = || {
-        double
-            .calls()
-            .iter()
-            .flat_map(|call| list(&call.body["input"]).to_vec())
-            .collect::<Vec<_>>()
-    };
+    let embedded = || double.embedded();
     let manual: String =
         FACTS.iter().map(|(name, fact)| format!("## {name}\n\n{fact}\n\n")).collect();
     base.upload("zebra.md", manual.clone()).await;
-    assert!(embedded().len() == 5 && embedded().iter().all(|input| !text(input).contains("zebra")));
+    assert!(embedded().len() == 5 && embedded().iter().all(|input| !input.contains("zebra")));
     assert_eq!(base.found(json!({ "query": "zebra", "mode": "keyword" })).await.len(), 5);
     base.upload("zebra.md", manual.clone()).await;
     base.upload("renamed.md", manual.clone()).await;
@@ -200,9 +194,7 @@ async fn only_new_text_is_embedded_with_its_title_and_headings_but_no_file_name(
     base.upload("zebra.md", manual.replace("April", "May")).await;
     assert_eq!(embedded().len(), 6);
     base.add(json!([{ "title": "Handbook", "text": "# Leave\n\nAsk first." }])).await;
-    assert!(
-        ["Handbook", "Leave", "Ask first."].iter().all(|part| text(&embedded()[6]).contains(part))
-    );
+    assert!(["Handbook", "Leave", "Ask first."].iter().all(|part| embedded()[6].contains(part)));
 }
 
 #[tokio::test]
@@ -218,7 +210,8 @@ async fn a_bad_vector_is_never_stored_and_search_goes_on_without_a_failed_stage(
             }
             _ => return Json(embedding_double(call)).into_response(),
         };
-        format!(r#"{{"data": [{{"index": 0, "embedding": {vector}}}]}}"#).into_response()
+        let data = vec![format!(r#"{{"embedding": {vector}}}"#); list(&call.body["input"]).len()];
+        format!(r#"{{"data": [{}]}}"#, data.join(",")).into_response()
     })
     .await;
     let server = with_remote_embedder(&double).await;

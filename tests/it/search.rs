@@ -262,3 +262,43 @@ async fn the_chunks_of_a_document_just_deleted_crowd_out_nothing() {
     base.delete("crowd").await;
     assert_eq!(base.found(json!({ "query": "pump" })).await, ["rare"]);
 }
+
+#[tokio::test]
+async fn documents_behind_thousands_of_better_chunks_are_still_found() {
+    let embedder = crate::support::word_counter().await;
+    let server = Server::with(&crate::support::profile(&embedder), &[]).await;
+    let base = server.create(json!({ "name": "kb", "profile": "own" })).await;
+    let sections = |words: &dyn Fn(usize) -> String| {
+        (0..2_700).map(|n| format!("# Pump\n\n{}\n\n", words(n))).collect::<String>()
+    };
+    let others = (0..5).map(|n| {
+        let text = format!(
+            "A pump stands in hall {n}, among many other machines that nobody has asked about."
+        );
+        json!({ "id": format!("other-{n}"), "text": text })
+    });
+    base.add(others.collect()).await;
+    let count = async |per_document: Option<usize>, mode: &str| {
+        let found = base
+            .found(json!({ "query": "pump", "mode": mode, "per_document": per_document }))
+            .await;
+        (found.iter().filter(|id| *id == "large").count(), found.len())
+    };
+
+    base.add_texts(&[("large", &sections(&|n| format!("pump pump {n}")))]).await;
+    for mode in ["keyword", "vector", "hybrid"] {
+        assert_eq!(
+            [count(Some(1), mode).await, count(Some(3), mode).await],
+            [(1, 6), (3, 8)],
+            "{mode}"
+        );
+    }
+    base.add_texts(&[("large", &sections(&|_| "pump pump".into()))]).await;
+    for mode in ["keyword", "vector", "hybrid"] {
+        assert_eq!(
+            [count(Some(3), mode).await, count(None, mode).await],
+            [(1, 6); 2],
+            "{mode}, with copies"
+        );
+    }
+}

@@ -128,6 +128,22 @@ async fn with_no_key_only_this_machine_is_served() {
 }
 
 #[tokio::test]
+async fn a_request_through_a_proxy_needs_the_service_to_have_a_key() {
+    let (open, guarded) = tokio::join!(Server::start(), Server::with_key("", "hush"));
+    for header in
+        ["Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Forwarded-Host", "X-Real-IP"]
+    {
+        for path in ["/api/v1/bases", "/v1/models"] {
+            let through_a_proxy =
+                |server: &Server| server.request(Method::GET, path).header(header, "any");
+            let refusal = Reply::to(through_a_proxy(&open)).await.expect(403).to_string();
+            assert!(refusal.contains("proxy") && refusal.contains("LOREBASE_API_KEY"), "{refusal}");
+            Reply::to(through_a_proxy(&guarded)).await.expect(200);
+        }
+    }
+}
+
+#[tokio::test]
 async fn sigterm_lets_a_request_finish_and_the_log_holds_no_text_or_key() {
     let chat = Double::start(|_| {
         std::thread::sleep(Duration::from_secs(1));

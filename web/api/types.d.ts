@@ -29,6 +29,8 @@ interface Progress {
 
 interface StoredDocument {
   id: string;
+  version: number;
+  answering_version: number | null;
   title: string;
   status: Status;
   error: Fault | null;
@@ -38,6 +40,7 @@ interface StoredDocument {
   metadata: Record<string, unknown>;
   file_name: string | null;
   size: number;
+  created_at: string;
   updated_at: string;
 }
 
@@ -71,6 +74,7 @@ interface Explanation {
 
 interface Hit extends Chunk {
   document_id: string;
+  version: number | null;
   title: string;
   score: number;
   also_in: string[];

@@ -30,7 +30,7 @@ export async function documentView({ base: { name: base }, item: id, signal }) {
         stored.title,
         facts(stored),
         statusBadge(stored),
-        button(t("Download"), () => download(base, id, stored.file_name ?? `${id}.txt`)),
+        button(t("Download"), () => download(base, stored, stored.answering_version ?? stored.version)),
         may("write") && replaceButton(base, id),
         may("write") &&
           button(t("Delete"), () => askToDelete(base, stored, () => go(list)), { class: "button danger" }),

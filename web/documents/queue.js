@@ -1,7 +1,6 @@
 // Files on their way to the service. The queue outlives a view, so that the user can go on meanwhile.
 
-import { get, hasCode, path, postForm } from "../api/client.js";
-import { documentRoute } from "../passages/files.js";
+import { hasCode, path, postForm } from "../api/client.js";
 
 const AT_ONCE = 2;
 const BUSY_PAUSE_MS = 3_000;
@@ -72,11 +71,7 @@ async function send(upload) {
 async function post(upload) {
   const { base, name, file, replaces, password } = upload;
   const form = new FormData();
-  if (replaces) {
-    form.append("id", replaces);
-    // Keys and filters may depend on the metadata, so a new version keeps it.
-    form.append("metadata", JSON.stringify((await get(documentRoute(base, replaces))).metadata));
-  }
+  if (replaces) form.append("id", replaces);
   if (password) form.append("password", password);
   form.append("file", file, name);
   await postForm(path`bases/${base}/documents`, form, (share) => {

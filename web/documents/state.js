@@ -49,10 +49,12 @@ export function readingProgress({ status, progress: steps }) {
 
 /** @param {string} base @param {StoredDocument} stored @param {() => unknown} refresh */
 export function faults(base, stored, refresh) {
-  const { id, file_name, error, warnings } = stored;
+  const { id, version, file_name, error, warnings } = stored;
   /** @param {string} [password] */
   const readAgain = async (password) =>
-    enqueue([{ base, name: file_name ?? id, file: await fetchFile(base, id), replaces: id, password }]);
+    enqueue([
+      { base, name: file_name ?? id, file: await fetchFile(base, id, version), replaces: id, password },
+    ]);
   const unlock = () =>
     formDialog(
       stored.title,

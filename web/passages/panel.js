@@ -10,7 +10,7 @@ import { errorNotice, notice } from "../ui/feedback.js";
 import { documentRoute, download, pdfAddress } from "./files.js";
 import { marked } from "./marked.js";
 
-/** @typedef {Chunk & {document_id: string, title: string}} Passage */
+/** @typedef {Chunk & {document_id: string, title: string, version?: number | null}} Passage */
 
 export const panel = h("aside", { class: "panel", hidden: true, tabindex: -1 });
 
@@ -60,9 +60,8 @@ export function openPanel(base, passage, citations = []) {
   const showQuote = () => panel.querySelector("mark")?.scrollIntoView({ block: "nearest" });
   showQuote();
   if (base) {
-    addOriginal(base, passage.document_id, place.page, { actions, original }, showing.signal).then(
-      showQuote,
-      (error) => fill(original, errorNotice(error)),
+    addOriginal(base, passage, place.page, { actions, original }, showing.signal).then(showQuote, (error) =>
+      fill(original, errorNotice(error)),
     );
   }
 }
@@ -75,21 +74,22 @@ export function closePanel() {
 }
 
 /**
- * @param {string} base @param {string} id @param {number | null} page
+ * @param {string} base @param {Passage} passage @param {number | null} page
  * @param {{actions: HTMLElement, original: HTMLElement}} into @param {AbortSignal} signal
  */
-async function addOriginal(base, id, page, { actions, original }, signal) {
+async function addOriginal(base, { document_id: id, version: quoted }, page, { actions, original }, signal) {
   /** @type {StoredDocument} */
   const stored = await get(documentRoute(base, id), signal);
-  actions.append(
-    h("a", { class: "button small", href: link(base, "documents", id) }, t("All chunks")),
-    button(t("Download"), () => download(base, id, stored.file_name ?? `${id}.txt`), {
-      class: "button small",
-    }),
-  );
+  const version = stored.answering_version ?? stored.version;
+  actions.append(h("a", { class: "button small", href: link(base, "documents", id) }, t("All chunks")));
+  if (quoted && quoted !== version) {
+    fill(original, notice("warning", t("This passage is from an earlier version, which has been replaced.")));
+    return;
+  }
+  actions.append(button(t("Download"), () => download(base, stored, version), { class: "button small" }));
   // Slides have pages too, and no browser shows them.
   if (!page || /\.(pptx?|odp)$/i.test(stored.file_name ?? "")) return;
-  const address = await pdfAddress(base, stored, signal);
+  const address = await pdfAddress(base, stored, version, signal);
   if (!address) return;
   const [href, title] = [`${address}#page=${page}`, t("Open the PDF at page {n}", { n: page })];
   actions.append(h("a", { class: "button small", href, target: "_blank" }, title));

@@ -1,6 +1,6 @@
 // Marking a document as a right answer to a query, which stores a labelled question.
 
-import { call, getAll, path } from "../api/client.js";
+import { call, getAll } from "../api/client.js";
 import { mayLabel } from "../app/caller.js";
 import { t } from "../text/language.js";
 import { button } from "../ui/controls.js";
@@ -13,26 +13,18 @@ import { icon } from "../ui/icons.js";
  */
 export async function labelButtons(api, question) {
   if (!mayLabel()) return () => null;
-  /** @returns {Promise<Labelled | undefined>} */
-  const read = async () =>
-    (await getAll(`${api}/questions`, "questions")).find((stored) => stored.question === question);
-  let [labelled, saving] = [await read(), Promise.resolve()];
+  /** @type {Labelled | undefined} */
+  let labelled = (await getAll(`${api}/questions`, "questions")).find((one) => one.question === question);
+  let saving = Promise.resolve();
   /** @type {(() => void)[]} */
   const painters = [];
   const relevant = () => new Map(Object.entries(labelled?.relevant ?? {}));
 
   /** @param {string} id */
   async function toggle(id) {
-    const grades = relevant();
-    if (!grades.delete(id)) grades.set(id, 1);
-    if (grades.size)
-      await call("POST", `${api}/questions`, {
-        id: labelled?.id,
-        question,
-        relevant: Object.fromEntries(grades),
-      });
-    else if (labelled) await call("DELETE", api + path`/questions/${labelled.id}`);
-    labelled = await read();
+    // Only this mark is sent, since someone else may have made others meanwhile.
+    const marks = { question, relevant: { [id]: relevant().has(id) ? 0 : 1 } };
+    labelled = await call("PATCH", `${api}/questions`, marks);
     painters.forEach((paint) => paint());
   }
 

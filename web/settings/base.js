@@ -39,15 +39,23 @@ export async function baseSettings({ base, api }) {
   ];
   /** A line that was left alone stays as it is, even if its words hold commas. @param {string} line */
   const groupOf = (line) => base.synonyms[written.indexOf(line)] ?? itemsOf(line, /[,，、]/);
+  /** @type {Record<string, unknown>} */
+  let saved = { ...base };
   const save = form(
     t("Save"),
     async ({ chat_model, strict, tools, synonyms }) => {
-      await call("PATCH", api, {
+      const values = {
         chat_model,
         strict: Boolean(strict),
         tools: Boolean(tools),
         synonyms: itemsOf(synonyms).map(groupOf),
-      });
+      };
+      // Someone else may have changed the others since they were shown.
+      const changed = Object.entries(values).filter(
+        ([name, value]) => JSON.stringify(value) !== JSON.stringify(saved[name]),
+      );
+      await call("PATCH", api, Object.fromEntries(changed));
+      saved = values;
       toast(t("Saved"));
     },
     fields,

@@ -57,7 +57,7 @@ export function editChatModel(model, names, then) {
       input("api_key", { type: "password", autocomplete: "new-password" }),
       t(
         model?.has_api_key
-          ? "The stored key is never shown. Enter it again, or it is removed."
+          ? "Leave it empty to keep the stored key. Another host needs it again."
           : "A local server usually needs none.",
       ),
     ),

@@ -29,7 +29,7 @@ const folderFields = ({ path, include = [], exclude = [] }) => [
     field(
       t("Folder on the server"),
       input("path", { value: path, required: true, placeholder: "/srv/handbook" }),
-      t("It must lie under one of the roots in the service's settings."),
+      t("It must lie under one of the roots in the service's settings, and be granted to this base."),
     ),
     h(
       "div",

@@ -85,6 +85,8 @@ export const zh = {
   Source: "出处",
   "Source {n}": "出处 {n}",
   "Source {n}, not verified": "出处 {n}，未通过核对",
+  "This passage is from an earlier version, which has been replaced.":
+    "这个段落出自较早的版本，该版本已被替换。",
   "This passage was not found to support the sentence that cites it.":
     "核对未能确认这个段落支持引用它的句子。",
   "All chunks": "全部分块",
@@ -210,8 +212,8 @@ export const zh = {
   "The provider's own": "使用服务商的默认地址",
   Model: "模型",
   "API key": "API 密钥",
-  "The stored key is never shown. Enter it again, or it is removed.":
-    "已保存的密钥不会显示。请重新输入，否则它会被清除。",
+  "Leave it empty to keep the stored key. Another host needs it again.":
+    "留空则保留已保存的密钥；更换主机后需要重新输入。",
   "A local server usually needs none.": "本地服务通常不需要。",
   "Context in tokens": "上下文长度（token）",
   Automatic: "自动",
@@ -245,7 +247,8 @@ export const zh = {
   "Follow a folder": "跟踪文件夹",
   "Follow web pages": "跟踪网页",
   "Folder on the server": "服务器上的文件夹",
-  "It must lie under one of the roots in the service's settings.": "必须位于服务配置所允许的根目录之下。",
+  "It must lie under one of the roots in the service's settings, and be granted to this base.":
+    "必须位于服务配置所允许的根目录之下，并已授权给此知识库。",
   Include: "包含",
   Exclude: "排除",
   "One pattern on each line.": "每行一个通配模式。",
@@ -344,7 +347,8 @@ export const zh = {
   "Such a job is under way. Wait for it, or cancel it.": "已有同类任务在运行。请等它结束，或先取消它。",
   "This was stopped as a precaution. If it is what you want, run it again with force.":
     "为安全起见已中止。如果确认无误，请强制运行。",
-  "The service's settings do not allow this source.": "服务配置不允许使用这个数据源。",
+  "This source is not allowed. The service's administrator can allow it.":
+    "不允许使用这个数据源。服务管理员可以为它授权。",
   "A source could not be read, so nothing of it was deleted.": "有数据源无法读取，它的文档均已保留。",
   "Lorebase is busy. Try again in a moment.": "Lorebase 正忙，请稍后重试。",
   "The disk is full. Free some space, then try again.": "磁盘已满。请腾出空间后重试。",
@@ -352,6 +356,10 @@ export const zh = {
     "模型不可用。请检查网络和模型配置后重试。",
   "The embedding model has changed. Re-index the base in the settings.":
     "向量模型已变化。请在设置中重建索引。",
+  "Lorebase stopped several times while it worked on this. Give it more memory, then try again.":
+    "Lorebase 在处理它时多次中断。请增加内存后重试。",
+  "The stored data is damaged. Ask the administrator to restore a backup.":
+    "存储的数据已损坏。请联系管理员恢复备份。",
   "This is too large. Split it, or raise the limit in the service's settings.":
     "内容太大。请拆分，或在服务配置中调高上限。",
   "This file holds no text.": "这个文件里没有文字。",

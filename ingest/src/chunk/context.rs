@@ -8,25 +8,36 @@ pub(super) struct Outline<'a> {
     pub meter: Meter<'a>,
     title: &'a str,
     short_title: &'a str,
-    open: Vec<Heading<'a>>,
+    open: Vec<Heading<&'a str>>,
 }
 
-struct Heading<'a> {
+pub(super) struct Heading<T> {
     level: u8,
-    text: &'a str,
+    text: T,
     /// Whether a chunk holds it in full.
     shown: bool,
 }
 
+impl<T> Heading<T> {
+    fn with<U>(&self, text: U) -> Heading<U> {
+        Heading { level: self.level, text, shown: self.shown }
+    }
+}
+
 impl<'a> Outline<'a> {
-    pub fn new(title: Option<&'a str>, meter: Meter<'a>) -> Self {
+    pub fn new(title: Option<&'a str>, open: &'a [Heading<String>], meter: Meter<'a>) -> Self {
         let title = title.unwrap_or_default().trim();
         Self {
             meter,
             title,
             short_title: meter.clip(title, meter.capacity() / 3),
-            open: Vec::new(),
+            open: open.iter().map(|heading| heading.with(&*heading.text)).collect(),
         }
+    }
+
+    /// The headings that are still open, for the blocks that follow.
+    pub fn into_open(self) -> Vec<Heading<String>> {
+        self.open.iter().map(|heading| heading.with(heading.text.to_owned())).collect()
     }
 
     pub fn open(&mut self, level: u8, text: &'a str) {

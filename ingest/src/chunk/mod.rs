@@ -2,7 +2,7 @@
 //!
 //! Blocks under one heading and on one page form a run. A run is cut into pieces that are never
 //! split further (`piece`, `table`), each counted once, and the pieces are packed into chunks
-//! (`pack`).
+//! (`pack`). A long document goes through this a window at a time (`window`).
 
 mod boundary;
 mod context;
@@ -10,14 +10,15 @@ mod meter;
 mod pack;
 mod piece;
 mod table;
+mod window;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Block, Content, Place};
 use context::Outline;
-use meter::Meter;
 use piece::{Run, Shape};
 use table::Table;
+pub use window::Chunker;
 
 /// A longer heading is a paragraph in a heading's style, and too long to repeat on every chunk.
 const LONGEST_HEADING_BYTES: usize = 1_000;
@@ -101,26 +102,14 @@ pub fn chunk(
     options: &ChunkOptions,
     count_tokens: &(dyn Fn(&str) -> usize + Sync),
 ) -> Vec<Chunk> {
-    let meter = Meter::new(count_tokens, options.max_tokens);
-    let mut chunker = Chunker {
-        outline: Outline::new(title, meter),
-        overlap: options.overlap_tokens,
-        run: None,
-        table: None,
-        chunks: Vec::new(),
-    };
-    let same_page =
-        |a: &&Block, b: &&Block| a.place.page == b.place.page && a.place.sheet == b.place.sheet;
-    let blocks: Vec<&Block> = blocks.iter().filter(|block| !block.content.is_blank()).collect();
-    let mut rest = &blocks[..];
-    for page in blocks.chunk_by(same_page) {
-        rest = &rest[page.len()..];
-        chunker.page(page, rest.first().copied());
-    }
-    chunker.chunks
+    let mut chunker = Chunker::new(title.map(str::to_owned), *options);
+    chunker.push(blocks.iter().cloned());
+    chunker.end();
+    std::iter::from_fn(|| chunker.next_chunks(count_tokens)).flatten().collect()
 }
 
-struct Chunker<'a> {
+/// The chunks of one window.
+struct Cutter<'a> {
     outline: Outline<'a>,
     overlap: usize,
     run: Option<Run<'a>>,
@@ -128,7 +117,23 @@ struct Chunker<'a> {
     chunks: Vec<Chunk>,
 }
 
-impl<'a> Chunker<'a> {
+impl<'a> Cutter<'a> {
+    /// None of the blocks is blank. `after` is the first of the next window.
+    fn cut(
+        outline: Outline<'a>,
+        overlap: usize,
+        blocks: &[&'a Block],
+        after: Option<&'a Block>,
+    ) -> Self {
+        let mut cutter = Self { outline, overlap, run: None, table: None, chunks: Vec::new() };
+        let mut rest = blocks;
+        for page in blocks.chunk_by(|one, next| share_a_page(one, next)) {
+            rest = &rest[page.len()..];
+            cutter.page(page, rest.first().copied().or(after));
+        }
+        cutter
+    }
+
     fn page(&mut self, blocks: &[&'a Block], after: Option<&'a Block>) {
         // A cover or a divider has only headings, and no chunk would otherwise cite it.
         let only_headings = blocks.iter().all(|block| heading(block).is_some());
@@ -217,4 +222,8 @@ fn heading(block: &Block) -> Option<(u8, &str)> {
         }
         _ => None,
     }
+}
+
+fn share_a_page(one: &Block, other: &Block) -> bool {
+    one.place.page == other.place.page && one.place.sheet == other.place.sheet
 }

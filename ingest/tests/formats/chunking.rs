@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use lorebase_ingest::{Block, Chunk, ChunkOptions, Content, Place, chunk};
+use lorebase_ingest::{Block, Chunk, ChunkOptions, Chunker, Content, Place, chunk};
 use proptest::prelude::*;
 
 use crate::support::{chunks, count_tokens, seeded};
@@ -190,6 +190,65 @@ fn the_tokenizer_sees_each_byte_a_few_times() {
         );
         assert_eq!(texts(&chunks).concat().replace(' ', ""), text.replace(' ', ""));
         assert!(seen.into_inner() <= 3 * text.len());
+    }
+}
+
+/// Several windows' worth of pages, sections, and a table and a paragraph that fill more than one.
+fn long_document() -> Vec<Block> {
+    let sections =
+        (0..400).flat_map(|n| [heading(2, &format!("Part {n}")), paragraph(&sentences(20))]);
+    let pages = (1..300).map(|page| on_page(page, paragraph(&sentences(25))));
+    let start = [heading(1, "Stock")].into_iter().chain(parts_table(9_000));
+    start.chain([paragraph(&sentences(9_000))]).chain(sections).chain(pages).collect()
+}
+
+#[test]
+fn a_long_document_keeps_its_headers_headings_and_sentences_across_windows() {
+    let chunks = chunks(&long_document(), 128);
+    assert!(
+        chunks
+            .iter()
+            .all(|chunk| chunk.heading[0] == "Stock" && chunk.context.starts_with("Stock"))
+    );
+    let of_the_table = || chunks.iter().filter(|chunk| chunk.text.contains("PPR-"));
+    assert!(of_the_table().all(|chunk| chunk.text.matches("Code | Name | Stock\n").count() == 1));
+    assert_eq!(
+        of_the_table().map(|chunk| chunk.text.matches("PPR-").count()).sum::<usize>(),
+        9_000
+    );
+    let prose = chunks.iter().filter(|chunk| chunk.text.contains("Valve"));
+    assert!(prose.clone().all(|chunk| chunk.text.ends_with("dawn.")));
+    assert_eq!(
+        prose.map(|chunk| chunk.text.matches("Valve").count()).sum::<usize>(),
+        9_000 + 400 * 20 + 299 * 25
+    );
+}
+
+#[test]
+fn windows_end_between_sections_and_pages_and_so_change_no_chunk_there() {
+    let section =
+        |n: u32| [heading(1, &format!("Part {n}")), paragraph(&sentences(20 + n as usize % 9))];
+    for paged in [false, true] {
+        let place = |n: u32| section(n).map(|block| if paged { on_page(n, block) } else { block });
+        let one_by_one: Vec<_> = (1..600).flat_map(|n| chunks(&place(n), 64)).collect();
+        assert!(chunks(&Vec::from_iter((1..600).flat_map(place)), 64) == one_by_one);
+    }
+}
+
+#[test]
+fn chunks_come_while_blocks_do_and_are_the_same_however_those_are_shared_out() {
+    let (blocks, options) = (long_document(), ChunkOptions { max_tokens: 128, overlap_tokens: 16 });
+    let whole = chunk(&blocks, Some("Depot"), &options, &count_tokens);
+    for at_once in [7, 1_000] {
+        let (mut chunker, mut chunks) = (Chunker::new(Some("Depot".into()), options), Vec::new());
+        for part in blocks.chunks(at_once) {
+            chunker.push(part.iter().cloned());
+            chunks.extend(std::iter::from_fn(|| chunker.next_chunks(&count_tokens)).flatten());
+        }
+        assert!(chunks.len() > whole.len() * 4 / 5, "{} of {}", chunks.len(), whole.len());
+        chunker.end();
+        chunks.extend(std::iter::from_fn(|| chunker.next_chunks(&count_tokens)).flatten());
+        assert!(chunks == whole);
     }
 }
 

@@ -1,17 +1,21 @@
 //! Plain text, Markdown, JSON and source code.
 
-use lorebase_ingest::{FailureCode, extract_text};
+use lorebase_ingest::{Failure, FailureCode, extract_text};
 use proptest::prelude::*;
 
 use serde_json::json;
 
 use crate::support::{chunks, lines, read, seeded, try_read, warnings};
 
+fn posted(text: &str) -> Result<Vec<String>, Failure> {
+    Ok(lines(&Vec::from_iter(extract_text(text)?).into()))
+}
+
 #[test]
 fn posted_text_keeps_its_symbols_and_gains_headings_and_code() {
     let text = "# Setup\r\nUse a*b*c, <T> and [x](y).\r\n\r\n# one comment\n# in two lines\n\n```sh\n# a\n\nls\n```\n#1 fan";
     assert_eq!(
-        lines(&extract_text(text).unwrap()),
+        posted(text).unwrap(),
         [
             "# Setup",
             "Use a*b*c, <T> and [x](y).",
@@ -24,7 +28,7 @@ fn posted_text_keeps_its_symbols_and_gains_headings_and_code() {
 
 #[test]
 fn blank_text_is_empty() {
-    assert_eq!(extract_text(" \n\u{3000}\u{FEFF}\0").unwrap_err().code, FailureCode::Empty);
+    assert_eq!(posted(" \n\u{3000}\u{FEFF}\0").unwrap_err().code, FailureCode::Empty);
 }
 
 #[test]
@@ -32,7 +36,7 @@ fn wrapped_lines_are_joined_and_other_lines_are_not() {
     let text = "The pump has to be drained before the first frost of\nthe year.\n\n\
                 每年第一次霜冻之前必须把水泵里的水全部排干否则泵\n体会冻裂。\n\nspanner\ngasket";
     assert_eq!(
-        lines(&extract_text(text).unwrap()),
+        posted(text).unwrap(),
         [
             "The pump has to be drained before the first frost of the year.",
             "每年第一次霜冻之前必须把水泵里的水全部排干否则泵体会冻裂。",
@@ -140,7 +144,7 @@ proptest! {
     #[test]
     fn posted_text_loses_nothing(text in "(```|# |\n|\r| |[a-c*<>|]|泵|。){1,60}") {
         let visible = |text: &str| text.replace(|c: char| c.is_whitespace() || "<>".contains(c), "");
-        let read = extract_text(&text).map(|file| lines(&file).concat()).unwrap_or_default();
+        let read = posted(&text).unwrap_or_default().concat();
         prop_assert_eq!(visible(&read), visible(&text));
     }
 }

@@ -8,27 +8,15 @@ use utoipa::ToSchema;
 pub use live::LiveDocument;
 
 /// How a base answers, unless a request says otherwise.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct AnswerSettings {
     pub chat_model: Option<String>,
     pub strict: bool,
     pub tools: bool,
-    /// Names of tools, and patterns that end in `*`.
-    pub allowed_tools: Vec<String>,
+    /// Names of tools, and patterns that end in `*`. `None` stands for the built-in tools.
+    pub allowed_tools: Option<Vec<String>>,
     pub prompt: Templates,
-}
-
-impl Default for AnswerSettings {
-    fn default() -> Self {
-        Self {
-            chat_model: None,
-            strict: false,
-            tools: false,
-            allowed_tools: vec!["*".into()],
-            prompt: Templates::default(),
-        }
-    }
 }
 
 /// Parts of the prompt, with `{{base}}`, `{{date}}`, `{{language}}` and `{{question}}`. Null keeps the built-in part.

@@ -1,49 +1,53 @@
 //! One document's blocks or chunks for an export, all from one moment.
 
+use futures::TryStreamExt;
 use lorebase_ingest::Block;
 
 use crate::catalog::chunks::read_chunk;
 use crate::catalog::sql::from_json;
-use crate::catalog::{Catalog, Metadata, StoredChunk};
+use crate::catalog::{Catalog, DocumentMetadata, StoredChunk};
 use crate::error::Result;
 
 /// The chunks that answer, with the title and metadata of the upload that they come from.
 pub struct DocumentChunks {
+    pub version: i64,
     pub title: String,
-    pub metadata: Metadata,
+    pub metadata: DocumentMetadata,
     pub chunks: Vec<StoredChunk>,
 }
 
 impl Catalog {
-    /// `None` if the upload has not been read, or is gone.
-    pub async fn blocks_if_read(&self, version_id: i64) -> Result<Option<Vec<Block>>> {
-        let select = sqlx::query_scalar(
-            "SELECT p.blocks FROM versions v LEFT JOIN block_parts p ON p.version_id = v.id
+    /// What `render` makes of the blocks, a part at a time. `None` if the upload has not been read, or is gone.
+    pub async fn text_if_read(
+        &self,
+        version_id: i64,
+        render: fn(Vec<Block>) -> String,
+    ) -> Result<Option<Vec<String>>> {
+        let select = sqlx::query_scalar::<_, Option<String>>(
+            "SELECT p.blocks FROM versions v LEFT JOIN block_parts p ON p.version_id = v.id AND p.reading = v.reading
             WHERE v.id = $1 AND v.extracted = 1 ORDER BY p.number",
         );
-        let parts: Vec<Option<String>> = select.bind(version_id).fetch_all(&self.readers).await?;
-        if parts.is_empty() {
-            return Ok(None);
+        let (mut parts, mut texts) = (select.bind(version_id).fetch(&self.readers), None);
+        while let Some(part) = parts.try_next().await? {
+            let text = move || part.map(|part| from_json(&part).map(render)).transpose();
+            let text = tokio::task::spawn_blocking(text).await??;
+            texts.get_or_insert_with(Vec::new).extend(text);
         }
-        tokio::task::spawn_blocking(move || {
-            let parts = parts.into_iter().flatten().map(|part| from_json::<Vec<Block>>(&part));
-            Ok(Some(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()))
-        })
-        .await?
+        Ok(texts)
     }
 
     /// `None` if the document does not answer, or is gone.
     pub async fn document_chunks(&self, document_id: i64) -> Result<Option<DocumentChunks>> {
         let mut tx = self.snapshot().await?;
         let select = sqlx::query_as(
-            "SELECT r.id, COALESCE(v.title, v.own_title, v.file_name, d.name), v.own_metadata, v.metadata
+            "SELECT r.id, v.number, COALESCE(v.title, v.own_title, v.file_name, d.name), v.own_metadata, v.metadata
             FROM documents d JOIN generations g ON g.base_id = d.base_id AND g.state = 'live'
             JOIN renditions r ON r.document_id = d.id AND r.generation_id = g.id AND r.state = 'live'
             JOIN versions v ON v.id = r.version_id WHERE d.id = $1",
         );
-        let found: Option<(i64, String, String, String)> =
+        let found: Option<(i64, i64, String, String, String)> =
             select.bind(document_id).fetch_optional(&mut *tx).await?;
-        let Some((rendition_id, title, own, given)) = found else { return Ok(None) };
+        let Some((rendition_id, version, title, own, given)) = found else { return Ok(None) };
         let select = sqlx::query(
             "SELECT id, number, text, heading, span FROM chunks WHERE rendition_id = $1 ORDER BY number",
         );
@@ -51,7 +55,12 @@ impl Catalog {
         tx.commit().await?;
         tokio::task::spawn_blocking(move || {
             let chunks = rows.iter().map(read_chunk).collect::<Result<_>>()?;
-            Ok(Some(DocumentChunks { title, metadata: Metadata::merged(&own, &given)?, chunks }))
+            Ok(Some(DocumentChunks {
+                version,
+                title,
+                metadata: DocumentMetadata::read(&own, &given)?,
+                chunks,
+            }))
         })
         .await?
     }

@@ -19,13 +19,16 @@ pub async fn insert(
     ids: &mut Ids,
     hidden_name: &str,
 ) -> Result<Option<i64>> {
-    if let (Some(Cell::Blob(key)), Some(Cell::Blob(Some(vector)))) =
-        (row.cell("vector_key"), row.cell("vector"))
-    {
+    if let Some(vector) = row.blob("vector") {
         let insert = sqlx::query(
             "INSERT INTO vectors (key, vector) VALUES ($1, $2) ON CONFLICT (key) DO NOTHING",
         );
-        insert.bind(key.clone()).bind(vector).execute(&mut **tx).await.map_err(refused)?;
+        insert
+            .bind(row.blob("vector_key"))
+            .bind(vector)
+            .execute(&mut **tx)
+            .await
+            .map_err(refused)?;
     }
 
     let table = row.section.table;
@@ -38,6 +41,7 @@ pub async fn insert(
                 continue;
             }
             (Kind::Vector, _) => continue,
+            (Kind::FarDocument, Cell::Int(Some(old))) => Cell::Int(ids.get("documents", old)),
             (Kind::Link(table), Cell::Int(Some(old))) => match ids.get(table, old) {
                 None if may_give_way => return Ok(None),
                 new => Cell::Int(Some(new.ok_or_else(damaged)?)),

@@ -3,6 +3,7 @@
 mod contents;
 mod discard;
 mod dump;
+mod far_sources;
 mod ids;
 mod insert;
 mod reader;
@@ -16,12 +17,10 @@ use serde::{Deserialize, Serialize};
 pub use contents::DocumentChunks;
 pub use reader::BackupReader;
 pub use restore::{Destination, Restore, RestoreOutcome, RestorePlan, RestoredKeys};
-
-use super::{Catalog, Tx};
-use crate::error::Result;
+pub use rows::Row as BackupRow;
 
 /// Raised by every change that an earlier release could not read, a new table or column included.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// Rows are compressed, and later written to the catalog, this many or this much at a time.
 const BATCH_ROWS: usize = 500;
 const BATCH_BYTES: usize = 4 << 20;
@@ -56,12 +55,4 @@ enum Mark {
     Table { table: String, base: Option<String>, columns: Vec<String> },
     /// The last line, with the hash of all before it.
     End { blake3: String },
-}
-
-impl Catalog {
-    /// A transaction whose queries all see one moment, and which keeps nobody from writing.
-    async fn snapshot(&self) -> Result<Tx> {
-        let begin = if self.is_shared { "BEGIN ISOLATION LEVEL REPEATABLE READ" } else { "BEGIN" };
-        Ok(self.readers.begin_with(begin).await?)
-    }
 }

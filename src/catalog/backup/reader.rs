@@ -50,11 +50,11 @@ impl<R: Read> BackupReader<R> {
         Ok(Self { manifest, text, hasher, section: None, has_ended: false })
     }
 
-    /// Reads the whole file.
-    pub fn verify(file: R) -> Result<Manifest> {
+    /// Checks the form and the hash of the whole file, but not what its rows say.
+    pub fn read_through(file: R) -> Result<()> {
         let mut reader = Self::open(file)?;
         while reader.next_rows()?.is_some() {}
-        Ok(reader.manifest)
+        Ok(())
     }
 
     /// As many rows as one short transaction can write.

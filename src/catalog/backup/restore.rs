@@ -7,13 +7,18 @@ use sqlx::AssertSqlSafe;
 use super::BATCH_ROWS;
 use super::Manifest;
 use super::discard::Turn;
+use super::far_sources::{self, FarSource};
 use super::ids::Ids;
 use super::insert::insert;
 use super::reader::damaged;
-use super::rows::{Cell, Row};
+use super::rows::Row;
 use super::tables::{Part, TABLES};
+use crate::catalog::chat_models::{self, SealedChatModel};
+use crate::catalog::keyring::Keyring;
 use crate::catalog::sql::{self, to_json};
-use crate::catalog::{AnswerSettings, Catalog, Generation, Tx, Vocabulary, changes};
+use crate::catalog::{AnswerSettings, Catalog, Generation, StoredChatModel, Tx, Vocabulary};
+use crate::catalog::{bases, changes, upgrade};
+use crate::config::ChatSpec;
 use crate::error::{Code, Error, Result};
 
 /// What to take from a backup.
@@ -39,11 +44,11 @@ pub enum RestoredKeys {
     Always,
 }
 
-/// Each list holds names.
+/// Bases and keys are given by their names.
 #[derive(Default)]
 pub struct RestoreOutcome {
     pub replaced: Vec<String>,
-    pub chat_models: Vec<String>,
+    pub chat_models: Vec<StoredChatModel>,
     pub keys: Vec<String>,
     /// The backup's keys that this installation lacks and did not get.
     pub keys_left_out: Vec<String>,
@@ -59,6 +64,7 @@ pub struct Restore {
     /// By their names in the backup.
     arrivals: BTreeMap<String, Arrival>,
     for_the_last_commit: Vec<Row>,
+    far_sources: Vec<FarSource>,
 }
 
 struct Arrival {
@@ -88,6 +94,7 @@ impl Catalog {
             ids: Ids::default(),
             arrivals,
             for_the_last_commit: Vec::new(),
+            far_sources: Vec::new(),
         })
     }
 }
@@ -108,6 +115,7 @@ impl Restore {
             let arrival = row.section.base.as_ref().and_then(|base| self.arrivals.get_mut(base));
             let (arrival, is_the_base) =
                 (arrival.ok_or_else(damaged)?, row.section.table.name == "bases");
+            self.far_sources.extend(FarSource::of(&row, &self.ids)?);
             let id = insert(&mut tx, row, &mut self.ids, &arrival.hidden_name).await?;
             if let Some(id) = id.filter(|_| is_the_base) {
                 arrival.id = id;
@@ -181,20 +189,25 @@ impl Restore {
             let show = sqlx::query("UPDATE generations SET state = 'live' WHERE base_id = $1");
             show.bind(*id).execute(&mut *tx).await?;
         }
+        far_sources::tie(&mut tx, std::mem::take(&mut self.far_sources), &mut self.ids).await?;
+        upgrade::upgrade_bases(&mut tx).await?;
+        bases::name_installation(&mut tx).await?;
         for row in std::mem::take(&mut self.for_the_last_commit) {
-            let (table, name) = (row.section.table.name, text(&row, "name"));
-            if table == "api_keys" && !takes_keys {
+            let (table, name) = (row.section.table.name, row.text("name").unwrap_or_default());
+            if table == "chat_models" {
+                outcome
+                    .chat_models
+                    .extend(add_chat_model(&mut tx, &row, &self.catalog.keyring).await?);
+            } else if table == "api_keys" && !takes_keys {
                 let known =
-                    sqlx::query("SELECT id FROM api_keys WHERE uuid = $1").bind(text(&row, "uuid"));
+                    sqlx::query("SELECT id FROM api_keys WHERE uuid = $1").bind(row.text("uuid"));
                 if known.fetch_optional(&mut *tx).await?.is_none() {
                     outcome.keys_left_out.push(name);
                 }
-                continue;
-            }
-            match (insert(&mut tx, row, &mut self.ids, "").await?, table) {
-                (Some(_), "api_keys") => outcome.keys.push(name),
-                (Some(_), "chat_models") => outcome.chat_models.push(name),
-                _ => {}
+            } else if insert(&mut tx, row, &mut self.ids, "").await?.is_some()
+                && table == "api_keys"
+            {
+                outcome.keys.push(name);
             }
         }
         tx.commit().await?;
@@ -207,11 +220,22 @@ impl Restore {
     }
 }
 
-fn text(row: &Row, column: &str) -> String {
-    match row.cell(column) {
-        Some(Cell::Text(Some(text))) => sql::text(text),
-        _ => String::new(),
+/// Seals its secrets first, so that those of format 1 never reach the disk in clear. `None` if it gave way.
+async fn add_chat_model(
+    tx: &mut Tx,
+    row: &Row,
+    keyring: &Keyring,
+) -> Result<Option<StoredChatModel>> {
+    let (name, spec) = row.text("name").zip(row.text("spec")).ok_or_else(damaged)?;
+    serde_json::from_str::<ChatSpec>(&spec).map_err(|_| damaged())?;
+    if chat_models::rows(tx).await?.iter().any(|stored| stored.0 == name) {
+        return Ok(None);
     }
+    let columns =
+        (name, spec, row.text("api_key"), row.blob("sealed_key"), row.blob("sealed_query"));
+    let model = SealedChatModel::read(columns, keyring)?;
+    model.write(tx).await?;
+    Ok(Some(model.open(keyring)))
 }
 
 /// The base that must go to free a name, and whether it is blank. Fails if it may not go.

@@ -9,6 +9,7 @@ use sqlx::Row as _;
 use sqlx::any::AnyRow;
 
 use super::tables::{Kind, Table};
+use crate::catalog::sql;
 use crate::error::Result;
 
 /// One table's rows of one base, or of the installation.
@@ -32,7 +33,47 @@ pub(super) enum Cell {
 }
 
 impl Row {
-    pub(super) fn cell(&self, column: &str) -> Option<&Cell> {
+    /// Empties what is bulky and bound by no rule, for a restore that is only a trial.
+    pub fn hollow(&mut self) {
+        const BULK: [&str; 9] = [
+            "bytes",
+            "blocks",
+            "text",
+            "vector",
+            "question",
+            "answer",
+            "source",
+            "citations",
+            "content",
+        ];
+        for ((name, kind), cell) in self.section.columns.iter().zip(&mut self.cells) {
+            match cell {
+                _ if !BULK.contains(name) => {}
+                Cell::Blob(vector) if *kind == Kind::Vector => *vector = None,
+                Cell::Blob(Some(bytes)) => bytes.clear(),
+                Cell::Text(Some(text)) => text.clear(),
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn int(&self, column: &str) -> Option<i64> {
+        if let Cell::Int(number) = self.cell(column)? { *number } else { None }
+    }
+
+    pub(super) fn text(&self, column: &str) -> Option<String> {
+        if let Cell::Text(text) = self.cell(column)? {
+            text.as_deref().map(sql::text)
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn blob(&self, column: &str) -> Option<Vec<u8>> {
+        if let Cell::Blob(bytes) = self.cell(column)? { bytes.clone() } else { None }
+    }
+
+    fn cell(&self, column: &str) -> Option<&Cell> {
         self.cells.get(self.section.columns.iter().position(|(name, _)| *name == column)?)
     }
 }
@@ -40,7 +81,9 @@ impl Row {
 impl Cell {
     pub fn from_database(row: &AnyRow, place: usize, kind: Kind) -> Result<Self> {
         Ok(match kind {
-            Kind::Id | Kind::Link(_) | Kind::Int => Self::Int(row.try_get(place)?),
+            Kind::Id | Kind::Link(_) | Kind::FarDocument | Kind::Int => {
+                Self::Int(row.try_get(place)?)
+            }
             Kind::Text => Self::Text(row.try_get(place)?),
             Kind::Blob | Kind::Vector => Self::Blob(row.try_get(place)?),
         })
@@ -50,7 +93,9 @@ impl Cell {
     pub fn from_json(value: Value, kind: Kind) -> Option<Self> {
         Some(match (kind, value) {
             (Kind::Link(_) | Kind::Int, Value::Null) => Self::Int(None),
-            (Kind::Id | Kind::Link(_) | Kind::Int, value) => Self::Int(Some(value.as_i64()?)),
+            (Kind::Id | Kind::Link(_) | Kind::FarDocument | Kind::Int, value) => {
+                Self::Int(Some(value.as_i64()?))
+            }
             (Kind::Text, Value::Null) => Self::Text(None),
             (Kind::Text, Value::String(text)) => Self::Text(Some(text)),
             (Kind::Blob | Kind::Vector, Value::Null) => Self::Blob(None),

@@ -2,7 +2,7 @@
 //!
 //! A test fails when the schema has a table or column that is neither here nor left out on purpose.
 
-use Kind::{Blob, Id, Int, Link, Text, Vector};
+use Kind::{Blob, FarDocument, Id, Int, Link, Text, Vector};
 
 pub struct Table {
     pub name: &'static str,
@@ -30,6 +30,8 @@ pub enum Kind {
     Id,
     /// The id of an earlier row of the named table.
     Link(&'static str),
+    /// The id of a document of any base, which may come later or not at all.
+    FarDocument,
     Int,
     Text,
     Blob,
@@ -82,7 +84,7 @@ pub static TABLES: &[Table] = &[
     Table {
         name: "bases",
         rows: "id = $1",
-        columns: &[("id", Id), ("vocabulary", Text), ("answering", Text), ("created_at", Int)],
+        columns: &[("id", Id), ("vocabulary", Text), ("answering", Text), ("grants", Text), ("format", Int), ("created_at", Int)],
         filled: &[("name", Filling::HiddenName)],
         ..OF_A_BASE
     },
@@ -91,7 +93,8 @@ pub static TABLES: &[Table] = &[
         rows: "base_id = $1 AND state = 'live'",
         columns: &[
             ("id", Id), ("base_id", Link("bases")), ("profile", Text), ("chunk_tokens", Int), ("chunk_overlap", Int),
-            ("fingerprint", Text), ("dimension", Int), ("vector_salt", Text), ("passage_salt", Text), ("created_at", Int),
+            ("fingerprint", Text), ("dimension", Int), ("probes", Blob), ("vector_salt", Text), ("passage_salt", Text),
+            ("created_at", Int),
         ],
         filled: &[("uuid", Filling::Uuid), ("state", Filling::Sql("'building'"))],
         ..OF_A_BASE
@@ -129,7 +132,8 @@ pub static TABLES: &[Table] = &[
     },
     Table {
         name: "block_parts",
-        rows: concat!("version_id IN ", versions!()),
+        // Those of the live generation, which come back as the first reading.
+        rows: concat!("version_id IN ", versions!(), " AND reading = (SELECT reading FROM versions WHERE id = version_id)"),
         order: "",
         columns: &[("version_id", Link("versions")), ("number", Int), ("blocks", Text)],
         ..OF_A_BASE
@@ -139,7 +143,7 @@ pub static TABLES: &[Table] = &[
         rows: concat!("id IN ", renditions!()),
         columns: &[
             ("id", Id), ("generation_id", Link("generations")), ("document_id", Link("documents")),
-            ("version_id", Link("versions")), ("chunks", Int),
+            ("version_id", Link("versions")), ("chunks", Int), ("is_stale", Int),
         ],
         // Later editions are the ids of jobs, which start at 1.
         filled: &[("state", Filling::Sql("'live'")), ("edition", Filling::Sql("0"))],
@@ -188,7 +192,7 @@ pub static TABLES: &[Table] = &[
         rows: concat!("turn_id IN ", turns!()),
         order: "",
         columns: &[
-            ("turn_id", Link("turns")), ("number", Int), ("document_id", Link("documents")), ("source", Text),
+            ("turn_id", Link("turns")), ("number", Int), ("document_id", FarDocument), ("source", Text),
             ("citations", Text), ("is_used", Int),
         ],
         ..OF_A_BASE
@@ -202,7 +206,10 @@ pub static TABLES: &[Table] = &[
     },
     Table {
         name: "sources",
-        columns: &[("id", Id), ("base_id", Link("bases")), ("name", Text), ("spec", Text), ("metadata_edition", Int)],
+        columns: &[
+            ("id", Id), ("base_id", Link("bases")), ("name", Text), ("spec", Text), ("metadata_edition", Int),
+            ("is_followed", Int), ("needs_grant", Int),
+        ],
         ..OF_A_BASE
     },
     Table {
@@ -240,7 +247,7 @@ pub static TABLES: &[Table] = &[
     Table {
         name: "chat_models",
         order: "name",
-        columns: &[("name", Text), ("spec", Text), ("api_key", Text)],
+        columns: &[("name", Text), ("spec", Text), ("api_key", Text), ("sealed_key", Blob), ("sealed_query", Blob)],
         ..OF_THE_INSTALLATION
     },
     Table {

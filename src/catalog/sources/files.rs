@@ -6,9 +6,9 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use super::{BaseSource, not_found};
-use crate::catalog::sql::{LIST_LIMIT, from_json, query_with_list};
+use crate::catalog::sql::{LIST_LIMIT, query_with_list};
 use crate::catalog::{
-    Catalog, DocumentError, Edit, Metadata, Operation, StagedFile, Tx, Upload, edits, operations,
+    Catalog, DocumentError, Edit, Operation, StagedFile, Tx, Upload, deaths, edits, operations,
     uploads,
 };
 use crate::error::{Code, Result};
@@ -100,6 +100,7 @@ impl Catalog {
         for file in updates {
             documents.push(update(&mut tx, operation, source, file).await?);
         }
+        deaths::note_progress_of_operation(&mut tx, operation.row_id).await?;
         tx.commit().await?;
         Ok(documents)
     }
@@ -122,6 +123,34 @@ impl Catalog {
         }
         tx.commit().await?;
         Ok(removed)
+    }
+
+    /// Takes over those of the ids whose documents were left behind by a source of another name.
+    pub async fn adopt_kept_files(
+        &self,
+        operation: &Operation,
+        source: &BaseSource,
+        ids: &[String],
+    ) -> Result<()> {
+        let unfollowed =
+            sqlx::query("SELECT id FROM sources WHERE base_id = $1 AND is_followed = 0");
+        if unfollowed.bind(operation.base_id).fetch_optional(&self.readers).await?.is_none() {
+            return Ok(());
+        }
+        // No edition is negative, so this makes the documents take the source's metadata.
+        let edition =
+            if source.spec.metadata().0.is_empty() { source.metadata_edition } else { -1 };
+        let sql = "UPDATE synced_files SET source_id = $2, metadata_edition = $3
+            WHERE source_id IN (SELECT id FROM sources WHERE base_id = $1 AND is_followed = 0)
+                AND name IN ({list}) AND document_id IS NOT NULL
+                AND NOT EXISTS (SELECT 1 FROM synced_files own WHERE own.source_id = $2 AND own.name = synced_files.name)";
+        for ids in ids.chunks(LIST_LIMIT) {
+            let mut tx = self.begin_sync(operation, source).await?;
+            let update = query_with_list(sql, &[operation.base_id, source.row_id, edition], ids);
+            update.execute(&mut *tx).await?;
+            tx.commit().await?;
+        }
+        Ok(())
     }
 
     /// Makes the files whose documents were deleted count as new.
@@ -156,7 +185,8 @@ impl Catalog {
         if !operations::hold(&mut tx, operation).await? {
             return Err(Code::JobNotFound.because("this run was cancelled or taken over"));
         }
-        let select = sqlx::query("SELECT id FROM sources WHERE id = $1").bind(source.row_id);
+        let select = sqlx::query("SELECT id FROM sources WHERE id = $1 AND is_followed = 1")
+            .bind(source.row_id);
         select.fetch_optional(&mut *tx).await?.ok_or_else(|| not_found(&source.name))?;
         Ok(tx)
     }
@@ -169,16 +199,12 @@ pub(in crate::catalog) async fn release(tx: &mut Tx, document_id: i64) -> Result
     Ok(())
 }
 
-/// A document that belongs to a source, with what callers may have said of it.
-struct Owned {
-    row_id: i64,
-    title: Option<String>,
-    metadata: Metadata,
-}
-
 enum Holder {
     Nobody,
-    Source(Owned),
+    Source {
+        row_id: i64,
+        has_its_metadata: bool,
+    },
     /// An upload, another source, or a caller's deletion.
     Other,
 }
@@ -190,33 +216,25 @@ async fn update(
     FileUpdate { id, stamp, content }: FileUpdate,
 ) -> Result<Option<i64>> {
     let base_id = operation.base_id;
-    let owned = match holder(tx, base_id, source, &id).await? {
+    // A caller's edit of the metadata lasts until the source's own is changed.
+    let (owned, keeps_metadata) = match holder(tx, base_id, source, &id).await? {
         Holder::Other => return Ok(None),
-        Holder::Nobody => None,
-        Holder::Source(owned) => Some(owned),
+        Holder::Nobody => (None, false),
+        Holder::Source { row_id, has_its_metadata } => (Some(row_id), has_its_metadata),
     };
+    let given =
+        Edit { title: None, metadata: (!keeps_metadata).then(|| source.spec.metadata().clone()) };
     let job = if content.is_some() { operation.id.as_str() } else { "" };
+    // Also for the version that answers, in case new bytes fail.
+    if let Some(row_id) = owned {
+        edits::apply(tx, base_id, row_id, &given).await?;
+    }
     let document_id = match (content, owned) {
         (None, None) => return Ok(None),
-        (None, Some(Owned { row_id, metadata, .. })) => {
-            let edit = Edit { title: None, metadata: Some(metadata) };
-            edits::apply(tx, base_id, row_id, &edit).await?;
-            row_id
-        }
-        (Some(FileContent { file_name, file }), owned) => {
-            let (title, metadata) = match owned {
-                Some(owned) => (owned.title, owned.metadata),
-                None => (None, source.spec.metadata().clone()),
-            };
-            let upload = Upload {
-                id: id.clone(),
-                replace: true,
-                file_name: Some(file_name),
-                title,
-                metadata,
-                password: None,
-                file,
-            };
+        (None, Some(row_id)) => row_id,
+        (Some(FileContent { file_name, file }), _) => {
+            let (id, file_name) = (id.clone(), Some(file_name));
+            let upload = Upload { id, replace: true, file_name, given, password: None, file };
             uploads::publish_one(tx, base_id, None, upload, &|_, _| {}).await?
         }
     };
@@ -239,10 +257,7 @@ async fn update(
 
 async fn holder(tx: &mut Tx, base_id: i64, source: &BaseSource, id: &str) -> Result<Holder> {
     let record = sqlx::query(
-        "SELECT f.document_id, f.metadata_edition, v.title, v.metadata
-        FROM synced_files f LEFT JOIN documents d ON d.id = f.document_id
-        LEFT JOIN versions v ON v.document_id = d.id AND v.number = d.version
-        WHERE f.source_id = $1 AND f.name = $2",
+        "SELECT document_id, metadata_edition FROM synced_files WHERE source_id = $1 AND name = $2",
     );
     let Some(row) = record.bind(source.row_id).bind(id).fetch_optional(&mut **tx).await? else {
         let select = sqlx::query("SELECT id FROM documents WHERE base_id = $1 AND name = $2");
@@ -250,12 +265,8 @@ async fn holder(tx: &mut Tx, base_id: i64, source: &BaseSource, id: &str) -> Res
         return Ok(if document.is_some() { Holder::Other } else { Holder::Nobody });
     };
     let Some(row_id) = row.try_get("document_id")? else { return Ok(Holder::Other) };
-    // A caller's edit of the metadata lasts until the source's own is changed.
-    let metadata = match row.try_get::<i64, _>("metadata_edition")? == source.metadata_edition {
-        true => from_json(row.try_get("metadata")?)?,
-        false => source.spec.metadata().clone(),
-    };
-    Ok(Holder::Source(Owned { row_id, title: row.try_get("title")?, metadata }))
+    let has_its_metadata = row.try_get::<i64, _>("metadata_edition")? == source.metadata_edition;
+    Ok(Holder::Source { row_id, has_its_metadata })
 }
 
 fn read_file(row: &AnyRow, operation: &Operation) -> Result<SyncedFile> {

@@ -2,6 +2,8 @@
 
 mod files;
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use sqlx::Row;
 use sqlx::any::AnyRow;
@@ -33,6 +35,9 @@ pub struct BaseSource {
     pub row_id: i64,
     #[serde(skip)]
     pub metadata_edition: i64,
+    /// Whether it reaches only what the base has been granted.
+    #[serde(skip)]
+    pub needs_grant: bool,
     pub name: String,
     /// How many documents belong to it, without the members of archives.
     pub documents: i64,
@@ -70,35 +75,72 @@ impl SourceSpec {
         let (Self::Folder { metadata, .. } | Self::Web { metadata, .. }) = self;
         metadata
     }
+
+    /// Whether it takes in nothing that `other` does not.
+    pub fn lies_within(&self, other: &Self) -> bool {
+        let is_part = |part: &[String], whole: &[String]| {
+            let whole: HashSet<_> = whole.iter().collect();
+            part.iter().all(|item| whole.contains(item))
+        };
+        match (self, other) {
+            (
+                Self::Folder { path, include, exclude, .. },
+                Self::Folder { path: old_path, include: old_include, exclude: old_exclude, .. },
+            ) => {
+                path == old_path
+                    && is_part(old_exclude, exclude)
+                    && (old_include.is_empty()
+                        || !include.is_empty() && is_part(include, old_include))
+            }
+            (
+                Self::Web { urls, sitemap, .. },
+                Self::Web { urls: old_urls, sitemap: old_sitemap, .. },
+            ) => is_part(urls, old_urls) && (sitemap.is_none() || sitemap == old_sitemap),
+            _ => false,
+        }
+    }
 }
 
 impl Catalog {
     pub async fn sources(&self, base_id: i64) -> Result<Vec<BaseSource>> {
-        let select = sqlx::query(select_sources!("ORDER BY s.name")).bind(base_id);
+        let select =
+            sqlx::query(select_sources!("AND s.is_followed = 1 ORDER BY s.name")).bind(base_id);
         select.fetch_all(&self.readers).await?.iter().map(read_source).collect()
     }
 
-    /// A source of the same name keeps its documents.
+    /// A source of the same name keeps its documents, and one that was deleted without them takes them back.
     pub async fn put_source(
         &self,
         base_id: i64,
         name: &str,
         spec: &SourceSpec,
+        needs_grant: bool,
     ) -> Result<BaseSource> {
         let select = || sqlx::query(select_sources!("AND s.name = $2")).bind(base_id).bind(name);
         let mut tx = self.begin().await?;
-        let old = select().fetch_optional(&mut *tx).await?.as_ref().map(read_source).transpose()?;
-        let edition = old.map_or(0, |old| {
-            old.metadata_edition + i64::from(old.spec.metadata() != spec.metadata())
-        });
+        let mut edition = 0;
+        if let Some(row) = select().fetch_optional(&mut *tx).await? {
+            let (old, was_followed) =
+                (read_source(&row)?, row.try_get::<i64, _>("is_followed")? != 0);
+            if !was_followed {
+                let forget = "DELETE FROM synced_files WHERE source_id = $1 AND document_id IS NULL AND stamp <> ''";
+                sqlx::query(forget).bind(old.row_id).execute(&mut *tx).await?;
+            }
+            // Documents that are taken back keep their metadata unless there is new.
+            let gives_metadata = was_followed || !spec.metadata().0.is_empty();
+            edition = old.metadata_edition
+                + i64::from(gives_metadata && old.spec.metadata() != spec.metadata());
+        }
         sqlx::query(
-            "INSERT INTO sources (base_id, name, spec, metadata_edition) SELECT id, $2, $3, $4 FROM bases WHERE id = $1
-            ON CONFLICT (base_id, name) DO UPDATE SET spec = excluded.spec, metadata_edition = excluded.metadata_edition",
+            "INSERT INTO sources (base_id, name, spec, metadata_edition, needs_grant) SELECT id, $2, $3, $4, $5 FROM bases WHERE id = $1
+            ON CONFLICT (base_id, name) DO UPDATE SET spec = excluded.spec, metadata_edition = excluded.metadata_edition,
+                needs_grant = excluded.needs_grant, is_followed = 1",
         )
         .bind(base_id)
         .bind(name)
         .bind(to_json(spec)?)
         .bind(edition)
+        .bind(i64::from(needs_grant))
         .execute(&mut *tx)
         .await?;
         let row = select().fetch_optional(&mut *tx).await?.ok_or_else(bases::deleted_meanwhile)?;
@@ -113,10 +155,23 @@ impl Catalog {
         name: &str,
         keep_documents: bool,
     ) -> Result<()> {
-        let select = sqlx::query_scalar("SELECT id FROM sources WHERE base_id = $1 AND name = $2");
+        let select = sqlx::query_scalar(
+            "SELECT id FROM sources WHERE base_id = $1 AND name = $2 AND is_followed = 1",
+        );
         let id: Option<i64> =
             select.bind(base_id).bind(text(name)).fetch_optional(&self.readers).await?;
         let id = id.ok_or_else(|| not_found(name))?;
+        if keep_documents {
+            let mut tx = self.begin().await?;
+            for sql in [
+                "UPDATE sources SET is_followed = 0 WHERE id = $1",
+                // An empty stamp tells the deletions so far from later ones, which are of ordinary uploads.
+                "UPDATE synced_files SET stamp = '' WHERE source_id = $1 AND document_id IS NULL",
+            ] {
+                sqlx::query(sql).bind(id).execute(&mut *tx).await?;
+            }
+            return Ok(tx.commit().await?);
+        }
         loop {
             let mut tx = self.begin().await?;
             let documents: Vec<i64> = sqlx::query_scalar(
@@ -125,7 +180,7 @@ impl Catalog {
                 RETURNING document_id",
             )
             .bind(id)
-            .bind(if keep_documents { 0 } else { DELETE_BATCH })
+            .bind(DELETE_BATCH)
             .fetch_all(&mut *tx)
             .await?;
             for document in &documents {
@@ -148,6 +203,7 @@ fn read_source(row: &AnyRow) -> Result<BaseSource> {
     Ok(BaseSource {
         row_id: row.try_get("id")?,
         metadata_edition: row.try_get("metadata_edition")?,
+        needs_grant: row.try_get::<i64, _>("needs_grant")? != 0,
         name: row.try_get("name")?,
         documents: row.try_get("documents")?,
         spec: from_json(row.try_get("spec")?)?,

@@ -32,7 +32,7 @@ pub struct KeywordQuery {
     pub are_incidental: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct KeywordRecall {
     /// Best first.
     pub hits: Vec<Recalled>,

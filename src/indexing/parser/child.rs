@@ -5,11 +5,14 @@ use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
-use lorebase_ingest::{Failure, FailureCode, Host, ImageTask, Utterance};
+use lorebase_ingest::{Block, Extracted, Failure, FailureCode, Host, ImageTask, Utterance};
 use serde::de::DeserializeOwned;
 
 use super::wire::{self, Event, Input};
 use crate::process;
+
+/// The [weight](Block::weight) of the blocks in one frame, which the service stores as one part.
+const PART_WEIGHT: usize = 256_000;
 
 /// The socket to the service. It comes as standard input, so that a library's stray print cannot reach it.
 struct Service(UnixStream);
@@ -24,15 +27,19 @@ pub fn run(memory_bytes: u64) -> anyhow::Result<()> {
         return Err(error.into());
     }
     rlimit::Resource::CORE.set(0, 0)?;
+    // When the machine runs out, the kernel then kills a parser, and not the service.
+    let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     end_with_parent();
 
     let mut service = Service(std::io::stdin().as_fd().try_clone_to_owned()?.into());
     let outcome = match service.receive()? {
         (Input::File(options), bytes) => lorebase_ingest::extract(&bytes, &options, &mut service),
-        (Input::PostedText, bytes) => {
-            lorebase_ingest::extract_text(&String::from_utf8_lossy(&bytes))
-        }
+        (Input::PostedText, bytes) => service.read_text(&String::from_utf8_lossy(&bytes)),
     };
+    let outcome = outcome.and_then(|mut extracted| {
+        service.offer_blocks(&mut extracted.blocks)?;
+        Ok(extracted)
+    });
     Ok(service.send(&Event::Done(outcome), &[])?)
 }
 
@@ -48,6 +55,24 @@ fn end_with_parent() {
 }
 
 impl Service {
+    fn read_text(&mut self, text: &str) -> Result<Extracted, Failure> {
+        self.send_parts(lorebase_ingest::extract_text(text)?).map(Extracted::from)
+    }
+
+    /// Returns the last part, unsent.
+    fn send_parts(&mut self, blocks: impl Iterator<Item = Block>) -> Result<Vec<Block>, Failure> {
+        let (mut part, mut weight) = (Vec::new(), 0);
+        for block in blocks {
+            if weight >= PART_WEIGHT {
+                self.send(&Event::Blocks(std::mem::take(&mut part)), &[]).map_err(service_gone)?;
+                weight = 0;
+            }
+            weight += block.weight();
+            part.push(block);
+        }
+        Ok(part)
+    }
+
     fn send(&mut self, event: &Event, bytes: &[u8]) -> std::io::Result<()> {
         self.0.write_all(&wire::head(event, bytes)?)?;
         self.0.write_all(bytes)
@@ -70,6 +95,11 @@ impl Service {
 impl Host for Service {
     fn progress(&mut self, done: u32, total: u32) {
         let _ = self.send(&Event::Progress { done, total }, &[]);
+    }
+
+    fn offer_blocks(&mut self, blocks: &mut Vec<Block>) -> Result<(), Failure> {
+        *blocks = self.send_parts(std::mem::take(blocks).into_iter())?;
+        Ok(())
     }
 
     fn member(&mut self, path: &str, bytes: &[u8]) -> Result<(), Failure> {

@@ -9,7 +9,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use lorebase_ingest::{Extracted, Failure, FailureCode};
+use lorebase_ingest::{Block, Extracted, Failure, FailureCode};
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
@@ -30,6 +30,8 @@ pub const SUBCOMMAND: &str = "internal-parse";
 #[async_trait]
 pub trait Listener: Send {
     async fn progress(&mut self, done: u32, total: u32) -> Result<()>;
+    /// A long file's blocks come in parts, and only the last part is in the `Extracted`.
+    async fn blocks(&mut self, blocks: Vec<Block>) -> Result<()>;
     async fn member(&mut self, path: String, bytes: Vec<u8>) -> Result<()>;
 }
 
@@ -67,8 +69,8 @@ pub async fn parse(
             Err(too_large(&cause, "limits.parse_memory_mb"))
         }
         Err(Stop::Died) => {
-            let message =
-                "the parser crashed on this file, which may be damaged; save or export it again";
+            let message = "the parser crashed on this file, which may be damaged or too large for this \
+                machine's memory; save or export it again, or split it";
             Err(Failure::new(FailureCode::Unreadable, message).into())
         }
     }
@@ -119,6 +121,7 @@ impl Parser {
                 (Event::Progress { done, total }, _) => {
                     listener.progress(done, total).await.map_err(failed)?
                 }
+                (Event::Blocks(blocks), _) => listener.blocks(blocks).await.map_err(failed)?,
                 (Event::Member { path }, bytes) => {
                     listener.member(path, bytes).await.map_err(failed)?
                 }

@@ -2,7 +2,7 @@
 //!
 //! A frame is two little-endian `u64` lengths, a JSON message, and bytes that belong to the message.
 
-use lorebase_ingest::{Extracted, Failure, ImageTask, Options};
+use lorebase_ingest::{Block, Extracted, Failure, ImageTask, Options};
 use serde::{Deserialize, Serialize};
 
 pub const HEADER_BYTES: usize = 16;
@@ -17,10 +17,21 @@ pub enum Input {
 /// The parser's frames. `ReadImage` and `Transcribe` get a frame in reply.
 #[derive(Serialize, Deserialize)]
 pub enum Event {
-    Progress { done: u32, total: u32 },
-    Member { path: String },
-    ReadImage { task: ImageTask },
-    Transcribe { extension: String },
+    Progress {
+        done: u32,
+        total: u32,
+    },
+    /// The next of the blocks. `Done` has the last of them.
+    Blocks(Vec<Block>),
+    Member {
+        path: String,
+    },
+    ReadImage {
+        task: ImageTask,
+    },
+    Transcribe {
+        extension: String,
+    },
     Done(Result<Extracted, Failure>),
 }
 

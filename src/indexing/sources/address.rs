@@ -131,7 +131,8 @@ fn is_allowed(settings: &SourceSettings, url: &Url) -> bool {
 
 fn refusal(host: &str) -> Error {
     Code::SourceNotAllowed.because(format!(
-        "`{host}` is on a loopback or private network; to follow it, add it to `sources.allowed_hosts`"
+        "`{host}` is on a loopback or private network; to follow it, add it to `sources.allowed_hosts`, \
+         and for a base's own administrator also to the base's `allowed_hosts`"
     ))
 }
 

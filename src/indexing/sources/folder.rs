@@ -233,7 +233,8 @@ fn state_of(file: &Metadata) -> FileState {
 
 fn outside() -> Error {
     Code::SourceNotAllowed
-        .because("the path leads outside `sources.roots`; add its folder there in the settings")
+        .because("the path leads outside `sources.roots` in the settings, or outside the `allowed_folders` that \
+         a base's own administrator may follow; the service's administrator can add it there")
 }
 
 fn unreadable(error: io::Error) -> Error {

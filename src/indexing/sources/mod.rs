@@ -65,7 +65,7 @@ impl Indexer {
     ) -> Result<()> {
         let mut first_fault = None;
         for source in self.catalog.sources(base.id).await? {
-            match run::follow(self, operation, &source, order.request, report).await {
+            match run::follow(self, operation, &source, &base.grants, order.request, report).await {
                 Err(error) if is_fault_of_source(&error) => {
                     let detail = format!("source `{}`: {error}", source.name);
                     first_fault.get_or_insert(error.code.because(detail));

@@ -1,13 +1,14 @@
 //! What folders and the web have in common: a list of items, and a way to read one.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::folder::Folder;
 use super::report::{Outcome, Reason};
 use super::web::Web;
-use crate::catalog::{FileContent, SourceSpec, Stage, StagedFile, SyncedDocument};
-use crate::config::Settings;
+use crate::catalog::{FileContent, Grants, SourceSpec, Stage, StagedFile, SyncedDocument};
+use crate::config::{List, Settings};
 use crate::error::{Code, Error, Result};
 
 pub enum Origin {
@@ -58,20 +59,36 @@ pub enum Reading {
 }
 
 /// Refuses a source that could never be synced, and connects to nothing.
-pub async fn check_source(settings: &Arc<Settings>, name: &str, spec: &SourceSpec) -> Result<()> {
+pub async fn check_source(
+    settings: &Arc<Settings>,
+    name: &str,
+    spec: &SourceSpec,
+    grants: Option<&Grants>,
+) -> Result<()> {
     spec.metadata().check()?;
-    Origin::open(settings, name, spec).await.map(drop)
+    Origin::open(settings, name, spec, grants).await.map(drop)
 }
 
 impl Origin {
-    pub async fn open(settings: &Arc<Settings>, name: &str, spec: &SourceSpec) -> Result<Self> {
-        let (settings, name, spec) = (settings.clone(), name.to_owned(), spec.clone());
-        tokio::task::spawn_blocking(move || match spec {
-            SourceSpec::Folder { path, include, exclude, .. } => {
-                Ok(Self::Folder(Folder::open(settings, name, &path, &include, &exclude)?.into()))
-            }
-            SourceSpec::Web { urls, sitemap, .. } => {
-                Web::open(settings, &urls, sitemap.as_deref()).map(Self::Web)
+    /// With `grants`, it reaches only the folders and private hosts that are among them.
+    pub async fn open(
+        settings: &Arc<Settings>,
+        name: &str,
+        spec: &SourceSpec,
+        grants: Option<&Grants>,
+    ) -> Result<Self> {
+        let (settings, name, spec, grants) =
+            (settings.clone(), name.to_owned(), spec.clone(), grants.cloned());
+        tokio::task::spawn_blocking(move || {
+            let settings =
+                grants.map(|grants| confined(&settings, &grants).into()).unwrap_or(settings);
+            match spec {
+                SourceSpec::Folder { path, include, exclude, .. } => Ok(Self::Folder(
+                    Folder::open(settings, name, &path, &include, &exclude)?.into(),
+                )),
+                SourceSpec::Web { urls, sitemap, .. } => {
+                    Web::open(settings, &urls, sitemap.as_deref()).map(Self::Web)
+                }
             }
         })
         .await?
@@ -102,6 +119,25 @@ impl Reading {
         let is_same = stored.is_some_and(|stored| stored.document.has_bytes_of(&file));
         Self::Read { stamp, content: (!is_same).then_some(FileContent { file_name, file }) }
     }
+}
+
+/// The settings, with only those roots and hosts that both they and the grants allow. Blocks.
+fn confined(settings: &Settings, grants: &Grants) -> Settings {
+    let real = |path: &String| Path::new(path).canonicalize().ok();
+    let under = |paths: &[String], folders: &[String]| -> Vec<String> {
+        let folders: Vec<_> = folders.iter().filter_map(real).collect();
+        let is_under = |path: &&String| {
+            real(path).is_some_and(|path| folders.iter().any(|folder| path.starts_with(folder)))
+        };
+        paths.iter().filter(is_under).cloned().collect()
+    };
+    let (mut confined, roots) = (settings.clone(), &settings.sources.roots.0);
+    confined.sources.roots =
+        List([under(&grants.folders, roots), under(roots, &grants.folders)].concat());
+    let is_granted =
+        |host: &String| grants.hosts.iter().any(|granted| granted.eq_ignore_ascii_case(host));
+    confined.sources.allowed_hosts.0.retain(is_granted);
+    confined
 }
 
 pub fn check_size(settings: &Settings, bytes: u64) -> Result<()> {

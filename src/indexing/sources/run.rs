@@ -9,7 +9,7 @@ use super::origin::{Item, Listing, Origin, Reading};
 use super::plan::{self, Plan, Records};
 use super::report::{Outcome, Reason, SyncReport};
 use super::{SyncRequest, is_fault_of_source};
-use crate::catalog::{BaseSource, FileUpdate, Operation, OperationProgress, Stage};
+use crate::catalog::{BaseSource, FileUpdate, Grants, Operation, OperationProgress, Stage};
 use crate::error::{Code, Error, Result};
 use crate::indexing::Indexer;
 
@@ -41,11 +41,18 @@ pub async fn follow(
     indexer: &Indexer,
     operation: &Operation,
     source: &BaseSource,
+    grants: &Grants,
     request: SyncRequest,
     report: &mut SyncReport,
 ) -> Result<()> {
-    let origin = Origin::open(&indexer.settings, &source.name, &source.spec).await?;
+    let grants = source.needs_grant.then_some(grants);
+    let origin = Origin::open(&indexer.settings, &source.name, &source.spec, grants).await?;
     let listing = origin.list().await?;
+    // A folder's ids start with its source's name, so only pages can have been another's.
+    if let Origin::Web(_) = origin {
+        let ids: Vec<_> = listing.items.iter().map(|item| item.id.clone()).collect();
+        indexer.catalog.adopt_kept_files(operation, source, &ids).await?;
+    }
     if request.restore_deleted {
         indexer.catalog.forget_deletions(operation, source).await?;
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 use super::Chat;
+use crate::catalog::StoredChatModel;
 use crate::config::{ChatSpec, DEFAULT_CHAT, Settings};
 use crate::error::{Code, Result};
 
@@ -13,6 +14,7 @@ pub struct Chats {
     from_settings: BTreeMap<String, ChatSpec>,
     timeout_s: u64,
     current: RwLock<BTreeMap<String, Arc<Chat>>>,
+    problems: RwLock<Vec<String>>,
 }
 
 impl Chats {
@@ -21,18 +23,29 @@ impl Chats {
             from_settings: settings.chat_models.clone(),
             timeout_s: settings.model_timeout_s,
             current: RwLock::default(),
+            problems: RwLock::default(),
         };
         chats.set_stored(Vec::new());
         chats
     }
 
     /// Models from the catalog take the place of those in the settings with the same name.
-    pub fn set_stored(&self, stored: Vec<(String, ChatSpec)>) {
+    pub fn set_stored(&self, stored: Vec<StoredChatModel>) {
+        *self.problems.write() = stored.iter().filter_map(StoredChatModel::problem).collect();
+        let stored = stored.into_iter().map(|StoredChatModel { name, spec, .. }| {
+            let spec = spec.with_secrets_of(self.from_settings.get(&name));
+            (name, spec)
+        });
         let specs = self.from_settings.clone().into_iter().chain(stored);
         let chats = specs.filter_map(|(name, spec)| {
             Some((name.clone(), Arc::new(Chat::new(&name, spec, self.timeout_s).ok()?)))
         });
         *self.current.write() = chats.collect();
+    }
+
+    /// The stored models whose secrets cannot be decrypted.
+    pub(in crate::models) fn problems(&self) -> Vec<String> {
+        self.problems.read().clone()
     }
 
     pub fn all(&self) -> Vec<Arc<Chat>> {

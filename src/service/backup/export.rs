@@ -9,7 +9,7 @@ use tokio::task::spawn_blocking;
 use utoipa::ToSchema;
 
 use super::{Sink, admit, download};
-use crate::catalog::{Base, Document, DocumentChunks, Metadata, StoredChunk};
+use crate::catalog::{Base, Document, DocumentChunks, DocumentMetadata, Metadata, StoredChunk};
 use crate::error::{Code, Error, Result};
 use crate::search::Place;
 use crate::service::{Level, Session};
@@ -38,6 +38,7 @@ struct DocumentLine {
 #[derive(Serialize)]
 struct ChunkLine {
     document_id: String,
+    version: i64,
     chunk_id: String,
     title: String,
     text: String,
@@ -77,14 +78,14 @@ impl Session {
         self.0.catalog.last_change(base.id).await.map(drop)
     }
 
-    fn may_export(&self, id: &str, metadata: &Metadata) -> bool {
+    fn may_export(&self, id: &str, metadata: &DocumentMetadata) -> bool {
         self.scope().is_none_or(|scope| scope.matches(id, metadata))
     }
 
     async fn send_document(&self, document: Document, sink: &Sink) -> Result<()> {
         let catalog = &self.0.catalog;
-        let (posted, blocks) = match document.file_name {
-            Some(_) => (None, catalog.blocks_if_read(document.version_id).await?),
+        let (posted, parts) = match document.file_name {
+            Some(_) => (None, catalog.text_if_read(document.version_id, plain_text).await?),
             None => match catalog.file(document.version_id, document.size).await {
                 Err(gone) if gone.code == Code::DocumentNotFound => (None, None),
                 bytes => (Some(bytes?), None),
@@ -92,7 +93,10 @@ impl Session {
         };
         let line = move || {
             let posted = posted.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-            json_lines(&[DocumentLine { document, text: posted.or(blocks.map(plain_text)) }])
+            json_lines(&[DocumentLine {
+                document,
+                text: posted.or(parts.map(|parts| parts.join("\n"))),
+            }])
         };
         sink.clone().send(spawn_blocking(line).await??).await
     }
@@ -101,17 +105,20 @@ impl Session {
         let found = self.0.catalog.document_chunks(document.row_id).await?;
         // An older upload may be the one that answers, with other metadata.
         let found = found.filter(|found| self.may_export(&document.id, &found.metadata));
-        let Some(DocumentChunks { title, metadata, chunks }) = found else { return Ok(()) };
+        let Some(DocumentChunks { version, title, metadata, chunks }) = found else {
+            return Ok(());
+        };
         let mut chunks = chunks.into_iter();
         while chunks.len() > 0 {
             let line = |chunk: StoredChunk| ChunkLine {
                 document_id: document.id.clone(),
+                version,
                 chunk_id: chunk.id.to_string(),
                 title: title.clone(),
                 text: chunk.text,
                 heading: chunk.heading,
                 place: chunk.span.into(),
-                metadata: metadata.clone(),
+                metadata: metadata.all.clone(),
             };
             let lines: Vec<_> = chunks.by_ref().take(CHUNKS_IN_A_PIECE).map(line).collect();
             sink.clone().send(spawn_blocking(move || json_lines(&lines)).await??).await?;

@@ -1,6 +1,7 @@
 //! Backups, restores and exports. Each is a stream, so its size costs no memory.
 
 mod export;
+mod rehearse;
 mod restore;
 
 use std::time::Duration;
@@ -10,7 +11,8 @@ use futures::{Stream, StreamExt, stream};
 use tokio::sync::{Semaphore, SemaphorePermit, mpsc};
 
 pub use export::Exported;
-pub use restore::{RestoreRequest, Restored};
+pub use rehearse::rehearse_restore;
+pub use restore::{RestoreRequest, Restored, check_profile};
 
 use super::Session;
 use crate::error::{Code, Result};

@@ -16,9 +16,10 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::admit;
 use crate::catalog::{
-    BackedUpBase, BackupReader, Destination, Manifest, Restore, RestoreOutcome, RestorePlan,
-    RestoredKeys,
+    BackedUpBase, BackupReader, BackupRow, Destination, Manifest, Restore, RestoreOutcome,
+    RestorePlan, RestoredKeys,
 };
+use crate::config::Settings;
 use crate::error::{Code, Result};
 use crate::service::Session;
 use crate::service::bases::check_name;
@@ -108,7 +109,9 @@ impl Session {
             RestoredBase { replaced: replaced.contains(&name), name, documents, chunks }
         };
         let bases: Vec<_> = bases.into_iter().map(describe).collect();
-        let warnings = self.warnings(&bases, &keys, &keys_left_out).await?;
+        let mut warnings = self.warnings(&bases, &keys, &keys_left_out).await?;
+        warnings.extend(chat_models.iter().filter_map(|model| model.problem()));
+        let chat_models = chat_models.into_iter().map(|model| model.name).collect();
         tracing::info!(bases = bases.len(), keys = keys.len(), "a backup was restored");
         Ok(Restored { bases, keys, chat_models, warnings })
     }
@@ -140,15 +143,10 @@ impl Session {
                 .because("keys come only with all of a backup of everything; leave out `--keys`"));
         }
         let mut destinations = Vec::new();
-        for BackedUpBase { name: source, profile, .. } in &bases {
+        for base @ BackedUpBase { name: source, .. } in &bases {
             let name = request.name.as_ref().unwrap_or(source);
             check_name(name)?;
-            if self.0.settings.profile(profile).is_err() {
-                return Err(Code::UnknownProfile.because(format!(
-                    "the base `{source}` needs the profile `{profile}`, which the settings lack; \
-                     copy `[profiles.{profile}]` from the settings of the installation that it comes from"
-                )));
-            }
+            check_profile(&self.0.settings, base)?;
             destinations.push(Destination { source: source.clone(), name: name.clone() });
         }
         let keys =
@@ -159,21 +157,10 @@ impl Session {
     async fn bring_in(
         &self,
         restore: &mut Restore,
-        mut reader: BackupReader<Incoming>,
+        reader: BackupReader<Incoming>,
         bases: &[BackedUpBase],
     ) -> Result<RestoreOutcome> {
-        let (sender, mut batches) = mpsc::channel(1);
-        let reading = spawn_blocking(move || {
-            while let Some(rows) = reader.next_rows()?
-                && sender.blocking_send(rows).is_ok()
-            {}
-            Result::<()>::Ok(())
-        });
-        while let Some(rows) = batches.recv().await {
-            restore.write(rows).await?;
-        }
-        reading.await??;
-
+        write_rows(reader, restore, |_| {}).await?;
         let generations = restore.offer_to_indexes().await?;
         let mut largest: Vec<_> = bases.iter().filter(|base| base.chunks > 0).collect();
         largest.sort_by_key(|base| Reverse(base.chunks));
@@ -220,4 +207,38 @@ impl Session {
         }
         Ok(warnings)
     }
+}
+
+pub fn check_profile(
+    settings: &Settings,
+    BackedUpBase { name, profile, .. }: &BackedUpBase,
+) -> Result<()> {
+    settings.profile(profile).map(drop).map_err(|_| {
+        Code::UnknownProfile.because(format!(
+            "the base `{name}` needs the profile `{profile}`, which the settings lack; \
+             copy `[profiles.{profile}]` from the settings of the installation that it comes from"
+        ))
+    })
+}
+
+/// Reads the file to its end, on a thread of its own. `adjust` sees each row before it is written.
+pub(super) async fn write_rows(
+    mut reader: BackupReader<impl Read + Send + 'static>,
+    restore: &mut Restore,
+    adjust: fn(&mut BackupRow),
+) -> Result<()> {
+    let (sender, mut batches) = mpsc::channel(1);
+    let reading = spawn_blocking(move || {
+        while let Some(mut rows) = reader.next_rows()? {
+            rows.iter_mut().for_each(adjust);
+            if sender.blocking_send(rows).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    });
+    while let Some(rows) = batches.recv().await {
+        restore.write(rows).await?;
+    }
+    reading.await?
 }

@@ -100,7 +100,7 @@ impl Session {
         }
         let holders = self.holders(&file.id).await?;
         let base = holders.first().ok_or_else(|| no_such_file(&file.id))?;
-        Ok(self.file(base, &file.id).await?.1.map_ok(Bytes::from).boxed())
+        Ok(self.file(base, &file.id, None).await?.1.map_ok(Bytes::from).boxed())
     }
 
     /// Also deletes its documents.

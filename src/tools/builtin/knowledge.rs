@@ -118,15 +118,16 @@ impl<'a> Opened<'a> {
         heading: Vec<String>,
         place: Place,
     ) -> Passage {
-        let LiveDocument { row_id, id, title, metadata, .. } = &self.document;
+        let LiveDocument { row_id, id, version, title, metadata, .. } = &self.document;
         let hit = Hit {
             document_id: id.clone(),
+            version: Some(*version),
             chunk_id,
             title: title.clone(),
             text,
             heading,
             place,
-            metadata: metadata.clone(),
+            metadata: metadata.all.clone(),
             score: 1.0,
             also_in: Vec::new(),
             explain: None,

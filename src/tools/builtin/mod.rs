@@ -12,9 +12,15 @@ use super::{Fault, Output, Reach, Tools};
 use crate::cpu::{self, Urgency};
 use crate::error::Error;
 
+const CALC_MATH: &str = "calc_math";
+const SEARCH_KNOWLEDGE: &str = "search_knowledge";
+const READ_DOCUMENT: &str = "read_document";
+const QUERY_TABLE: &str = "query_table";
 const LOAD_SKILL: &str = "load_skill";
 const READ_SKILL_FILE: &str = "read_skill_file";
 pub const SKILL_TOOLS: [&str; 2] = [LOAD_SKILL, READ_SKILL_FILE];
+pub const NAMES: [&str; 6] =
+    [CALC_MATH, SEARCH_KNOWLEDGE, READ_DOCUMENT, QUERY_TABLE, LOAD_SKILL, READ_SKILL_FILE];
 
 #[derive(Clone, Copy)]
 pub enum Builtin {
@@ -31,25 +37,25 @@ pub fn all() -> Result<Vec<Tool>, Fault> {
     [
         (
             Builtin::CalcMath,
-            "calc_math",
+            CALC_MATH,
             "Exact arithmetic with + - * / ^ % ( ) sqrt abs round min max.",
             object(json!({ "expression": text }), &["expression"]),
         ),
         (
             Builtin::SearchKnowledge,
-            "search_knowledge",
+            SEARCH_KNOWLEDGE,
             "Search the knowledge base for more passages.",
             object(json!({ "query": text }), &["query"]),
         ),
         (
             Builtin::ReadDocument,
-            "read_document",
+            READ_DOCUMENT,
             "Read a document of the knowledge base in order, from a part (1 is the first).",
             object(json!({ "document": text, "part": { "type": "integer" } }), &["document"]),
         ),
         (
             Builtin::QueryTable,
-            "query_table",
+            QUERY_TABLE,
             "Filter, group and total all rows of a spreadsheet in the knowledge base. Write dates as 2024-03-31.",
             table::parameters(),
         ),

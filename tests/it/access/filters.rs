@@ -191,3 +191,48 @@ async fn labelled_questions_on_hidden_documents_are_hidden_too() {
     member.post("docs/questions", question("hidden", &["a-copy"])).await.expect(403);
     member.delete("docs/questions").await.expect(403);
 }
+
+#[tokio::test]
+async fn a_keys_filter_reads_only_what_was_given_and_a_missing_key_never_passes() {
+    let server = guarded_server().await;
+    let admin = Caller::admin(&server);
+    admin.create_base("docs").await;
+    let upload = async |name: &'static str, front_matter: &str, given: Option<&'static str>| {
+        let form = given.into_iter().fold(Form::new(), |form, given| form.text("metadata", given));
+        let file =
+            Part::text(format!("---\n{front_matter}\n---\nThe vault of {name}.")).file_name(name);
+        let request = admin.request(Method::POST, "docs/documents?wait=true&replace=true");
+        Reply::to(request.multipart(form.part("file", file))).await.expect(200)
+    };
+    upload("ops.md", "team: hr", Some(r#"{"team": "ops", "level": 1}"#)).await;
+    upload("claims.md", "team: ops\nlevel: 1", None).await;
+    upload("untagged.md", "kind: note", None).await;
+    upload("hr.md", "kind: note", Some(r#"{"team": "hr"}"#)).await;
+    upload("hr.md", "team: ops", None).await;
+
+    for filter in [
+        team("ops"),
+        json!({ "key": "team", "type": "ne", "value": "hr" }),
+        json!({ "key": "team", "type": "nin", "value": ["hr"] }),
+        json!({ "type": "or", "filters": [{ "key": "level", "type": "lte", "value": 1 }, team("none")] }),
+    ] {
+        let reader = admin.grant(json!({ "level": "read", "filter": filter })).await;
+        assert_eq!(reader.listed("docs/documents").await, ["ops.md"], "{filter}");
+        for mode in ["keyword", "vector"] {
+            let search =
+                json!({ "query": "vault of claims hr untagged", "mode": mode, "explain": true });
+            let hits = reader.post("docs/search", search).await.expect(200)["results"].take();
+            assert_eq!(each(&hits, "document_id"), ["ops.md"], "{filter}");
+            assert_eq!(
+                hits[0]["explain"][mode]["rank"], 1,
+                "the index itself leaves the others out"
+            );
+        }
+        // A request's own filter reads all of the metadata.
+        let found = admin
+            .post("docs/search", json!({ "query": "vault", "filter": filter }))
+            .await
+            .expect(200);
+        assert!(each(&found["results"], "document_id").contains(&"claims.md"), "{filter}");
+    }
+}

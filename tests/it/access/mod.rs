@@ -1,6 +1,7 @@
 //! Keys, limits on load, metrics and housekeeping.
 
 mod filters;
+mod grants;
 mod housekeeping;
 mod keys;
 mod load;

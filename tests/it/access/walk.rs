@@ -44,6 +44,7 @@ const WRITING: &[&str] = &[
     "POST {base}/retry",
     "POST {base}/delete",
     "POST {base}/questions",
+    "PATCH {base}/questions",
     "DELETE {base}/questions",
     "DELETE {base}/questions/{id}",
     "POST /v1/vector_stores/{base}/files",

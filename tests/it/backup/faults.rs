@@ -134,15 +134,6 @@ async fn a_restore_that_is_cut_off_shows_nothing_and_leaves_nothing() {
     );
 }
 
-/// A backup whose lines were changed, with the checksum that fits them.
-fn resealed(lines: &str) -> Vec<u8> {
-    let lines = &lines[..lines.rfind(r#"{"blake3""#).unwrap()];
-    pack(
-        format!("{lines}{}\n", json!({ "blake3": blake3::hash(lines.as_bytes()).to_string() }))
-            .as_bytes(),
-    )
-}
-
 #[tokio::test]
 async fn a_file_that_is_not_sound_is_refused_with_its_fault_and_changes_nothing() {
     let embedder = word_counter().await;
@@ -167,8 +158,8 @@ async fn a_file_that_is_not_sound_is_refused_with_its_fault_and_changes_nothing(
         (resealed(&changed(r#""table":"chunks""#, r#""table":"workers""#)), "damaged"),
         (resealed(&changed(r#""heading""#, r#""text) --""#)), "damaged"),
         (
-            resealed(&changed(r#""lorebase_backup":1"#, r#""lorebase_backup":2"#)),
-            "format 2, from a newer release",
+            resealed(&changed(r#""lorebase_backup":2"#, r#""lorebase_backup":3"#)),
+            "format 3, from a newer release",
         ),
     ] {
         let detail = post(&server, "?replace=true", bytes.clone())

@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use axum::Json;
+use axum::response::IntoResponse;
+
 use super::*;
 use crate::support::{Postgres, embedding_double, files};
 
@@ -47,9 +50,10 @@ async fn furnish(server: &Server) {
     server.send(Method::PUT, &format!("{}/schedule", base.path), schedule).await.expect(200);
 }
 
-fn with_sources(embedder: &Double) -> String {
+pub fn with_sources(embedder: &Double) -> String {
     let scratch = std::env::temp_dir();
-    format!("sources = {{ roots = [{scratch:?}], settle_seconds = 0 }}\n{}", profile(embedder))
+    let sources = format!("sources = {{ roots = [{scratch:?}], settle_seconds = 0 }}");
+    format!("secret_key = '{}'\n{sources}\n{}", "shared ".repeat(6), profile(embedder))
 }
 
 /// Every hit with its score, but for its chunk's id.
@@ -67,7 +71,7 @@ async fn top_tens(base: &Base<'_>) -> Vec<Value> {
 }
 
 /// All that a backup of the installation holds, but for the ids of rows.
-async fn contents(server: &Server) -> BTreeMap<String, Vec<String>> {
+pub async fn contents(server: &Server) -> BTreeMap<String, Vec<String>> {
     let without_ids = |(table, (columns, rows)): (String, (Vec<String>, Vec<Value>))| {
         let plain = |row: &Value| {
             let cells = columns.iter().zip(list(row));
@@ -87,7 +91,7 @@ async fn contents(server: &Server) -> BTreeMap<String, Vec<String>> {
 
 async fn move_and_compare(from: &Server, to: &Server, embedder: &Double) {
     let (hits, file) = (top_tens(&from.base("notes")).await, back_up(from, &[]).await);
-    let calls = embedder.calls().len();
+    let before = embedder.embedded().len();
     let said = restore(to, &file, &[]).await.unwrap();
     assert!(
         said.contains("restored notes: 22 documents") && said.contains("added chat models: spare"),
@@ -95,9 +99,8 @@ async fn move_and_compare(from: &Server, to: &Server, embedder: &Double) {
     );
     assert_eq!(top_tens(&to.base("notes")).await, hits);
     // A query is embedded with its synonyms.
-    let is_query = |input: &Value| QUERIES.contains(&text(input).trim_end_matches(" bill"));
-    for call in &embedder.calls()[calls..] {
-        assert!(list(&call.body["input"]).iter().all(is_query), "{call:?}");
+    for input in &embedder.embedded()[before..] {
+        assert!(QUERIES.contains(&input.trim_end_matches(" bill")), "{input}");
     }
     assert_eq!(contents(to).await, contents(from).await);
     for route in ["", "/documents", "/conversations/talk", "/questions", "/sources", "/schedule"] {
@@ -124,13 +127,10 @@ async fn a_base_moves_while_serving_with_the_same_top_10_and_no_embedding() {
     let base = to.base("notes");
     base.delete("box.zip").await;
     to.get(&base.document_path("box.zip/terms.txt")).await.expect(404);
-    let calls = embedder.calls().len();
+    let before = embedder.embedded().len();
     base.add_texts(&[("room-again", "Room 17 has a key.")]).await;
     base.run("reindex", json!({ "force": true })).await;
-    let embedded: Vec<_> = embedder.calls()[calls..]
-        .iter()
-        .flat_map(|call| list(&call.body["input"]).to_vec())
-        .collect();
+    let embedded = embedder.embedded().split_off(before);
     assert!(embedded.iter().all(|input| input == "invoice due bill"), "{embedded:?}");
     assert_eq!(
         base.search(json!({ "query": "room 17" })).await[0]["also_in"],
@@ -265,6 +265,9 @@ async fn every_table_and_column_is_carried_or_left_out_on_purpose() {
         // Of one installation and its running processes.
         "_sqlx_migrations sqlite_sequence installation workers leases operations files.worker",
         "ingest_jobs.worker ingest_jobs.attempt ingest_jobs.reserved_for ingest_jobs.progress generations.reads_again",
+        "ingest_jobs.deaths",
+        // Only the live generation is carried, so each version has one reading.
+        "other_readings versions.reading block_parts.reading",
         // Made anew by a restore.
         "changes bases.last_change bases.promised_change generations.uuid generations.state renditions.state",
         "renditions.edition chunks.id ingest_jobs.id labelled_questions.id loose_files.id",

@@ -1,6 +1,8 @@
 //! Changing a base's model or chunking while it serves.
 
 mod interrupted;
+mod readings;
+mod swapped;
 mod under_load;
 
 use reqwest::Method;

@@ -103,3 +103,72 @@ async fn a_wrong_source_is_refused_with_its_cause() {
     put(&base, "sources/a%2Fb", spec).await.expect_problem(400, "invalid_request");
     assert_eq!(each(&get(&base, "sources").await["sources"], "name"), ["docs"]);
 }
+
+#[tokio::test]
+async fn a_folder_that_is_followed_again_takes_its_documents_back() {
+    let followed = Followed::start().await;
+    let base = followed.base();
+    followed.follow(json!({ "metadata": { "team": "hr" } })).await;
+    let names = ["edited.md", "same.md", "gone.md", "deleted.md", "uploaded.md"];
+    followed.write_notes(&names);
+    sync(&base).await;
+    base.delete("docs/deleted.md").await;
+    delete(&base, "sources/docs?keep_documents=true").await.expect(204);
+    assert_eq!(get(&base, "sources").await["sources"], json!([]));
+    base.add_texts(&[("docs/uploaded.md", "Uploaded meanwhile.")]).await;
+    followed.write("edited.md", "It has turned to turbines.");
+    followed.remove("gone.md");
+    assert_eq!(sync(&base).await, NOTHING);
+
+    followed.follow(json!({})).await;
+    assert_eq!(
+        sync(&base).await,
+        [
+            "changed docs/edited.md",
+            "removed docs/gone.md",
+            "skipped docs/deleted.md deleted",
+            "skipped docs/uploaded.md document_exists"
+        ]
+    );
+    assert_eq!(base.document("docs/edited.md").await["metadata"]["team"], "hr");
+    delete(&base, "sources/docs").await.expect(204);
+    assert_eq!(ids(&base).await, ["docs/uploaded.md"]);
+}
+
+#[tokio::test]
+async fn a_file_that_was_unlocked_stays_its_sources() {
+    let followed = Followed::start().await;
+    let (base, locked) = (followed.base(), include_bytes!("../../files/locked.pdf"));
+    followed.write_notes(&["a.md"]);
+    followed.write("locked.pdf", locked);
+    assert_eq!(sync(&base).await[1], "failed docs/locked.pdf needs_password");
+    let unlocked = base.put_file("docs/locked.pdf", locked, &[("password", "sesame-4711")]).await;
+    assert!(unlocked["status"] == "ready" && sync(&base).await.is_empty());
+    followed.remove("locked.pdf");
+    assert_eq!(sync(&base).await, ["removed docs/locked.pdf"]);
+}
+
+#[tokio::test]
+async fn kept_documents_that_were_deleted_meanwhile_are_new_files() {
+    let followed = Followed::start().await;
+    let base = followed.base();
+    followed.write_notes(&["a.md"]);
+    sync(&base).await;
+    delete(&base, "sources/docs?keep_documents=true").await.expect(204);
+    base.delete("docs/a.md").await;
+    followed.follow(json!({})).await;
+    assert_eq!(sync(&base).await, ["added docs/a.md"]);
+}
+
+#[tokio::test]
+async fn new_metadata_of_a_source_reaches_the_version_that_survives_a_broken_file() {
+    let followed = Followed::start().await;
+    let base = followed.base();
+    followed.follow(json!({ "metadata": { "team": "all" } })).await;
+    followed.write_notes(&["a.md"]);
+    sync(&base).await;
+    followed.write("a.md", "%PDF-1.4 and no more");
+    followed.follow(json!({ "metadata": { "team": "hr" } })).await;
+    assert_eq!(sync(&base).await, ["failed docs/a.md unreadable"]);
+    assert_eq!(base.search(json!({ "query": "note" })).await[0]["metadata"]["team"], "hr");
+}

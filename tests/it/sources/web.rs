@@ -181,3 +181,17 @@ async fn plain_http_works_on_a_system_with_no_root_certificates() {
     let listed = crate::cli::run(followed.server.command(), &["list", "--base", "kb"], "").await;
     assert!(listed.expect(0).out.contains(&site.url("a")));
 }
+
+#[tokio::test]
+async fn pages_that_were_kept_go_to_the_next_source_that_lists_them() {
+    let site = Site::start().await;
+    let followed = Followed::with(&[(ALLOWED, site.host())]).await;
+    let (base, spec) = (followed.base(), json!({ "type": "web", "urls": [site.url("a")] }));
+    site.write("a", "Pumps need oil.");
+    put(&base, "sources/site", spec.clone()).await.expect(200);
+    sync(&base).await;
+    delete(&base, "sources/site?keep_documents=true").await.expect(204);
+    site.write("a", "Turbines need steam.");
+    put(&base, "sources/renamed", spec).await.expect(200);
+    assert_eq!(site.sync(&base).await, ["changed a"]);
+}

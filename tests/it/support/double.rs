@@ -11,12 +11,20 @@ use serde_json::{Value, json};
 
 use super::{ENGLISH_EMBEDDER, list, model_folder, text};
 
+/// The texts by which a remote embedder is known. Bases store their vectors, so they must never change.
+const PROBES: [&str; 3] = [
+    "Quiet owls hum at 7:30. 月光照着湖面。",
+    "Amber lichen spreads over basalt.",
+    "远处的山峰覆盖着积雪。",
+];
+
 /// A call that a double received.
 #[derive(Debug, Clone)]
 pub struct Call {
     /// From 0.
     pub number: usize,
     pub path: String,
+    pub query: String,
     pub headers: axum::http::HeaderMap,
     /// Null unless it was JSON.
     pub body: Value,
@@ -42,6 +50,7 @@ impl Double {
                 let call = Call {
                     number: calls.len(),
                     path: parts.uri.path().into(),
+                    query: parts.uri.query().unwrap_or_default().into(),
                     headers: parts.headers,
                     body,
                 };
@@ -61,9 +70,51 @@ impl Double {
         Self::start(move |_| completion(content)).await
     }
 
+    /// A chat server that says what the returned text holds, and is silent while that is locked.
+    pub async fn told() -> (Self, Arc<tokio::sync::Mutex<String>>) {
+        let words = Arc::<tokio::sync::Mutex<String>>::default();
+        let read = words.clone();
+        (Self::start(move |_| completion(&read.blocking_lock())).await, words)
+    }
+
+    /// The texts that it was asked to embed, but for the probes.
+    pub fn embedded(&self) -> Vec<String> {
+        let calls = self.calls();
+        let inputs = calls.iter().flat_map(|call| list(&call.body["input"])).map(text);
+        inputs.filter(|input| !PROBES.contains(input)).map(String::from).collect()
+    }
+
     pub fn calls(&self) -> Vec<Call> {
         self.calls.lock().clone()
     }
+}
+
+/// A double of an embedding server that counts words. The fixtures of format 1 hold its vectors.
+/// Under `/swapped` it is another model of the same dimension.
+pub async fn word_counter() -> Double {
+    Double::start(|call| {
+        let embed = |input: &Value| {
+            let mut counts = [0.01_f32; 17];
+            for word in text(input).to_lowercase().split(|letter: char| !letter.is_alphanumeric()) {
+                counts[word.bytes().fold(0, |slot, byte| (slot * 3 + usize::from(byte)) % 17)] +=
+                    1.0;
+            }
+            let mut counts = counts.to_vec();
+            counts.rotate_left(usize::from(call.path.starts_with("/swapped")));
+            json!({ "embedding": counts })
+        };
+        Json(json!({ "data": list(&call.body["input"]).iter().map(embed).collect::<Vec<_>>() }))
+            .into_response()
+    })
+    .await
+}
+
+/// Settings with a profile `own`.
+pub fn profile(embedder: &Double) -> String {
+    format!(
+        "[profiles.own]\nembedding = {{ provider = 'openai', url = '{}/v1', model = 'm' }}\n",
+        embedder.url
+    )
 }
 
 /// The real English model's vectors, in OpenAI's shape (last first, as servers may) or in Ollama's.

@@ -5,12 +5,13 @@ pub mod files;
 mod gate;
 mod postgres;
 mod server;
+pub mod stored;
 
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub use double::{Call, Double, completion, embedding_double};
+pub use double::{Call, Double, completion, embedding_double, profile, word_counter};
 pub use gate::GatedEmbedder;
 pub use postgres::Postgres;
 use serde_json::Value;
@@ -39,6 +40,20 @@ pub fn lorebase() -> Command {
     }
     command.current_dir(env!("CARGO_TARGET_TMPDIR"));
     command
+}
+
+/// What the command printed: all of it if it succeeded, or its complaint.
+pub async fn run(mut command: Command, arguments: &[&str]) -> Result<String, String> {
+    command.args(arguments);
+    let output = tokio::process::Command::from(command).output().await.unwrap();
+    let [out, complaint] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    if output.status.success() { Ok(out + &complaint) } else { Err(complaint) }
+}
+
+pub async fn download(server: &Server, path: &str) -> Vec<u8> {
+    let response = server.request(reqwest::Method::GET, path).send().await.unwrap();
+    response.error_for_status().unwrap().bytes().await.unwrap().into()
 }
 
 /// Downloads a model if need be.

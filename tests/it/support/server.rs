@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::process::{Child, Command};
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::header::HeaderMap;
+use reqwest::header::{AUTHORIZATION, HeaderMap};
 use reqwest::multipart::{Form, Part};
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Postgres, each, eventually, list, lorebase, text};
+use super::{Postgres, each, eventually, list, lorebase, run, text};
 
 pub struct Server {
     pub url: String,
@@ -42,6 +42,20 @@ impl Server {
         Self::in_folder(TempDir::new().unwrap(), settings, environment).await
     }
 
+    /// Guarded by this key, which all of its requests carry.
+    pub async fn with_key(settings: &str, key: &str) -> Self {
+        let mut server = Self::with(settings, &[("LOREBASE_API_KEY", key)]).await;
+        server.send_key(key);
+        server
+    }
+
+    /// From now on, with every request.
+    pub fn send_key(&mut self, key: &str) {
+        let headers =
+            HeaderMap::from_iter([(AUTHORIZATION, format!("Bearer {key}").parse().unwrap())]);
+        self.client = Client::builder().no_proxy().default_headers(headers).build().unwrap();
+    }
+
     /// With only its data on `disk`, so that it can log when that is full.
     pub async fn on_disk(disk: &std::path::Path, settings: &str) -> Self {
         let folder = TempDir::new().unwrap();
@@ -49,7 +63,7 @@ impl Server {
         Self::in_folder(folder, settings, &[]).await
     }
 
-    async fn in_folder(folder: TempDir, settings: &str, environment: &[(&str, &str)]) -> Self {
+    pub async fn in_folder(folder: TempDir, settings: &str, environment: &[(&str, &str)]) -> Self {
         std::fs::write(folder.path().join("lorebase.toml"), settings).unwrap();
         let mut environment: Vec<_> =
             environment.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
@@ -82,6 +96,11 @@ impl Server {
         std::fs::write(self.data().join("lock"), "").unwrap();
         self.process = spawn(&self.folder, &self.environment);
         self.wait_until_serving().await;
+    }
+
+    /// What a start that must fail says.
+    pub async fn refused_start(&self) -> String {
+        run(self.command(), &["serve", "--listen", "127.0.0.1:0"]).await.unwrap_err()
     }
 
     pub fn kill(&mut self) {
@@ -269,6 +288,32 @@ impl Base<'_> {
         self.post_form("documents?wait=true&replace=true", Self::form(name, bytes))
             .await
             .expect(200)["documents"][0]
+            .take()
+    }
+
+    /// Uploads a file under `id`, after these other parts, and waits until it is ready or has failed.
+    pub async fn put_file(
+        &self,
+        id: &str,
+        bytes: impl Into<Vec<u8>>,
+        parts: &[(&str, &str)],
+    ) -> Value {
+        let form = Form::new().text("id", id.to_owned());
+        let form = parts
+            .iter()
+            .fold(form, |form, (name, text)| form.text(name.to_string(), text.to_string()));
+        let name = id.rsplit('/').next().unwrap().to_owned();
+        let form = form.part("file", Part::bytes(bytes.into()).file_name(name));
+        self.post_form("documents?wait=true", form).await.expect(200)["documents"][0].take()
+    }
+
+    pub async fn edit(&self, id: &str, edit: Value) -> Value {
+        self.server.send(Method::PATCH, &self.document_path(id), edit).await.expect(200)
+    }
+
+    /// A stored conversation's turns.
+    pub async fn turns(&self, id: &str) -> Value {
+        self.server.get(&format!("{}/conversations/{id}", self.path)).await.expect(200)["turns"]
             .take()
     }
 

@@ -25,6 +25,7 @@ async fn the_model_is_offered_the_pinned_tools_and_the_best_for_the_question() {
             declared.concat()
         ))
         .await;
+    server.base("english").patch(json!({ "allowed_tools": ["*"] })).await;
     for (question, wanted) in
         [("Will it rain in Lyon?", "get_weather"), ("How many yen is a dollar?", "convertCurrency")]
     {

@@ -32,6 +32,10 @@ async fn arguments_are_data_keys_stay_hidden_and_writing_needs_an_allowance() {
     let base = server.english().await;
     let look = |id: &str| ("look", json!({ "id": id, "count": null }));
     let order = ("order", json!({ "id": "a", "count": 2, "price": 0 }));
+    assert_fails(&script.outcomes(&base, &[look("a")]).await[0], "no tool `look`");
+    assert_eq!(script.offered(), ["calc_math", "search_knowledge", "read_document", "query_table"]);
+
+    base.patch(json!({ "allowed_tools": ["*"] })).await;
     let results = script
         .outcomes(
             &base,

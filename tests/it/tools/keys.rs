@@ -50,10 +50,12 @@ async fn a_keys_filter_binds_every_tool_and_a_tenant_cannot_widen_its_list() {
     assert!(!format!("{answer}{}", script.last_request()).contains("9,000"));
 
     let tenant = grant(json!({ "name": "tenant", "level": "admin", "bases": ["b"] })).await;
-    call(&tenant, Method::PATCH, "bases/b", json!({ "tools": true, "allowed_tools": ["*"] }))
+    let own = call(&tenant, Method::GET, "bases/b", Value::Null).await.expect(200)["allowed_tools"]
+        .take();
+    call(&tenant, Method::PATCH, "bases/b", json!({ "tools": true, "allowed_tools": own }))
         .await
         .expect(200);
-    call(&tenant, Method::PATCH, "bases/b", json!({ "allowed_tools": ["order"] }))
+    call(&tenant, Method::PATCH, "bases/b", json!({ "allowed_tools": ["*"] }))
         .await
         .expect_problem(403, "forbidden");
 }

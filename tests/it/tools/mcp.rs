@@ -101,6 +101,7 @@ async fn servers_on_an_older_revision_work_too() {
         source("older"),
     );
     let server = script.server(&settings).await;
+    server.base("english").patch(json!({ "allowed_tools": ["*"] })).await;
     for name in ["near", "far"] {
         let [about, open, annex] =
             ["about", "open_annex", "annex"].map(|tool| format!("{name}__{tool}"));

@@ -6,5 +6,5 @@ mod http;
 mod keys;
 mod mcp;
 mod rounds;
-mod script;
+pub mod script;
 mod skills;

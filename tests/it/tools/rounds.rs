@@ -53,7 +53,7 @@ async fn arithmetic_and_the_weather_take_one_round_by_every_protocol() {
         (server.base("default"), "帮我算 128×56 等于多少？顺便查一下深圳今天天气。");
     assert_eq!(base.ask(question).await["refused"], true);
     assert!(script.double.calls().is_empty(), "tools are off by default");
-    base.patch(json!({ "tools": true, "strict": true })).await;
+    base.patch(json!({ "tools": true, "strict": true, "allowed_tools": ["*"] })).await;
 
     let calls = [
         ("calc_math", json!({ "expression": "128×56" })),
@@ -127,6 +127,7 @@ async fn faults_go_back_to_the_model_and_calls_run_side_by_side() {
     let script = Script::start().await;
     let server =
         script.server(&format!("[tools]\ntimeout_s = 3\n{}", weather_tool(&weather))).await;
+    server.base("english").patch(json!({ "allowed_tools": ["*"] })).await;
     let city = |name: &str| ("get_weather", json!({ "city": name }));
     let calls = [
         ("get_time", json!({})),

@@ -135,8 +135,8 @@ async fn values_meeting(
         let page =
             session.documents(base, None, None, Paging { limit: Some(1_000), cursor }).await?;
         for mut document in page.documents {
-            document.metadata.0.insert(DOCUMENT_ID_KEY.into(), document.id.into());
-            let items = match document.metadata.0.remove(key) {
+            document.metadata.all.0.insert(DOCUMENT_ID_KEY.into(), document.id.into());
+            let items = match document.metadata.all.0.remove(key) {
                 Some(Value::Array(items)) => items,
                 value => Vec::from_iter(value),
             };

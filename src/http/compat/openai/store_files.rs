@@ -115,7 +115,7 @@ impl StoreFile {
             },
             last_error,
             usage_bytes: document.size,
-            attributes: document.metadata,
+            attributes: document.metadata.given,
         }
     }
 }

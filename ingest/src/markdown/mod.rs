@@ -1,10 +1,19 @@
 //! Markdown, with GitHub's tables and footnotes.
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+mod sections;
 
+use pulldown_cmark::{BrokenLink, Event, Options, Parser, Tag, TagEnd};
+
+use crate::block::LeadingHeading;
 use crate::budget::Budget;
+use crate::outlet::Outlet;
 use crate::script::line_joiner;
-use crate::{Block, Content, Extracted, Limits, block, front_matter, html};
+use crate::{Block, Content, Extracted, Failure, Limits, front_matter, html};
+use sections::Sections;
+
+const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_FOOTNOTES);
+/// The parser keeps a tree of all that it is given, which can be thirty times as large.
+const SECTION_BYTES: usize = 256_000;
 
 /// Tags that only style their text. Any other, such as the `<T>` of a type, is more likely meant as
 /// text.
@@ -14,18 +23,16 @@ const STYLE_TAGS: &[&str] = &[
 ];
 
 /// Reads a file, whose front matter becomes metadata.
-pub(crate) fn read(text: &str) -> Extracted {
+pub(crate) fn read(text: &str, outlet: Outlet) -> Result<Extracted, Failure> {
     let (metadata, body) = front_matter::split(text).unwrap_or((Default::default(), text));
-    let blocks = blocks(body);
+    let mut leading = LeadingHeading::default();
+    let read = outlet.pass(in_sections(body, SECTION_BYTES).inspect(|block| leading.see(block)))?;
     let named = metadata
         .iter()
         .find(|(key, _)| key.eq_ignore_ascii_case("title"))
         .and_then(|(_, title)| title.as_str());
-    let title = named
-        .filter(|title| !title.is_empty())
-        .map(str::to_owned)
-        .or_else(|| block::leading_heading(&blocks));
-    Extracted { title, metadata, ..blocks.into() }
+    let title = named.filter(|title| !title.is_empty()).map(str::to_owned).or(leading.text);
+    Ok(Extracted { title, metadata, ..read })
 }
 
 /// Whether a text that is not named as Markdown plainly is: it has headings, and front matter,
@@ -38,11 +45,20 @@ pub(crate) fn is_marked_up(text: &str) -> bool {
 
 /// The text that a reader of the rendered Markdown sees.
 pub(crate) fn blocks(text: &str) -> Vec<Block> {
-    let mut reader = Reader::default();
-    for event in Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES) {
-        reader.take(event);
-    }
-    reader.blocks
+    in_sections(text, SECTION_BYTES).collect()
+}
+
+fn in_sections(text: &str, section_bytes: usize) -> impl Iterator<Item = Block> {
+    let Sections { texts, labels } = Sections::of(text, section_bytes);
+    texts.into_iter().flat_map(move |section| {
+        let defined_elsewhere = |link: BrokenLink| {
+            labels.contains(&link.reference.to_lowercase()).then(|| ("".into(), "".into()))
+        };
+        let mut reader = Reader::default();
+        Parser::new_with_broken_link_callback(section, OPTIONS, Some(defined_elsewhere))
+            .for_each(|event| reader.take(event));
+        reader.blocks
+    })
 }
 
 #[derive(Default)]
@@ -169,6 +185,51 @@ impl Reader {
     fn push(&mut self, content: Content) {
         if !content.is_blank() {
             self.blocks.push(content.into());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    const LINES: &[&str] = &[
+        "",
+        "",
+        "",
+        "Plain words",
+        "# Heading",
+        "===",
+        "---",
+        "- item",
+        "2. step",
+        "  indented",
+        "    code",
+        "```",
+        "> quoted",
+        "| a | b |",
+        "|---|---|",
+        "<div>",
+        "</div>",
+        "See [the Site].",
+        "[the site]: https://example.com",
+        "A note[^1].",
+        "中文段落",
+    ];
+
+    proptest! {
+        #![proptest_config(Config { cases: 3_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn sections_read_as_the_whole_does(
+            lines in prop::collection::vec(prop::sample::select(LINES), 0..40),
+            section_bytes in 1..120_usize,
+        ) {
+            let text = lines.join("\n");
+            prop_assert_eq!(Vec::from_iter(in_sections(&text, section_bytes)), blocks(&text));
         }
     }
 }

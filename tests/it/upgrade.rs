@@ -1,0 +1,156 @@
+//! What the release of format 1 stored. `tests/files/format-1/README.md` says what that is.
+
+use std::path::{Path, PathBuf};
+
+use reqwest::Method;
+use serde_json::json;
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
+use tempfile::TempDir;
+
+use crate::support::stored::{catalog, is_in_clear, open_to_others, rows};
+use crate::support::{
+    Double, Postgres, Server, download, each, eventually, files, list, profile, run,
+};
+use crate::support::{text, word_counter};
+
+const KEY: &str = "format-1";
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/format-1").join(name)
+}
+
+fn unpacked_folder() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    let mut archive =
+        zip::ZipArchive::new(std::fs::File::open(fixture("folder.zip")).unwrap()).unwrap();
+    archive.extract(folder.path()).unwrap();
+    // It holds the address of the service that made it.
+    std::fs::write(folder.path().join("lorebase-data/lock"), "").unwrap();
+    folder
+}
+
+async fn serve(folder: TempDir, embedder: &str, database: &str) -> Server {
+    let settings =
+        format!("sources = {{ roots = [{:?}], settle_seconds = 0 }}\n{embedder}", folder.path());
+    let environment = [("LOREBASE_API_KEY", KEY), ("LOREBASE_DATABASE_URL", database)];
+    let mut server = Server::in_folder(folder, &settings, &environment).await;
+    server.send_key(KEY);
+    server
+}
+
+async fn opens_whole(server: &mut Server, embedder: &Double) {
+    assert_eq!(std::fs::read_to_string(server.data().join("format")).unwrap(), "2\n");
+    assert_eq!(open_to_others(&server.data()), Vec::<PathBuf>::new());
+    let models = server.get("/api/v1/chat-models").await.expect(200);
+    assert!(
+        models["chat_models"][0]["has_api_key"] == true
+            && !is_in_clear(server, "-of-format-1").await
+    );
+    assert_eq!(rows(server, "chat_models WHERE sealed_query IS NOT NULL").await, 1);
+
+    let (notes, manuals) = (server.base("notes"), server.base("manuals"));
+    eventually("the queue is empty", async || rows(server, "ingest_jobs").await == 0).await;
+    for mode in ["keyword", "vector"] {
+        assert_eq!(
+            notes.found(json!({ "query": "Lunch is at noon.", "mode": mode })).await[0],
+            "lunch"
+        );
+        let hits = manuals.search(json!({ "query": "spare filter FK-4410", "mode": mode })).await;
+        assert_eq!(hits[0]["page"], 2);
+    }
+    assert!(embedder.calls().len() <= 2, "only the query and a few samples are embedded");
+    let file = |base: &str, id: &str| format!("/api/v1/bases/{base}/documents/{id}/file");
+    assert_eq!(
+        download(server, &file("manuals", "pump-manual.pdf")).await,
+        files::sample("pump-manual.pdf")
+    );
+    assert_eq!(download(server, &file("notes", "hours.txt")).await, b"The desk opens at nine.");
+    for base in [&notes, &manuals] {
+        assert_eq!(base.post("check", json!({})).await.expect(200)["ok"], true);
+    }
+    let tools = server.get(&notes.path).await.expect(200)["allowed_tools"].take();
+    assert!(
+        list(&tools).contains(&json!("calc_math")) && !list(&tools).contains(&json!("*")),
+        "{tools}"
+    );
+
+    assert!(text(&notes.turns("far").await[0]["answer"]).contains("every six months"));
+    assert!(!notes.turns("safe").await.to_string().contains("nougat"), "its document was deleted");
+    assert!(text(&notes.turns("vault").await[1]["answer"]).contains("marzipan"));
+    notes.delete("vault").await;
+    assert!(!notes.turns("vault").await.to_string().contains("marzipan"));
+
+    // The source's folder cannot be where it was, so it is moved behind the service's back.
+    let shelf = server.folder.path().join("shelf");
+    std::fs::create_dir(&shelf).unwrap();
+    std::fs::write(shelf.join("menu.txt"), "Salad is served on Mondays.").unwrap();
+    let update = sqlx::query("UPDATE sources SET spec = REPLACE(spec, '/srv/share/shelf', $1)");
+    update.bind(shelf.to_str().unwrap()).execute(&mut catalog(server).await).await.unwrap();
+    assert_eq!(notes.run("sync", json!({})).await["result"]["changed"], 1);
+    manuals.run("reindex", json!({ "chunk_tokens": 64, "extract": true })).await;
+    assert_eq!(rows(server, "other_readings").await, 0, "the file reads as it did");
+
+    let stored = server.get("/api/v1/keys").await.expect(200)["keys"][0].take();
+    let key = json!({ "name": "twin", "level": "read", "filter": stored["filter"] });
+    let key = server.send(Method::POST, "/api/v1/keys", key).await.expect(201);
+    server.send_key(text(&key["key"]));
+    for mode in ["keyword", "vector"] {
+        let hits =
+            server.base("notes").search(json!({ "query": "park lunch tea", "mode": mode })).await;
+        assert_eq!(each(&hits, "document_id"), ["parking"]);
+    }
+}
+
+#[tokio::test]
+async fn a_data_folder_opens_whole_and_can_still_roll_back() {
+    let (embedder, folder) = (word_counter().await, unpacked_folder());
+    assert!(!open_to_others(&folder.path().join("lorebase-data")).is_empty());
+    let mut server = serve(folder, &profile(&embedder), "").await;
+    opens_whole(&mut server, &embedder).await;
+    server.send_key(KEY);
+    server.base("notes").run("rollback", json!({})).await;
+    assert_eq!(server.get("/api/v1/bases/notes").await.expect(200)["chunk_tokens"], 256);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL; .ci/run provides it"]
+async fn a_database_opens_whole() {
+    let (embedder, database) = (word_counter().await, Postgres::database().await);
+    let dump = std::fs::read_to_string(fixture("postgres.sql")).unwrap();
+    PgConnection::connect(&database).await.unwrap().execute(AssertSqlSafe(dump)).await.unwrap();
+    // A command with a scratch folder must not leave the secrets under a key that goes with it.
+    let (mut command, scratch) = (crate::support::lorebase(), TempDir::new().unwrap());
+    command.current_dir(scratch.path()).env("LOREBASE_DATABASE_URL", &database);
+    run(command, &["backup", "all"]).await.unwrap();
+    let mut server = serve(TempDir::new().unwrap(), &profile(&embedder), &database).await;
+    opens_whole(&mut server, &embedder).await;
+}
+
+async fn a_backup_opens_whole_in(database: &str) {
+    let embedder = word_counter().await;
+    let mut server = serve(TempDir::new().unwrap(), &profile(&embedder), database).await;
+    run(server.command(), &["restore", fixture("all.backup").to_str().unwrap()]).await.unwrap();
+    opens_whole(&mut server, &embedder).await;
+}
+
+#[tokio::test]
+async fn a_backup_opens_whole_in_sqlite() {
+    a_backup_opens_whole_in("").await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL; .ci/run provides it"]
+async fn a_backup_opens_whole_in_postgresql() {
+    a_backup_opens_whole_in(&Postgres::database().await).await;
+}
+
+#[tokio::test]
+async fn a_remote_model_that_was_swapped_before_the_upgrade_is_noticed() {
+    let (embedder, folder) = (word_counter().await, unpacked_folder());
+    let server = serve(folder, &profile(&embedder).replace("/v1", "/swapped"), "").await;
+    let (notes, search) =
+        (server.base("notes"), json!({ "query": "Lunch is at noon.", "mode": "vector" }));
+    notes.post("search", search.clone()).await.expect_problem(503, "model_changed");
+    notes.run("reindex", json!({ "if_changed": true })).await;
+    assert_eq!(notes.found(search).await[0], "lunch");
+}
