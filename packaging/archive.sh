@@ -27,7 +27,7 @@ strip "$contents/lorebase"
 "$program" completions bash >"$contents/completions/lorebase.bash"
 "$program" completions zsh >"$contents/completions/_lorebase"
 "$program" completions fish >"$contents/completions/lorebase.fish"
-cp -R "$checkout"/{LICENSE,README.md,README.zh.md,ARCHITECTURE.md,CONTRIBUTING.md,docs,samples,skills,packaging/lorebase.service} "$contents"
+cp -R "$checkout"/{LICENSE,README.md,README.zh.md,CHANGELOG.md,ARCHITECTURE.md,CONTRIBUTING.md,docs,samples,skills,packaging/lorebase.service} "$contents"
 
 tar --create --gzip --owner=0 --group=0 --numeric-owner --file "$folder/$name.tar.gz" --directory "$scratch" "$name"
 (cd "$folder" && sha256sum "$name.tar.gz" >"$name.tar.gz.sha256")
