@@ -19,5 +19,6 @@ export default [
       ],
     },
   },
+  { files: [".ci/**"], languageOptions: { globals: globals.node } },
   { files: ["tests/browser/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

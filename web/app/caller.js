@@ -2,10 +2,10 @@
 
 import { get } from "../api/client.js";
 
-/** @type {Level[]} */
+/** @type {Api.Level[]} */
 export const LEVELS = ["read", "write", "admin"];
 
-/** @type {(Rights & {needs_key: boolean}) | null} */
+/** @type {Api.Caller | null} */
 let caller = null;
 
 /** @param {AbortSignal} signal */
@@ -17,7 +17,7 @@ export function forgetCaller() {
   caller = null;
 }
 
-/** @param {Level} level */
+/** @param {Api.Level} level */
 export const may = (level) => caller !== null && LEVELS.indexOf(caller.level) >= LEVELS.indexOf(level);
 
 export const mayLabel = () => may("write") && !caller?.filter;

@@ -13,7 +13,7 @@ import { switchTheme } from "./theme.js";
 /** @import { View } from "./views.js" */
 /** @typedef {{base: string, views: View[], view: View}} Position */
 
-/** @param {Base[]} bases @param {Position} [position] */
+/** @param {Api.Base[]} bases @param {Position} [position] */
 export function header(bases, position) {
   return [
     h(
@@ -37,7 +37,7 @@ export function header(bases, position) {
   ];
 }
 
-/** @param {Base[]} bases @param {Position} [position] */
+/** @param {Api.Base[]} bases @param {Position} [position] */
 function basePicker(bases, position) {
   const picker = select(
     "base",

@@ -35,7 +35,7 @@ async function draw() {
   main.inert = true;
   try {
     await identify(signal);
-    /** @type {{bases: Base[]}} */
+    /** @type {Api.BaseList} */
     const { bases } = await get("bases", signal);
     const route = currentRoute();
     const base = route.base ? bases.find(({ name }) => name === route.base) : usualBase(bases);
@@ -89,7 +89,7 @@ function show(above, content) {
   (field instanceof HTMLElement ? field : main).focus({ preventScroll: true });
 }
 
-/** @param {Base[]} bases */
+/** @param {Api.Base[]} bases */
 const usualBase = (bases) =>
   bases.find(({ name }) => name === localStorage.getItem(LAST_BASE)) ?? bases.at(0);
 

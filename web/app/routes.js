@@ -5,7 +5,7 @@ import { path, query } from "../api/client.js";
 /**
  * What a view is drawn from.
  * @typedef {object} Context
- * @property {Base} base
+ * @property {Api.Base} base
  * @property {string} api The base's route in the API.
  * @property {string} item
  * @property {URLSearchParams} parameters

@@ -9,7 +9,7 @@ import { settingsView } from "../settings/view.js";
  * @typedef {object} View
  * @property {import("../ui/icons.js").Icon} name
  * @property {import("../text/language.js").Words} title
- * @property {Level} level The least that a key must allow.
+ * @property {Api.Level} level The least that a key must allow.
  * @property {(context: import("./routes.js").Context) => Promise<HTMLElement>} draw
  */
 

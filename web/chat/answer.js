@@ -16,7 +16,7 @@ export function answerParts(base, question, reply) {
   const { answer, citations, sources, unsupported = [] } = reply;
   if (answer === null)
     return [notice("plain", t("This answer was removed with a document that it drew on."))];
-  const open = (/** @type {Citation} */ citation) => {
+  const open = (/** @type {Api.Citation} */ citation) => {
     const source = sources.find(({ n }) => n === citation.n);
     if (source) openPanel(source.base, source, [citation]);
   };
@@ -50,10 +50,10 @@ export function answerParts(base, question, reply) {
   ];
 }
 
-/** The sources that are cited, and folded away, those that were only read. @param {Source[]} sources @param {Citation[]} citations */
+/** The sources that are cited, and folded away, those that were only read. @param {Api.Source[]} sources @param {Api.Citation[]} citations */
 function sourceLists(sources, citations) {
-  const citing = (/** @type {Source} */ source) => citations.filter(({ n }) => n === source.n);
-  const chip = (/** @type {Source} */ source) =>
+  const citing = (/** @type {Api.Source} */ source) => citations.filter(({ n }) => n === source.n);
+  const chip = (/** @type {Api.Source} */ source) =>
     h(
       "button",
       { class: "source", onclick: () => openPanel(source.base, source, citing(source)) },

@@ -7,11 +7,11 @@ import { markdown } from "./markdown.js";
 const MARK = / ?\[(\d+)\]/g;
 
 /**
- * @param {string} text @param {Citation[]} citations One for each mark, in order; none while the text is streaming.
- * @param {string[]} unsupported @param {(citation: Citation) => void} open
+ * @param {string} text @param {Api.Citation[]} citations One for each mark, in order; none while the text is streaming.
+ * @param {string[]} unsupported @param {(citation: Api.Citation) => void} open
  */
 export function citedText(text, citations, unsupported, open) {
-  /** @type {Map<number, Citation>} By the place where its mark ends. */
+  /** @type {Map<number, Api.Citation>} By the place where its mark ends. */
   const cited = new Map();
   for (const match of text.matchAll(MARK)) {
     const citation = citations.at(cited.size);
@@ -49,7 +49,7 @@ export function citedText(text, citations, unsupported, open) {
   });
 }
 
-/** @param {Citation} citation @param {(citation: Citation) => void} open */
+/** @param {Api.Citation} citation @param {(citation: Api.Citation) => void} open */
 function markButton(citation, open) {
   const { n, verified, quote } = citation;
   const label = t(verified ? "Source {n}" : "Source {n}, not verified", { n });

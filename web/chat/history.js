@@ -11,7 +11,7 @@ import { fill, h } from "../ui/dom.js";
 export async function conversationList({ base, api }) {
   const element = h("nav", { class: "conversations", "aria-label": t("Past conversations") });
 
-  /** @param {Conversation} conversation */
+  /** @param {Api.Conversation} conversation */
   function entry({ id, title }) {
     const isOpen = id === currentRoute().item;
     const remove = async () => {

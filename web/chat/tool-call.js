@@ -3,7 +3,7 @@ import { t } from "../text/language.js";
 import { h } from "../ui/dom.js";
 import { badge } from "../ui/feedback.js";
 
-/** @param {ToolCall} call */
+/** @param {Api.ToolCall} call */
 export const toolCall = (call) =>
   h(
     "details",

@@ -77,7 +77,7 @@ function exchange(question, parts) {
   return { element: h("article", { class: "turn" }, h("h2", { class: "question" }, question), reply), reply };
 }
 
-/** @param {Base} base */
+/** @param {Api.Base} base */
 function welcome({ name, chunks, documents }) {
   if (chunks) {
     return emptyState(

@@ -22,7 +22,7 @@ export async function documentView({ base: { name: base }, item: id, signal }) {
   const [route, list] = [documentRoute(base, id), link(base, "documents")];
   const [about, chunks] = [h("div"), h("ol", { class: "chunks" })];
 
-  const drawAbout = steadyRows(about, (/** @type {StoredDocument} */ stored) =>
+  const drawAbout = steadyRows(about, (/** @type {Api.Document} */ stored) =>
     h(
       "div",
       { class: "stack" },
@@ -50,7 +50,7 @@ export async function documentView({ base: { name: base }, item: id, signal }) {
   /** @param {string} title @param {string} [cursor] @returns {Promise<HTMLElement[]>} */
   async function chunkPage(title, cursor) {
     const page = await get(`${route}/chunks${query({ limit: 50, cursor })}`, signal);
-    const item = (/** @type {Chunk} */ chunk) => {
+    const item = (/** @type {Api.Chunk} */ chunk) => {
       const open = () => openPanel(base, { ...chunk, title, document_id: id });
       return h(
         "li",
@@ -75,7 +75,7 @@ export async function documentView({ base: { name: base }, item: id, signal }) {
 
   let drawnVersion = "";
   const refresh = await poll(async () => {
-    /** @type {StoredDocument} */
+    /** @type {Api.Document} */
     const stored = await get(route, signal);
     const version = `${stored.updated_at} ${stored.status}`;
     if (version !== drawnVersion) fill(chunks, await chunkPage(stored.title));

@@ -54,7 +54,7 @@ export async function documentList({ base, api, signal }) {
     h("div", { class: "actions pager" }, previous, next),
   );
 
-  const drawRows = steadyRows(list, (/** @type {StoredDocument} */ stored) =>
+  const drawRows = steadyRows(list, (/** @type {Api.Document} */ stored) =>
     row(
       h("a", { href: link(base.name, "documents", stored.id) }, stored.title),
       facts(stored),
@@ -72,7 +72,7 @@ export async function documentList({ base, api, signal }) {
 
   const refresh = await poll(async () => {
     const { status, title, cursors } = shown;
-    /** @type {Base["documents"]} */
+    /** @type {Api.Counts} */
     const counts = (await get(api, signal)).documents;
     const page = await get(
       `${api}/documents${query({ status, title, limit: PAGE, cursor: cursors.at(-1) })}`,

@@ -19,13 +19,13 @@ const STATUSES = /** @type {const} */ ({
 });
 const SMALL = { class: "button small" };
 
-/** @param {StoredDocument} stored */
+/** @param {Api.Document} stored */
 export function statusBadge({ status, warnings }) {
   const [tone, words] = STATUSES[status];
   return status === "ready" && warnings.length ? badge("warning", t("Partly read")) : badge(tone, t(words));
 }
 
-/** @param {StoredDocument} stored */
+/** @param {Api.Document} stored */
 export const facts = (stored) =>
   dotted(
     stored.id !== stored.title && stored.id,
@@ -34,7 +34,7 @@ export const facts = (stored) =>
     date(stored.updated_at),
   );
 
-/** @param {StoredDocument} stored */
+/** @param {Api.Document} stored */
 export function readingProgress({ status, progress: steps }) {
   if (status !== "processing" || !steps?.total) return null;
   const { step, done, total } = steps;
@@ -47,7 +47,7 @@ export function readingProgress({ status, progress: steps }) {
   );
 }
 
-/** @param {string} base @param {StoredDocument} stored @param {() => unknown} refresh */
+/** @param {string} base @param {Api.Document} stored @param {() => unknown} refresh */
 export function faults(base, stored, refresh) {
   const { id, version, file_name, error, warnings } = stored;
   /** @param {string} [password] */
@@ -68,7 +68,7 @@ export function faults(base, stored, refresh) {
       ],
       ({ password }) => readAgain(password),
     );
-  /** @param {Fault} fault */
+  /** @param {Api.DocumentError} fault */
   const remedy = (fault) => {
     if (!may("write")) return null;
     if (fault.code === "needs_password") return button(t("Enter password"), unlock, SMALL);
@@ -92,7 +92,7 @@ export const replaceButton = (base, id, attributes) =>
     attributes,
   );
 
-/** @param {string} base @param {StoredDocument} stored @param {() => unknown} then */
+/** @param {string} base @param {Api.Document} stored @param {() => unknown} then */
 export const askToDelete = (base, { id, title }, then) =>
   confirmThen(
     t("Delete “{name}”?", { name: title }),

@@ -5,9 +5,9 @@ import { counted, t } from "../text/language.js";
 import { h, steadyRows } from "../ui/dom.js";
 import { notice, progress } from "../ui/feedback.js";
 
-/** @typedef {Base["documents"]} Counts */
+/** @typedef {Api.Counts} Counts */
 
-/** Counts from the moment that the view was opened. @param {Base} base */
+/** Counts from the moment that the view was opened. @param {Api.Base} base */
 export function readingSummary(base) {
   const [element, before] = [h("div", { role: "status" }), base.documents];
 

@@ -15,7 +15,7 @@ const QUICK_QUESTIONS = 10;
 
 /** @param {import("../app/routes.js").Context} context */
 export async function evaluationView({ base, api, signal }) {
-  /** @type {Labelled[]} */
+  /** @type {Api.LabelledQuestion[]} */
   const questions = await getAll(`${api}/questions`, "questions");
   const title = (/** @type {import("../ui/dom.js").Child} */ action) =>
     heading(t("Evaluation"), t("How well search finds the documents that you marked as right."), action);
@@ -33,7 +33,7 @@ export async function evaluationView({ base, api, signal }) {
     );
   }
 
-  /** @param {Labelled} labelled @param {import("../ui/dom.js").Child} action */
+  /** @param {Api.LabelledQuestion} labelled @param {import("../ui/dom.js").Child} action */
   const questionRow = ({ question, relevant }, action) => {
     const ids = Object.keys(relevant);
     return row(
@@ -73,7 +73,7 @@ export async function evaluationView({ base, api, signal }) {
   const run = button(t("Evaluate"), evaluate, { class: "button primary" });
   if (questions.length <= QUICK_QUESTIONS) run.click();
 
-  const remove = (/** @type {Labelled} */ { id, question }) =>
+  const remove = (/** @type {Api.LabelledQuestion} */ { id, question }) =>
     mayLabel() &&
     iconButton("remove", t("Delete “{name}”", { name: question }), () =>
       call("DELETE", api + path`/questions/${id}`).then(() => go()),

@@ -15,7 +15,7 @@ export const fetchFile = async (base, id, version, signal) => {
   return new File([await reply.blob()], name ? decodeURIComponent(name) : id);
 };
 
-/** @param {string} base @param {StoredDocument} stored @param {number} version */
+/** @param {string} base @param {Api.Document} stored @param {number} version */
 export async function download(base, { id, file_name }, version) {
   const file = await fetchFile(base, id, version);
   // Posted text has no name of its own.
@@ -30,7 +30,7 @@ let shown = { upload: "", address: "" };
 
 /**
  * An address at which the browser's own viewer shows that version, or null if that is no PDF.
- * @param {string} base @param {StoredDocument} stored @param {number} version @param {AbortSignal} signal
+ * @param {string} base @param {Api.Document} stored @param {number} version @param {AbortSignal} signal
  */
 export async function pdfAddress(base, { id, created_at }, version, signal) {
   const upload = JSON.stringify([base, id, created_at, version]);

@@ -10,7 +10,7 @@ import { errorNotice, notice } from "../ui/feedback.js";
 import { documentRoute, download, pdfAddress } from "./files.js";
 import { marked } from "./marked.js";
 
-/** @typedef {Chunk & {document_id: string, title: string, version?: number | null}} Passage */
+/** @typedef {Omit<Api.Chunk, "id"> & Pick<Api.Hit, "document_id" | "title" | "version">} Passage */
 
 export const panel = h("aside", { class: "panel", hidden: true, tabindex: -1 });
 
@@ -24,8 +24,8 @@ addEventListener(
 );
 
 /**
- * @param {string | null} base Null for a passage that is in no base.
- * @param {Passage} passage @param {Citation[]} [citations] The first one gives the page.
+ * @param {Api.Source["base"]} base Null for a passage that is in no base.
+ * @param {Passage} passage @param {Api.Citation[]} [citations] The first one gives the page.
  */
 export function openPanel(base, passage, citations = []) {
   showing.abort();
@@ -74,11 +74,11 @@ export function closePanel() {
 }
 
 /**
- * @param {string} base @param {Passage} passage @param {number | null} page
+ * @param {string} base @param {Passage} passage @param {Api.Place["page"]} page
  * @param {{actions: HTMLElement, original: HTMLElement}} into @param {AbortSignal} signal
  */
 async function addOriginal(base, { document_id: id, version: quoted }, page, { actions, original }, signal) {
-  /** @type {StoredDocument} */
+  /** @type {Api.Document} */
   const stored = await get(documentRoute(base, id), signal);
   const version = stored.answering_version ?? stored.version;
   actions.append(h("a", { class: "button small", href: link(base, "documents", id) }, t("All chunks")));

@@ -16,7 +16,7 @@ const VERDICTS = /** @type {const} */ ({
   returned: "It was found: it is hit {rank}.",
 });
 
-/** @param {string} base @param {Fate} fate @param {import("../ui/dom.js").Child} markButton */
+/** @param {string} base @param {Api.Fate} fate @param {import("../ui/dom.js").Child} markButton */
 export function fateNotice(base, { document_id, stage, detail, rank, explain }, markButton) {
   const verdict = t(VERDICTS[stage], { rank: rank ?? 0, fused: explain?.fused.rank ?? 0 });
   const isRead = stage !== "never_read";

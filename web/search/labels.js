@@ -13,7 +13,7 @@ import { icon } from "../ui/icons.js";
  */
 export async function labelButtons(api, question) {
   if (!mayLabel()) return () => null;
-  /** @type {Labelled | undefined} */
+  /** @type {Api.LabelledQuestion | undefined} */
   let labelled = (await getAll(`${api}/questions`, "questions")).find((one) => one.question === question);
   let saving = Promise.resolve();
   /** @type {(() => void)[]} */

@@ -61,7 +61,7 @@ function documentPicker({ api, signal }, value) {
   const [suggestions, label] = [h("datalist", { id: "documents" }), t("The document that you expected")];
   async function suggest() {
     const title = picker.value;
-    /** @type {{documents: StoredDocument[]}} */
+    /** @type {Api.DocumentPage} */
     const { documents } = await get(`${api}/documents${query({ title, limit: 20 })}`, signal).catch(() => ({
       documents: [],
     }));

@@ -10,7 +10,7 @@ import { card } from "../ui/sections.js";
 
 /** @param {import("../app/routes.js").Context} context */
 export async function baseSettings({ base, api }) {
-  /** @type {{chat_models: ChatModel[]}} */
+  /** @type {Api.ChatModelList} */
   const { chat_models } = await get("chat-models");
   const names = [...new Set(["default", ...chat_models.map(({ name }) => name)])];
   const written = base.synonyms.map((group) => group.join(", "));

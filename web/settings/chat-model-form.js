@@ -19,7 +19,7 @@ export const presets = () => ({
   textgen: ["text-generation-webui", "http://127.0.0.1:5000"],
 });
 
-/** @param {ChatModel | null} model Null to add one. @param {string[]} names Of all models. @param {(name: string) => unknown} then */
+/** @param {Api.ChatModel | null} model Null to add one. @param {string[]} names Of all models. @param {(name: string) => unknown} then */
 export function editChatModel(model, names, then) {
   const settings = model?.settings ?? {};
   const preset = select(

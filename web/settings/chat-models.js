@@ -18,7 +18,7 @@ export async function chatModelSettings({ base }) {
 
   /** @param {string} [saved] The name of a model to test at once. */
   async function refresh(saved) {
-    /** @type {ChatModel[]} */
+    /** @type {Api.ChatModel[]} */
     const models = (await get("chat-models")).chat_models;
     names = models.map(({ name }) => name);
     fill(
@@ -27,7 +27,7 @@ export async function chatModelSettings({ base }) {
     );
   }
 
-  /** @param {ChatModel} model @param {boolean} isToBeTested */
+  /** @param {Api.ChatModel} model @param {boolean} isToBeTested */
   function modelRow(model, isToBeTested) {
     const { name, protocol, settings } = model;
     const [route, verdict] = [path`chat-models/${name}`, h("div", { role: "status" })];

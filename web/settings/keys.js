@@ -34,7 +34,7 @@ export async function keySettings() {
   const [list, fresh] = [rows(), h("div", { role: "status" })];
   const refresh = async () => fill(list, (await getAll("keys", "keys")).map(keyRow));
 
-  /** @param {Key} key */
+  /** @param {Api.ApiKey} key */
   function keyRow({ id, name, level, bases, filter, requests_per_minute: n, created_at }) {
     const revoke = () =>
       confirmThen(
@@ -89,7 +89,7 @@ export async function keySettings() {
 
 /** @param {(secret: string) => unknown} then */
 async function newKey(then) {
-  /** @type {{bases: Base[]}} */
+  /** @type {Api.BaseList} */
   const { bases } = await get("bases");
   const fields = [
     field(t("Name"), input("name", { required: true, maxlength: 200 }), t("Whose it is, or what it is for.")),

@@ -4,7 +4,7 @@ import { field, select } from "../ui/controls.js";
 
 /** A choice among the service's sets of search models. @param {string} chosen */
 export async function profileField(chosen) {
-  /** @type {{profiles: Profile[]}} */
+  /** @type {Api.ProfileList} */
   const { profiles } = await get("profiles");
   return field(
     t("Search models"),

@@ -11,7 +11,7 @@ import { profileField } from "./profiles.js";
 /** @param {import("../app/routes.js").Context} context */
 export async function reindexSettings(context) {
   const current = h("div");
-  const drawForm = async (/** @type {Base} */ base) => fill(current, await reindexForm(base, start));
+  const drawForm = async (/** @type {Api.Base} */ base) => fill(current, await reindexForm(base, start));
   const { element, start } = await jobHistory(context, {
     name: "reindex",
     describe,
@@ -30,7 +30,7 @@ export async function reindexSettings(context) {
   ];
 }
 
-/** @param {Base} base @param {(request: object, route?: string) => Promise<void>} start */
+/** @param {Api.Base} base @param {(request: object, route?: string) => Promise<void>} start */
 async function reindexForm(base, start) {
   const fields = [
     await profileField(base.profile),

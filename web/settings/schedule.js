@@ -16,7 +16,7 @@ const USUAL = /** @type {const} */ ([
 /** @param {import("../app/routes.js").Context} context */
 export async function scheduleSettings({ api }) {
   const route = `${api}/schedule`;
-  /** @type {Schedule} */
+  /** @type {Api.Schedule} */
   const schedule = await get(route);
   const cron = input("cron", { value: schedule.cron ?? USUAL[1][0], required: true });
   const zone = input("time_zone", {

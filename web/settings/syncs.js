@@ -15,14 +15,14 @@ const OUTCOMES = /** @type {const} */ ({
   failed: "Failed",
 });
 
-/** @typedef {{id: string, outcome: keyof typeof OUTCOMES, reason: Fault | null}} Synced */
+/** @typedef {{id: string, outcome: keyof typeof OUTCOMES, reason: Api.DocumentError | null}} Synced */
 
 /** @param {import("../app/routes.js").Context} context @param {() => unknown} onEnd */
 export const syncHistory = (context, onEnd) => jobHistory(context, { name: "sync", describe, onEnd });
 
 /** @param {Job} job */
 function describe({ result }) {
-  /** @type {{documents?: Synced[], failed_sources?: (Fault & {name: string})[]}} */
+  /** @type {{documents?: Synced[], failed_sources?: (Api.DocumentError & {name: string})[]}} */
   const { documents = [], failed_sources = [] } = result ?? {};
   const line = (/** @type {Synced} */ { id, outcome, reason }) =>
     h("li", {}, dotted(t(OUTCOMES[outcome]), id, reason?.message));

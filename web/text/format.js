@@ -20,7 +20,7 @@ export function duration(ms) {
     : t("{n} min", { n: Math.round(ms / 60_000) });
 }
 
-/** @param {Place} place */
+/** @param {Api.Place} place */
 export function placeName({ page, page_end, sheet, row, row_end, time_s }) {
   if (page) {
     return page_end && page_end > page
@@ -32,10 +32,10 @@ export function placeName({ page, page_end, sheet, row, row_end, time_s }) {
       row_end && row_end > row ? t("rows {from}–{to}", { from: row, to: row_end }) : t("row {n}", { n: row });
     return dotted(sheet, rows);
   }
-  return time_s === undefined ? (sheet ?? "") : new Date(time_s * 1000).toISOString().slice(11, 19);
+  return typeof time_s !== "number" ? (sheet ?? "") : new Date(time_s * 1000).toISOString().slice(11, 19);
 }
 
-/** Where a passage stands in the document with this title. @param {string} title @param {Chunk} chunk @param {Place} [place] */
+/** Where a passage stands in the document with this title. @param {string} title @param {Omit<Api.Chunk, "id">} chunk @param {Api.Place} [place] */
 export const whereabouts = (title, chunk, place = chunk) =>
   dotted(placeName(place), chunk.heading.filter((heading) => heading !== title).join(" › "));
 

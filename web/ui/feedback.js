@@ -22,7 +22,7 @@ export const notice = (tone, text, detail, ...actions) =>
     actions.some(Boolean) && h("div", { class: "actions" }, actions),
   );
 
-/** @param {Fault} fault @param {Tone} tone @param {...Child} actions */
+/** @param {Api.DocumentError} fault @param {Tone} tone @param {...Child} actions */
 export const faultNotice = ({ code, message }, tone, ...actions) =>
   notice(tone, t(ADVICE[code] ?? "That did not work."), message, ...actions);
 

@@ -1,0 +1,29 @@
+// What the page knows of a reply beyond its description.
+
+/** The page always searches with `explain`. */
+type ExplainedHit = Api.Hit & { explain: Api.Explanation };
+
+type SearchReply = Omit<Api.SearchReply, "results"> & { results: ExplainedHit[] };
+
+/** An answer, or a stored turn, which keeps less and whose lists are described without their items. */
+type Answer = Partial<Omit<Api.Answer, "answer">> &
+  Required<Pick<Api.Turn, "answer">> &
+  Pick<Api.Answer, "refused" | "citations" | "sources">;
+
+/** The description gives `request` and `result` no fields. */
+type Job = Omit<Api.Job, "request" | "result"> & {
+  request: Record<string, any>;
+  result?: Record<string, any> | null;
+};
+
+/** A source of either type, on which the fields of both can be read. */
+type FollowedSource = Pick<Api.BaseSource, "name" | "documents" | "type"> &
+  SourceFields<"folder"> &
+  SourceFields<"web">;
+
+type SourceFields<Type> = Partial<Omit<Extract<Api.SourceSpec, { type: Type }>, "type">>;
+
+/** The description allows any name. */
+type Evaluation = Omit<Api.Evaluation, "ways"> & {
+  ways: (Api.Way & { name: "keyword" | "vector" | "fused" | "default" })[];
+};
