@@ -1,5 +1,5 @@
-//! `sqlx::migrate!` does not notice a new file by itself.
+//! `include_dir!` does not notice a new file by itself.
 
 fn main() {
-    println!("cargo::rerun-if-changed=migrations");
+    println!("cargo::rerun-if-changed=web");
 }

@@ -3,6 +3,8 @@
 //! A call handles one unpadded sequence on the calling thread. To use more cores, call from more
 //! threads.
 
+#![warn(missing_docs)]
+
 mod cross_encoder;
 mod embedder;
 mod error;

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::io::{Cursor, Read};
 
+use lorebase_document::{Extracted, Failure, FailureCode, Options, Warning, decode};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
 use crate::budget::Budget;
+use crate::faults;
 use crate::kind::{self, Kind};
-use crate::{Extracted, Failure, FailureCode, Options, Warning, decode, faults};
 
 /// What operating systems and programs leave in folders.
 const LITTER: &[&str] = &["__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".svn"];
@@ -145,10 +146,10 @@ fn entries(zip: &mut Zip) -> Result<Vec<Entry>, Failure> {
         .filter(|name| str::from_utf8(name).is_err())
         .collect();
     // Names are short even so, and Singapore is the region that expects both Chinese code pages.
-    let encoding = decode::likeliest(&local.join(&b'\n'), Some(b"sg"));
+    let encoding = lorebase_document::likeliest_encoding(&local.join(&b'\n'), Some(b"sg"));
     let named = |(entry, name): (Entry, Vec<u8>)| {
-        let name = String::from_utf8(name)
-            .unwrap_or_else(|name| decode::decode(name.as_bytes(), Some(encoding)));
+        let name =
+            String::from_utf8(name).unwrap_or_else(|name| decode(name.as_bytes(), Some(encoding)));
         Some(Entry { path: safe_path(&name)?, ..entry })
     };
     Ok(files.into_iter().filter_map(named).collect())

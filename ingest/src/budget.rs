@@ -1,6 +1,6 @@
 //! What one upload may still unpack to, across all the files inside it.
 
-use crate::{Failure, FailureCode, Limits};
+use lorebase_document::{Failure, FailureCode, Limits};
 
 pub(crate) struct Budget {
     limits: Limits,

@@ -1,7 +1,8 @@
 //! Source code.
 
+use lorebase_document::{Block, Content};
+
 use crate::plain::lines_from;
-use crate::{Block, Content};
 
 /// One block for each top-level item: a line that is not indented starts one after a blank line.
 pub(crate) fn blocks(text: &str) -> impl Iterator<Item = Block> {

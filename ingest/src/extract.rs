@@ -1,12 +1,13 @@
 //! Hands a file to the reader of its kind.
 
+use lorebase_document::{Extracted, Failure, Host, Options, decode};
+
 use crate::budget::Budget;
 use crate::kind::{self, Kind, Label};
 use crate::outlet::Outlet;
-use crate::{Extracted, Failure, Host, Options, TextBlocks};
 use crate::{
-    archive, code, decode, faults, html, json, mail, markdown, office, pdf, picture, recording,
-    sheet,
+    TextBlocks, archive, code, controls, faults, html, json, mail, markdown, office, pdf, picture,
+    recording, sheet,
 };
 
 /// Reads a file. Its kind is told from its content, and its name only settles a tie.
@@ -16,7 +17,7 @@ pub fn extract(bytes: &[u8], options: &Options, host: &mut dyn Host) -> Result<E
 
 /// Reads plain text in linear time, and loses no word or symbol of it.
 pub fn extract_text(text: &str) -> Result<TextBlocks, Failure> {
-    let text = decode::clean(text);
+    let text = controls::clean(text);
     if text.trim().is_empty() { Err(faults::empty()) } else { Ok(TextBlocks::new(text)) }
 }
 
@@ -62,11 +63,11 @@ fn read_text(
 ) -> Result<Extracted, Failure> {
     let label = Label::of(name);
     let may_be_html = !matches!(label, Label::Markdown | Label::Code);
-    let decoded = decode::decode(bytes, html::declared_encoding(bytes).filter(|_| may_be_html));
+    let decoded = decode(bytes, html::declared_encoding(bytes).filter(|_| may_be_html));
     if kind::is_binary(decoded.as_bytes()) {
         return Err(kind::not_text(name));
     }
-    let cleaned = decode::clean(&decode::without_colours(&decoded));
+    let cleaned = controls::clean(&controls::without_colours(&decoded));
     drop(decoded);
     let text =
         if matches!(label, Label::Json | Label::Separated) { unfenced(&cleaned) } else { &cleaned };

@@ -1,6 +1,6 @@
 //! The failures and warnings that several readers give.
 
-use crate::{Failure, FailureCode, Warning};
+use lorebase_document::{Failure, FailureCode, Warning};
 
 pub(crate) fn damaged(what: &str) -> Failure {
     Failure::new(

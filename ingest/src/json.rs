@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use lorebase_document::{Block, Content, Extracted, Failure, FailureCode};
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::{Block, Content, Extracted, Failure, FailureCode, decode};
+use crate::controls;
 
 /// A path is repeated on every line, so only its end is kept past this length.
 const LONGEST_PATH_BYTES: usize = 200;
@@ -74,7 +75,7 @@ impl Records {
 
     fn end_record(&mut self) {
         let content =
-            Content::Code { text: decode::clean(&std::mem::take(&mut self.lines).join("\n")) };
+            Content::Code { text: controls::clean(&std::mem::take(&mut self.lines).join("\n")) };
         if !content.is_blank() {
             self.blocks.push(content.into());
         }

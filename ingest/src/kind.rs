@@ -3,10 +3,11 @@
 use std::sync::LazyLock;
 
 use anydoc::Format;
+use lorebase_document::{Failure, FailureCode};
 use regex::bytes::Regex;
 
 use crate::office::package::Package;
-use crate::{Failure, FailureCode, faults, mail};
+use crate::{faults, mail};
 
 const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
 const CODE_EXTENSIONS: &str = "bash bat c cc cfg cjs cmake conf cpp cs css cxx dart dockerfile ex exs go gradle graphql \

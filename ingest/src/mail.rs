@@ -6,9 +6,11 @@ use mail_parser::decoders::{base64::base64_decode, quoted_printable::quoted_prin
 use mail_parser::{Address, Encoding, Message, MessageParser, MessagePart, MimeHeaders, PartType};
 
 use crate::budget::Budget;
+use crate::controls;
 use crate::kind::{self, Kind};
-use crate::{Block, Content, Extracted, Failure, FailureCode, Host, Options};
-use crate::{archive, decode, extract, faults, html, plain};
+use crate::{archive, extract, faults, html, plain};
+use lorebase_document::decode;
+use lorebase_document::{Block, Content, Extracted, Failure, FailureCode, Host, Options};
 
 /// A note may start with `From:` and `Subject:` too, so unless it is named as mail, it needs a
 /// header that no one types.
@@ -108,7 +110,7 @@ fn envelope(message: &Message) -> Extracted {
         mail.metadata.insert("date".to_owned(), date.to_rfc3339().into());
     }
     if !lines.is_empty() {
-        mail.blocks.push(Content::Paragraph { text: decode::clean(&lines.join("\n")) }.into());
+        mail.blocks.push(Content::Paragraph { text: controls::clean(&lines.join("\n")) }.into());
     }
     mail
 }
@@ -123,7 +125,7 @@ fn bodies<'a>(
         let charset = part.content_type().and_then(|kind| kind.attribute("charset"));
         let declared = charset
             .and_then(|label| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()));
-        let text = decode::clean(&decode::decode(&content(part, mail), declared));
+        let text = controls::clean(&decode(&content(part, mail), declared));
         blocks.extend(if part.is_text_html() {
             html::blocks(&text, budget)?
         } else {

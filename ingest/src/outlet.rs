@@ -1,6 +1,6 @@
 //! Hands a text's blocks on as they are read, since short blocks take many times the memory of their text.
 
-use crate::{Block, Extracted, Failure, Host};
+use lorebase_document::{Block, Extracted, Failure, Host};
 
 const BLOCKS_IN_AN_OFFER: usize = 1_000;
 

@@ -5,10 +5,10 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage};
+use lorebase_document::{Extracted, Failure, FailureCode, Host, Limits, Options, Warning};
 
 use crate::ocr::{self, Recogniser};
 use crate::pdf::layout::{self, Page};
-use crate::{Extracted, Failure, FailureCode, Host, Limits, Options, Warning};
 
 pub(crate) fn read(
     bytes: &[u8],

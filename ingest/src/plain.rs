@@ -1,7 +1,9 @@
 //! Plain text, in which every word and symbol is meant as it stands.
 
-use crate::script::{is_cjk, line_joiner};
-use crate::{Block, Content, code};
+use lorebase_document::script::{is_cjk, line_joiner};
+use lorebase_document::{Block, Content};
+
+use crate::code;
 
 const LONGEST_HEADING_CHARS: usize = 120;
 /// The widths, in columns, at which people and programs wrap lines.

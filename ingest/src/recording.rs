@@ -1,6 +1,6 @@
 //! Speech, which the host's transcription model turns into text.
 
-use crate::{Block, Content, Extracted, Failure, FailureCode, Host, Place, Utterance};
+use lorebase_document::{Block, Content, Extracted, Failure, FailureCode, Host, Place, Utterance};
 
 pub(crate) fn read(
     bytes: &[u8],

@@ -5,7 +5,9 @@ use std::io::{IsTerminal, Write};
 use anyhow::bail;
 use console::style;
 use futures::TryStreamExt;
+use lorebase_answer::Citation;
 use reqwest::{Method, Response};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio_util::io::StreamReader;
@@ -14,7 +16,7 @@ use super::client::{self, Client, base_path};
 use super::exit::{self, Exit};
 use super::options::{Narrowing, Target};
 use super::output::{self, items, printable, shown};
-use crate::service::{cited_sources, rest_of_answer};
+use crate::service::{cited_source, rest_of_answer};
 
 const REMEMBERED_MESSAGES: usize = 40;
 
@@ -119,7 +121,7 @@ impl Asking {
             output::line(&answer)?;
         } else {
             output::line(rest_of_answer(&streamed, &shown(&answer["answer"])))?;
-            let sources = cited_sources(&answer);
+            let sources = Grounds::deserialize(&answer)?.lines();
             if !sources.is_empty() {
                 output::line(style(format!("\n{}", sources.join("\n"))).dim())?;
             }
@@ -156,4 +158,27 @@ async fn follow(response: Response) -> anyhow::Result<(String, Value)> {
         }
     }
     bail!("the service broke off its answer; ask again")
+}
+
+/// What an answer says of its sources.
+#[derive(Deserialize)]
+struct Grounds {
+    citations: Vec<Citation>,
+    sources: Vec<Source>,
+}
+
+#[derive(Deserialize)]
+struct Source {
+    n: usize,
+    title: String,
+    document_id: String,
+}
+
+impl Grounds {
+    fn lines(&self) -> Vec<String> {
+        let line = |Source { n, title, document_id }: &Source| {
+            cited_source(*n, title, document_id, &self.citations)
+        };
+        self.sources.iter().filter_map(line).collect()
+    }
 }

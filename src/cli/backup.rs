@@ -9,6 +9,8 @@ use anyhow::{Context, bail, ensure};
 use fs_err::os::unix::fs::OpenOptionsExt;
 use futures::TryStreamExt;
 use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use lorebase_catalog::{BackupReader, DataFolder, Manifest};
+use lorebase_common::config::{Errand, Role, Settings};
 use reqwest::{Body, Method};
 use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
@@ -16,8 +18,6 @@ use tokio::task::spawn_blocking;
 use tokio_util::io::ReaderStream;
 
 use super::client::{self, Client};
-use crate::catalog::{BackupReader, DataFolder, Manifest};
-use crate::config::{Errand, Role, Settings};
 use crate::service::{Restored, check_profile, rehearse_restore};
 
 const PIECE_BYTES: usize = 1 << 18;

@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use lorebase_common::config::Settings;
+use lorebase_indexes::{Checked, IndexReport, IndexState};
 use reqwest::Method;
 use serde_json::json;
 
 use super::client::{self, Client, base_path};
-use crate::config::Settings;
-use crate::index::{Checked, IndexReport, IndexState};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -4,6 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
+use lorebase_catalog::DataFolder;
+use lorebase_common::config::{Secret, Settings};
+use lorebase_common::outbound;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
@@ -12,10 +15,8 @@ use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::serve::raise_file_limit;
-use crate::catalog::DataFolder;
-use crate::config::{Secret, Settings};
+use crate::http;
 use crate::service::{Service, is_stored_key};
-use crate::{http, outbound};
 
 const LOCK_POLL: Duration = Duration::from_millis(100);
 

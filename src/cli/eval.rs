@@ -4,13 +4,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use lorebase_search::Evaluation;
 use reqwest::Method;
 use reqwest::multipart::{Form, Part};
 use serde_json::json;
 
 use super::client::{self, Client, base_path};
 use super::exit::Exit;
-use crate::search::Evaluation;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lorebase eval questions.jsonl --base handbook")]

@@ -7,13 +7,11 @@ use std::path::PathBuf;
 use anyhow::{bail, ensure};
 use async_trait::async_trait;
 use indicatif::ProgressBar;
-use lorebase_ingest::{Block, Chunk, ChunkOptions, Content, Extracted, Place};
+use lorebase_common::config::{DEFAULT_PROFILE, Secret, Settings};
+use lorebase_common::error::Result;
+use lorebase_document::{Block, Chunk, ChunkOptions, Content, Extracted, Place};
+use lorebase_models::Models;
 use serde_json::json;
-
-use crate::config::{DEFAULT_PROFILE, Secret, Settings};
-use crate::error::Result;
-use crate::indexing::parser;
-use crate::models::Models;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lorebase extract report.pdf --chunks")]
@@ -43,7 +41,7 @@ struct Queue {
 }
 
 #[async_trait]
-impl parser::Listener for Queue {
+impl lorebase_sandbox::Listener for Queue {
     async fn progress(&mut self, done: u32, total: u32) -> Result<()> {
         self.bar.set_length(total.into());
         self.bar.set_position(done.into());
@@ -79,8 +77,14 @@ pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()
         (Models::new(settings), BufWriter::new(std::io::stdout()), false);
     while let Some((name, bytes)) = queue.files.pop_front() {
         let options = settings.reading(name.clone(), arguments.password.clone().map(Secret::from));
-        let outcome =
-            parser::parse(bytes, parser::Input::File(options), limits, &models, &mut queue).await;
+        let outcome = lorebase_sandbox::parse(
+            bytes,
+            lorebase_sandbox::Input::File(options),
+            limits,
+            &models,
+            &mut queue,
+        )
+        .await;
         queue.bar.finish_and_clear();
         let first_blocks = std::mem::take(&mut queue.blocks);
         let mut extracted = match outcome {
@@ -101,7 +105,7 @@ pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()
                 overlap_tokens: 0,
             };
             let count = |text: &str| model.count_tokens(text);
-            chunks = Some(lorebase_ingest::chunk(
+            chunks = Some(lorebase_document::chunk(
                 &extracted.blocks,
                 extracted.title.as_deref(),
                 &options,

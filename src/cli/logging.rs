@@ -2,9 +2,8 @@
 
 use std::io::IsTerminal;
 
+use lorebase_common::config::LogFormat;
 use tracing_subscriber::EnvFilter;
-
-use crate::config::LogFormat;
 
 /// A command that prints its own errors `is_quiet`, and logs nothing but panics.
 pub fn start(format: LogFormat, is_quiet: bool) {

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{anyhow, ensure};
 use async_trait::async_trait;
+use lorebase_common::config::Settings;
 use reqwest::Method;
 use reqwest::header::ACCEPT;
 use rmcp::ServiceExt;
@@ -16,8 +17,7 @@ use tokio::sync::Mutex;
 use super::client::{self, Client};
 use super::exit::{self, Exit};
 use super::output::shown;
-use crate::config::Settings;
-use crate::service::{McpBackend, McpServer};
+use crate::mcp::{McpBackend, McpServer};
 
 /// An MCP client keeps this command running for hours, so it holds the data folder only around calls.
 const IDLE_LIMIT: Duration = Duration::from_secs(15);

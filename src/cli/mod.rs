@@ -14,6 +14,7 @@ mod logging;
 mod mcp;
 mod options;
 mod output;
+mod parser;
 mod search;
 mod serve;
 mod status;
@@ -23,11 +24,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use lorebase_common::config::{DEFAULT_PROFILE, Settings};
+use lorebase_common::{cpu, process};
+use lorebase_models::Models;
 
-use crate::config::{DEFAULT_PROFILE, Settings};
-use crate::indexing::parser;
-use crate::models::Models;
-use crate::{cpu, process};
 use client::Client;
 use exit::Exit;
 
@@ -113,7 +113,7 @@ enum Command {
     #[command(after_help = "Example:
   lorebase completions bash > ~/.local/share/bash-completion/completions/lorebase")]
     Completions { shell: clap_complete::Shell },
-    #[command(name = parser::SUBCOMMAND, hide = true)]
+    #[command(name = lorebase_sandbox::SUBCOMMAND, hide = true)]
     Parse { memory_bytes: u64 },
 }
 
@@ -136,7 +136,7 @@ pub fn run() -> ExitCode {
 
 fn execute(Arguments { place, command }: Arguments) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Parse { memory_bytes } => parser::child::run(memory_bytes)?,
+        Command::Parse { memory_bytes } => parser::run(memory_bytes)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "lorebase", &mut script);

@@ -1,7 +1,9 @@
 //! `lorebase search`.
 
 use console::style;
+use lorebase_search::Place;
 use reqwest::Method;
+use serde::Deserialize;
 use serde_json::json;
 
 use super::client::{self, Client, base_path};
@@ -41,11 +43,22 @@ pub async fn run(client: &Client, arguments: Arguments) -> anyhow::Result<Exit> 
         eprintln!("nothing was found");
     } else {
         for (rank, hit) in (1..).zip(hits) {
-            let heading = style(format!("{rank}. {}", describe_passage(hit, hit))).bold();
+            let Found { title, document_id, place } = Found::deserialize(hit)?;
+            let passage = describe_passage(&title, &document_id, &place);
+            let heading = style(format!("{rank}. {passage}")).bold();
             let score = style(format!("{:.2}", hit["score"].as_f64().unwrap_or_default())).dim();
             let text = shown(&hit["text"]).replace("\n\n", "\n").replace('\n', "\n   ");
             output::line(format!("{heading}  {score}\n   {text}\n"))?;
         }
     }
     Ok(if hits.is_empty() { Exit::NothingFound } else { Exit::Done })
+}
+
+/// What names a hit.
+#[derive(Deserialize)]
+struct Found {
+    title: String,
+    document_id: String,
+    #[serde(flatten)]
+    place: Place,
 }

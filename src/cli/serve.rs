@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use axum::serve::ListenerExt;
+use lorebase_catalog::DataFolder;
+use lorebase_common::config::Settings;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use crate::catalog::DataFolder;
-use crate::config::Settings;
 use crate::http;
 use crate::service::Service;
 

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
+use lorebase_common::config::Settings;
+use lorebase_worker::sources::{SyncReport, SyncRequest};
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::client::{self, Client, base_path};
-use crate::config::Settings;
-use crate::indexing::sources::{SyncReport, SyncRequest};
 
 const POLL: Duration = Duration::from_millis(250);
 

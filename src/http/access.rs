@@ -10,14 +10,15 @@ use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::middleware::Next;
 use axum::response::Response;
+use lorebase_common::error::Code;
 
-use crate::error::{Code, Error, Result};
+use super::problem::{Problem, Reply};
 use crate::service::{Service, Session};
 
 impl FromRequestParts<Arc<Service>> for Session {
-    type Rejection = Error;
+    type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self> {
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Reply<Self> {
         let credentials = parts
             .headers
             .get(AUTHORIZATION)
@@ -25,7 +26,7 @@ impl FromRequestParts<Arc<Service>> for Session {
         let bearer = credentials
             .and_then(|text| text.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        service.session(bearer.map(|(_, key)| key.trim())).await
+        Ok(service.session(bearer.map(|(_, key)| key.trim())).await?)
     }
 }
 
@@ -34,17 +35,18 @@ pub async fn refuse_other_sites(
     State(service): State<Arc<Service>>,
     request: Request,
     next: Next,
-) -> Result<Response> {
+) -> Reply<Response> {
     let settings = &service.settings;
     if settings.api_key.is_none() && request.headers().keys().any(is_of_a_proxy) {
         return Err(Code::ForbiddenOrigin.because(
             "this request came through a proxy, and with no API key all who reach the proxy would be the \
              administrator; set LOREBASE_API_KEY",
-        ));
+        ).into());
     }
     if settings.api_key.is_none() && !is_local(request.headers(), &settings.cors_origins.0) {
         return Err(Code::ForbiddenOrigin
-            .because("set LOREBASE_API_KEY to serve other host names and other sites' pages"));
+            .because("set LOREBASE_API_KEY to serve other host names and other sites' pages")
+            .into());
     }
     Ok(next.run(request).await)
 }

@@ -6,6 +6,7 @@ use axum::http::StatusCode;
 use axum::response::sse::{self, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
 use futures::StreamExt;
+use lorebase_answer::{Answer, AskRequest, Event};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -14,9 +15,7 @@ use super::Routes;
 use super::bases::BasePath;
 use super::body::Limit;
 use super::extract::{self, Path, Query};
-use super::problem::Problem;
-use crate::answer::{Answer, AskRequest, Event};
-use crate::error::Result;
+use super::problem::{Problem, Reply};
 use crate::service::{ConversationPage, Paging, Session, Streamed, Transcript};
 
 const LIMIT: Limit =
@@ -42,7 +41,7 @@ struct ConversationPath {
 #[utoipa::path(post, path = "/api/v1/bases/{base}/ask", params(BasePath), request_body = AskRequest,
     responses((status = 200, description = "An answer or a refusal",
         content((Answer = "application/json"), (String = "text/event-stream")))))]
-async fn ask(session: Session, Path(path): Path<BasePath>, request: Request) -> Result<Response> {
+async fn ask(session: Session, Path(path): Path<BasePath>, request: Request) -> Reply<Response> {
     let request: AskRequest = extract::read_json(request, LIMIT).await?;
     if request.stream != Some(true) {
         return Ok(Json(session.ask(&path.base, request).await?).into_response());
@@ -71,8 +70,8 @@ async fn list_conversations(
     session: Session,
     Path(path): Path<BasePath>,
     Query(paging): Query<Paging>,
-) -> Result<Json<ConversationPage>> {
-    session.conversations(&path.base, paging).await.map(Json)
+) -> Reply<Json<ConversationPage>> {
+    Ok(Json(session.conversations(&path.base, paging).await?))
 }
 
 /// Read a conversation's turns, oldest first.
@@ -82,8 +81,8 @@ async fn get_conversation(
     session: Session,
     Path(path): Path<ConversationPath>,
     Query(paging): Query<Paging>,
-) -> Result<Json<Transcript>> {
-    session.conversation(&path.base, &path.id, paging).await.map(Json)
+) -> Reply<Json<Transcript>> {
+    Ok(Json(session.conversation(&path.base, &path.id, paging).await?))
 }
 
 /// Delete a conversation.
@@ -92,6 +91,7 @@ async fn get_conversation(
 async fn delete_conversation(
     session: Session,
     Path(path): Path<ConversationPath>,
-) -> Result<StatusCode> {
-    session.delete_conversation(&path.base, &path.id).await.map(|()| StatusCode::NO_CONTENT)
+) -> Reply<StatusCode> {
+    session.delete_conversation(&path.base, &path.id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

@@ -7,6 +7,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures::Stream;
+use lorebase_common::error::Result;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -15,7 +16,7 @@ use super::Routes;
 use super::bases::BasePath;
 use super::body::{self, Limit};
 use super::extract::{Path, Query};
-use crate::error::Result;
+use super::problem::Reply;
 use crate::service::{Exported, RestoreRequest, Restored, Session};
 
 /// A backup is as large as its catalog, and is never held in memory.
@@ -51,7 +52,7 @@ struct ExportRequest {
 /// Download a backup of one moment, of everything or of one base.
 #[utoipa::path(get, path = "/api/v1/backup", params(BackupRequest),
     responses((status = 200, description = "The file. A failure midway breaks off the download", content_type = "application/gzip")))]
-async fn back_up(session: Session, Query(request): Query<BackupRequest>) -> Result<Response> {
+async fn back_up(session: Session, Query(request): Query<BackupRequest>) -> Reply<Response> {
     let pieces = session.back_up(request.base.as_deref()).await?;
     Ok(attachment("application/gzip", "lorebase.backup", pieces))
 }
@@ -64,8 +65,8 @@ async fn restore(
     session: Session,
     Query(options): Query<RestoreRequest>,
     request: Request,
-) -> Result<Json<Restored>> {
-    session.restore(options, body::pieces(request, ANY_SIZE)?).await.map(Json)
+) -> Reply<Json<Restored>> {
+    Ok(Json(session.restore(options, body::pieces(request, ANY_SIZE)?).await?))
 }
 
 /// Download a base's documents with their text, or its chunks, as JSON Lines.
@@ -75,7 +76,7 @@ async fn export(
     session: Session,
     Path(path): Path<BasePath>,
     Query(ExportRequest { what }): Query<ExportRequest>,
-) -> Result<Response> {
+) -> Reply<Response> {
     let name = match what {
         Exported::Documents => "documents.jsonl",
         Exported::Chunks => "chunks.jsonl",

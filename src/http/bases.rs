@@ -8,7 +8,7 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::extract::{JsonBody, Path};
-use crate::error::Result;
+use super::problem::Reply;
 use crate::service::{BaseEdit, BaseList, BaseView, NewBase, Session};
 
 pub fn routes() -> Routes {
@@ -32,21 +32,21 @@ pub struct BasePath {
 async fn create_base(
     session: Session,
     JsonBody(new): JsonBody<NewBase>,
-) -> Result<(StatusCode, Json<BaseView>)> {
+) -> Reply<(StatusCode, Json<BaseView>)> {
     Ok((StatusCode::CREATED, Json(session.create_base(new).await?)))
 }
 
 /// List the bases that the key reaches.
 #[utoipa::path(get, path = "/api/v1/bases", responses((status = 200, description = "The bases", body = BaseList)))]
-async fn list_bases(session: Session) -> Result<Json<BaseList>> {
-    session.bases().await.map(Json)
+async fn list_bases(session: Session) -> Reply<Json<BaseList>> {
+    Ok(Json(session.bases().await?))
 }
 
 /// Read a base, with its counts.
 #[utoipa::path(get, path = "/api/v1/bases/{base}", params(BasePath),
     responses((status = 200, description = "The base", body = BaseView)))]
-async fn get_base(session: Session, Path(path): Path<BasePath>) -> Result<Json<BaseView>> {
-    session.base(&path.base).await.map(Json)
+async fn get_base(session: Session, Path(path): Path<BasePath>) -> Reply<Json<BaseView>> {
+    Ok(Json(session.base(&path.base).await?))
 }
 
 /// Change a base. Another chunk size or overlap chunks its documents again.
@@ -56,12 +56,13 @@ async fn edit_base(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(edit): JsonBody<BaseEdit>,
-) -> Result<Json<BaseView>> {
-    session.edit_base(&path.base, edit).await.map(Json)
+) -> Reply<Json<BaseView>> {
+    Ok(Json(session.edit_base(&path.base, edit).await?))
 }
 
 /// Delete a base and all of its documents.
 #[utoipa::path(delete, path = "/api/v1/bases/{base}", params(BasePath), responses((status = 204, description = "Deleted")))]
-async fn delete_base(session: Session, Path(path): Path<BasePath>) -> Result<StatusCode> {
-    session.delete_base(&path.base).await.map(|()| StatusCode::NO_CONTENT)
+async fn delete_base(session: Session, Path(path): Path<BasePath>) -> Reply<StatusCode> {
+    session.delete_base(&path.base).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

@@ -11,10 +11,10 @@ use axum::middleware::Next;
 use axum::response::Response;
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
+use lorebase_common::error::{Code, Error, Result};
 use parking_lot::Mutex;
 
 use super::load::BodyMemory;
-use crate::error::{Code, Error, Result};
 
 const STALL_LIMIT: Duration = Duration::from_secs(60);
 const DRAIN_TIME: Duration = Duration::from_secs(10);

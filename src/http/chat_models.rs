@@ -2,14 +2,14 @@
 
 use axum::Json;
 use axum::http::StatusCode;
+use lorebase_common::config::ChatSpec;
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::Routes;
 use super::extract::{JsonBody, Path};
-use crate::config::ChatSpec;
-use crate::error::Result;
+use super::problem::Reply;
 use crate::service::{ChatModel, ChatModelList, ChatTest, Session};
 
 pub fn routes() -> Routes {
@@ -39,19 +39,20 @@ async fn put_chat_model(
     session: Session,
     Path(path): Path<ModelPath>,
     JsonBody(spec): JsonBody<ChatSpec>,
-) -> Result<Json<ChatModel>> {
-    session.put_chat_model(&path.name, spec).await.map(Json)
+) -> Reply<Json<ChatModel>> {
+    Ok(Json(session.put_chat_model(&path.name, spec).await?))
 }
 
 /// Delete a chat model that was added by this API.
 #[utoipa::path(delete, path = "/api/v1/chat-models/{name}", params(ModelPath), responses((status = 204, description = "Deleted")))]
-async fn delete_chat_model(session: Session, Path(path): Path<ModelPath>) -> Result<StatusCode> {
-    session.delete_chat_model(&path.name).await.map(|()| StatusCode::NO_CONTENT)
+async fn delete_chat_model(session: Session, Path(path): Path<ModelPath>) -> Reply<StatusCode> {
+    session.delete_chat_model(&path.name).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Call a chat model, to see whether it answers.
 #[utoipa::path(post, path = "/api/v1/chat-models/{name}/test", params(ModelPath),
     responses((status = 200, description = "It answered, or why it did not", body = ChatTest)))]
-async fn test_chat_model(session: Session, Path(path): Path<ModelPath>) -> Result<Json<ChatTest>> {
-    session.test_chat_model(&path.name).await.map(Json)
+async fn test_chat_model(session: Session, Path(path): Path<ModelPath>) -> Reply<Json<ChatTest>> {
+    Ok(Json(session.test_chat_model(&path.name).await?))
 }

@@ -1,13 +1,13 @@
 //! The route for checking a base's indexes.
 
 use axum::Json;
+use lorebase_indexes::Checked;
 use utoipa_axum::routes;
 
 use super::Routes;
 use super::bases::BasePath;
 use super::extract::{JsonBody, Path};
-use crate::error::Result;
-use crate::index::Checked;
+use super::problem::Reply;
 use crate::service::{CheckRequest, Session};
 
 pub fn routes() -> Routes {
@@ -21,6 +21,6 @@ async fn check_base(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(request): JsonBody<CheckRequest>,
-) -> Result<Json<Checked>> {
-    session.check(&path.base, request).await.map(Json)
+) -> Reply<Json<Checked>> {
+    Ok(Json(session.check(&path.base, request).await?))
 }

@@ -7,6 +7,7 @@ use axum::http::header::{
     CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS,
 };
 use axum::response::{IntoResponse, Response};
+use lorebase_catalog::{Document, Status};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -14,9 +15,8 @@ use utoipa_axum::routes;
 
 use super::bases::BasePath;
 use super::extract::{JsonBody, Path, Query};
+use super::problem::Reply;
 use super::{Routes, upload};
-use crate::catalog::{Document, Status};
-use crate::error::Result;
 use crate::service::{ChunkPage, DocumentEdit, DocumentPage, Paging, Session};
 
 const ESCAPED_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
@@ -66,19 +66,18 @@ async fn list_documents(
     session: Session,
     Path(path): Path<BasePath>,
     Query(listing): Query<Listing>,
-) -> Result<Json<DocumentPage>> {
+) -> Reply<Json<DocumentPage>> {
     let Listing { status, title, limit, cursor } = listing;
-    session
-        .documents(&path.base, status, title.as_deref(), Paging { limit, cursor })
-        .await
-        .map(Json)
+    Ok(Json(
+        session.documents(&path.base, status, title.as_deref(), Paging { limit, cursor }).await?,
+    ))
 }
 
 /// Read a document's status and description.
 #[utoipa::path(get, path = "/api/v1/bases/{base}/documents/{id}", params(DocumentPath),
     responses((status = 200, description = "The document", body = Document)))]
-async fn get_document(session: Session, Path(path): Path<DocumentPath>) -> Result<Json<Document>> {
-    session.document(&path.base, &path.id).await.map(Json)
+async fn get_document(session: Session, Path(path): Path<DocumentPath>) -> Reply<Json<Document>> {
+    Ok(Json(session.document(&path.base, &path.id).await?))
 }
 
 /// Change a document's title or metadata.
@@ -88,15 +87,16 @@ async fn edit_document(
     session: Session,
     Path(path): Path<DocumentPath>,
     JsonBody(edit): JsonBody<DocumentEdit>,
-) -> Result<Json<Document>> {
-    session.edit_document(&path.base, &path.id, edit).await.map(Json)
+) -> Reply<Json<Document>> {
+    Ok(Json(session.edit_document(&path.base, &path.id, edit).await?))
 }
 
 /// Delete a document, in any state. Once this returns, no route returns its text.
 #[utoipa::path(delete, path = "/api/v1/bases/{base}/documents/{id}", params(DocumentPath),
     responses((status = 204, description = "Deleted")))]
-async fn delete_document(session: Session, Path(path): Path<DocumentPath>) -> Result<StatusCode> {
-    session.delete_document(&path.base, &path.id).await.map(|()| StatusCode::NO_CONTENT)
+async fn delete_document(session: Session, Path(path): Path<DocumentPath>) -> Reply<StatusCode> {
+    session.delete_document(&path.base, &path.id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// List the chunks that answer, in reading order.
@@ -106,8 +106,8 @@ async fn list_chunks(
     session: Session,
     Path(path): Path<DocumentPath>,
     Query(paging): Query<Paging>,
-) -> Result<Json<ChunkPage>> {
-    session.chunks(&path.base, &path.id, paging).await.map(Json)
+) -> Reply<Json<ChunkPage>> {
+    Ok(Json(session.chunks(&path.base, &path.id, paging).await?))
 }
 
 /// Download an upload, byte for byte: by default the one that answers, or the newest if none does.
@@ -117,7 +117,7 @@ async fn get_file(
     session: Session,
     Path(path): Path<DocumentPath>,
     Query(which): Query<WhichFile>,
-) -> Result<Response> {
+) -> Reply<Response> {
     let (file, parts) = session.file(&path.base, &path.id, which.version).await?;
     let name = utf8_percent_encode(file.name.as_ref().unwrap_or(&path.id), ESCAPED_IN_A_NAME);
     // Always a download, so that uploaded HTML never runs on this origin.

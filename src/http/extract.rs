@@ -3,10 +3,11 @@
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
+use lorebase_common::error::{Code, Error, Result};
 use serde::de::DeserializeOwned;
 
 use super::body::{self, Limit};
-use crate::error::{Code, Error, Result};
+use super::problem::{Problem, Reply};
 
 const JSON_LIMIT: Limit = Limit { bytes: 2_000_000, remedy: "send less" };
 /// Longer JSON is parsed off the async runtime.
@@ -18,17 +19,17 @@ pub struct Path<T>(pub T);
 pub struct Query<T>(pub T);
 
 impl<T: DeserializeOwned + Send + 'static, S: Sync> FromRequest<S> for JsonBody<T> {
-    type Rejection = Error;
+    type Rejection = Problem;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self> {
-        read_json(request, JSON_LIMIT).await.map(Self)
+    async fn from_request(request: Request, _: &S) -> Reply<Self> {
+        Ok(Self(read_json(request, JSON_LIMIT).await?))
     }
 }
 
 impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
-    type Rejection = Error;
+    type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Reply<Self> {
         let path = axum::extract::Path::from_request_parts(parts, state).await;
         Ok(Self(
             path.map_err(|_| Code::InvalidId.because("percent-encode names and ids as UTF-8"))?.0,
@@ -37,9 +38,9 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
 }
 
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
-    type Rejection = Error;
+    type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Reply<Self> {
         Ok(Self(
             axum::extract::Query::try_from_uri(&parts.uri)
                 .map_err(|error| wrong_shape(error.body_text()))?

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::Routes;
-use crate::error::Result;
+use super::problem::Reply;
 use crate::service::{Readiness, Service};
 
 pub fn routes() -> Routes {
@@ -30,6 +30,6 @@ async fn health() -> Json<Health> {
 
 /// Whether it takes requests, and what is wrong. Loads no model.
 #[utoipa::path(get, path = "/readyz", security(()), responses((status = 200, description = "Ready", body = Readiness)))]
-async fn readiness(State(service): State<Arc<Service>>) -> Result<Json<Readiness>> {
-    service.readiness().await.map(Json)
+async fn readiness(State(service): State<Arc<Service>>) -> Reply<Json<Readiness>> {
+    Ok(Json(service.readiness().await?))
 }

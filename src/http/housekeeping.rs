@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::http::StatusCode;
+use lorebase_catalog::Document;
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -10,8 +11,7 @@ use super::Routes;
 use super::bases::BasePath;
 use super::documents::DocumentPath;
 use super::extract::{JsonBody, Path};
-use crate::catalog::Document;
-use crate::error::Result;
+use super::problem::Reply;
 use crate::service::{Deletion, Session};
 
 pub fn routes() -> Routes {
@@ -39,7 +39,7 @@ struct Deleted {
 async fn retry_document(
     session: Session,
     Path(path): Path<DocumentPath>,
-) -> Result<(StatusCode, Json<Document>)> {
+) -> Reply<(StatusCode, Json<Document>)> {
     let (document, is_queued) = session.retry_document(&path.base, &path.id).await?;
     Ok((if is_queued { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(document)))
 }
@@ -50,7 +50,7 @@ async fn retry_document(
 async fn retry_failed(
     session: Session,
     Path(path): Path<BasePath>,
-) -> Result<(StatusCode, Json<Retried>)> {
+) -> Reply<(StatusCode, Json<Retried>)> {
     Ok((StatusCode::ACCEPTED, Json(Retried { retried: session.retry_failed(&path.base).await? })))
 }
 
@@ -61,6 +61,6 @@ async fn delete_matching(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(deletion): JsonBody<Deletion>,
-) -> Result<Json<Deleted>> {
+) -> Reply<Json<Deleted>> {
     Ok(Json(Deleted { deleted: session.delete_matching(&path.base, deletion).await? }))
 }

@@ -2,6 +2,8 @@
 
 use axum::Json;
 use axum::http::StatusCode;
+use lorebase_catalog::{Operation, OperationKind};
+use lorebase_worker::ReindexRequest;
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -9,9 +11,7 @@ use utoipa_axum::routes;
 use super::Routes;
 use super::bases::BasePath;
 use super::extract::{JsonBody, Path, Query};
-use crate::catalog::{Operation, OperationKind};
-use crate::error::Result;
-use crate::indexing::ReindexRequest;
+use super::problem::Reply;
 use crate::service::{JobPage, Paging, ProfileList, Session};
 
 pub fn routes() -> Routes {
@@ -57,7 +57,7 @@ async fn reindex(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(request): JsonBody<ReindexRequest>,
-) -> Result<(StatusCode, Json<Operation>)> {
+) -> Reply<(StatusCode, Json<Operation>)> {
     Ok((StatusCode::ACCEPTED, Json(session.reindex(&path.base, request).await?)))
 }
 
@@ -67,7 +67,7 @@ async fn reindex(
 async fn roll_back(
     session: Session,
     Path(path): Path<BasePath>,
-) -> Result<(StatusCode, Json<Operation>)> {
+) -> Reply<(StatusCode, Json<Operation>)> {
     Ok((StatusCode::ACCEPTED, Json(session.roll_back(&path.base).await?)))
 }
 
@@ -78,18 +78,18 @@ async fn list_jobs(
     session: Session,
     Path(path): Path<BasePath>,
     Query(Listing { kind, limit, cursor }): Query<Listing>,
-) -> Result<Json<JobPage>> {
-    session.jobs(&path.base, kind, Paging { limit, cursor }).await.map(Json)
+) -> Reply<Json<JobPage>> {
+    Ok(Json(session.jobs(&path.base, kind, Paging { limit, cursor }).await?))
 }
 
 /// Read a job's status and progress.
 #[utoipa::path(get, path = "/api/v1/jobs/{id}", params(JobPath), responses((status = 200, description = "The job", body = Operation)))]
-async fn get_job(session: Session, Path(path): Path<JobPath>) -> Result<Json<Operation>> {
-    session.job(&path.id).await.map(Json)
+async fn get_job(session: Session, Path(path): Path<JobPath>) -> Reply<Json<Operation>> {
+    Ok(Json(session.job(&path.id).await?))
 }
 
 /// Stop a job. A re-index's unfinished generation is discarded.
 #[utoipa::path(post, path = "/api/v1/jobs/{id}/cancel", params(JobPath), responses((status = 200, description = "The job", body = Operation)))]
-async fn cancel_job(session: Session, Path(path): Path<JobPath>) -> Result<Json<Operation>> {
-    session.cancel_job(&path.id).await.map(Json)
+async fn cancel_job(session: Session, Path(path): Path<JobPath>) -> Reply<Json<Operation>> {
+    Ok(Json(session.cancel_job(&path.id).await?))
 }

@@ -8,7 +8,7 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::extract::{JsonBody, Path, Query};
-use crate::error::Result;
+use super::problem::Reply;
 use crate::service::{Caller, CreatedKey, KeyPage, NewKey, Paging, Session};
 
 pub fn routes() -> Routes {
@@ -31,21 +31,22 @@ struct KeyPath {
 async fn create_key(
     session: Session,
     JsonBody(new): JsonBody<NewKey>,
-) -> Result<(StatusCode, Json<CreatedKey>)> {
+) -> Reply<(StatusCode, Json<CreatedKey>)> {
     Ok((StatusCode::CREATED, Json(session.create_key(new).await?)))
 }
 
 /// List the keys, oldest first.
 #[utoipa::path(get, path = "/api/v1/keys", params(Paging),
     responses((status = 200, description = "A page", body = KeyPage)))]
-async fn list_keys(session: Session, Query(paging): Query<Paging>) -> Result<Json<KeyPage>> {
-    session.keys(paging).await.map(Json)
+async fn list_keys(session: Session, Query(paging): Query<Paging>) -> Reply<Json<KeyPage>> {
+    Ok(Json(session.keys(paging).await?))
 }
 
 /// Revoke a key. Its next request is refused, on every replica.
 #[utoipa::path(delete, path = "/api/v1/keys/{id}", params(KeyPath), responses((status = 204, description = "Revoked")))]
-async fn revoke_key(session: Session, Path(path): Path<KeyPath>) -> Result<StatusCode> {
-    session.revoke_key(&path.id).await.map(|()| StatusCode::NO_CONTENT)
+async fn revoke_key(session: Session, Path(path): Path<KeyPath>) -> Reply<StatusCode> {
+    session.revoke_key(&path.id).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// What the caller's key allows.

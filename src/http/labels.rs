@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
+use lorebase_catalog::LabelledQuestion;
+use lorebase_common::error::{Code, Error, Result};
+use lorebase_search::{Evaluation, EvaluationRequest};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -13,10 +16,8 @@ use utoipa_axum::routes;
 use super::bases::BasePath;
 use super::body::{self, Limit};
 use super::extract::{self, JsonBody, Path, Query};
+use super::problem::Reply;
 use super::{Routes, multipart};
-use crate::catalog::LabelledQuestion;
-use crate::error::{Code, Error, Result};
-use crate::search::{Evaluation, EvaluationRequest};
 use crate::service::{Marks, NewQuestion, Paging, QuestionPage, Relevant, Session};
 
 const LIMIT: Limit = Limit { bytes: 20_000_000, remedy: "send fewer questions at a time" };
@@ -68,13 +69,13 @@ async fn add_questions(
     session: Session,
     Path(path): Path<BasePath>,
     request: Request,
-) -> Result<Json<Stored>> {
+) -> Reply<Json<Stored>> {
     let questions = if extract::media_type(&request) == multipart::MEDIA_TYPE {
         let beir = read_beir(request).await?;
-        tokio::task::spawn_blocking(move || beir.questions()).await??
+        tokio::task::spawn_blocking(move || beir.questions()).await.map_err(Error::from)??
     } else {
         let bytes = body::whole(request, LIMIT).await?;
-        tokio::task::spawn_blocking(move || json_lines(&bytes)).await??
+        tokio::task::spawn_blocking(move || json_lines(&bytes)).await.map_err(Error::from)??
     };
     Ok(Json(Stored { stored: session.add_questions(&path.base, questions).await? }))
 }
@@ -86,8 +87,8 @@ async fn mark_documents(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(marks): JsonBody<Marks>,
-) -> Result<Json<LabelledQuestion>> {
-    session.mark_documents(&path.base, marks).await.map(Json)
+) -> Reply<Json<LabelledQuestion>> {
+    Ok(Json(session.mark_documents(&path.base, marks).await?))
 }
 
 /// List the labelled questions.
@@ -97,21 +98,23 @@ async fn list_questions(
     session: Session,
     Path(path): Path<BasePath>,
     Query(paging): Query<Paging>,
-) -> Result<Json<QuestionPage>> {
-    session.questions(&path.base, paging).await.map(Json)
+) -> Reply<Json<QuestionPage>> {
+    Ok(Json(session.questions(&path.base, paging).await?))
 }
 
 /// Delete all labelled questions.
 #[utoipa::path(delete, path = "/api/v1/bases/{base}/questions", params(BasePath), responses((status = 204, description = "Deleted")))]
-async fn delete_questions(session: Session, Path(path): Path<BasePath>) -> Result<StatusCode> {
-    session.delete_questions(&path.base, None).await.map(|()| StatusCode::NO_CONTENT)
+async fn delete_questions(session: Session, Path(path): Path<BasePath>) -> Reply<StatusCode> {
+    session.delete_questions(&path.base, None).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Delete one labelled question, if it is there.
 #[utoipa::path(delete, path = "/api/v1/bases/{base}/questions/{id}", params(QuestionPath),
     responses((status = 204, description = "Deleted")))]
-async fn delete_question(session: Session, Path(path): Path<QuestionPath>) -> Result<StatusCode> {
-    session.delete_questions(&path.base, Some(path.id)).await.map(|()| StatusCode::NO_CONTENT)
+async fn delete_question(session: Session, Path(path): Path<QuestionPath>) -> Reply<StatusCode> {
+    session.delete_questions(&path.base, Some(path.id)).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Measure each way of searching on the labelled questions.
@@ -121,8 +124,8 @@ async fn evaluate(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(request): JsonBody<EvaluationRequest>,
-) -> Result<Json<Evaluation>> {
-    session.evaluate(&path.base, request).await.map(Json)
+) -> Reply<Json<Evaluation>> {
+    Ok(Json(session.evaluate(&path.base, request).await?))
 }
 
 async fn read_beir(request: Request) -> Result<Beir> {
@@ -145,7 +148,7 @@ impl Beir {
     /// The queries that have a relevant document.
     fn questions(&self) -> Result<Vec<NewQuestion>> {
         let mut grades: HashMap<&str, BTreeMap<String, u16>> = HashMap::new();
-        let qrels = lorebase_ingest::decode(&self.qrels, None);
+        let qrels = lorebase_document::decode(&self.qrels, None);
         for (index, line) in qrels.lines().filter(|line| !line.trim().is_empty()).enumerate() {
             let cells: Vec<_> = line.split('\t').map(str::trim).collect();
             match (&cells[..], cells.last().and_then(|grade| grade.parse::<i16>().ok())) {
@@ -176,7 +179,10 @@ impl Beir {
 
 /// JSON values one after another, each on one line or on several.
 fn json_lines<T: DeserializeOwned>(bytes: &[u8]) -> Result<Vec<T>> {
-    let text = lorebase_ingest::decode(bytes, None);
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        return Err(Code::MalformedJson.because("the questions are not UTF-8; save them as that"));
+    }
     serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<_, _>>().map_err(
         |error| -> Error {
             let code = if error.is_data() { Code::InvalidRequest } else { Code::MalformedJson };

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
+use lorebase_common::config::Limits;
+use lorebase_common::error::{Code, Result};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::config::Limits;
-use crate::error::{Code, Result};
+use super::problem::Reply;
 
 const MEGABYTE: usize = 1_000_000;
 /// A busy service must not look dead, and is when its metrics matter most.
@@ -57,7 +58,7 @@ pub async fn refuse_overload(
     State(load): State<Load>,
     mut request: Request,
     next: Next,
-) -> Result<Response> {
+) -> Reply<Response> {
     if ALWAYS_SERVED.contains(&request.uri().path()) {
         return Ok(next.run(request).await);
     }

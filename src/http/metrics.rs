@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use utoipa_axum::routes;
 
 use super::Routes;
-use crate::error::Result;
+use super::problem::Reply;
 use crate::service::Session;
 
 const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -22,7 +22,7 @@ pub fn routes() -> Routes {
 /// Metrics for Prometheus. A read key for all bases is enough.
 #[utoipa::path(get, path = "/metrics",
     responses((status = 200, description = "OpenMetrics text", body = String, content_type = "application/openmetrics-text")))]
-async fn get_metrics(session: Session) -> Result<Response> {
+async fn get_metrics(session: Session) -> Reply<Response> {
     Ok(([(CONTENT_TYPE, MEDIA_TYPE)], session.metrics().await?).into_response())
 }
 
@@ -37,7 +37,7 @@ pub async fn record(request: Request, next: Next) -> Response {
         response.status().as_u16(),
         started.elapsed(),
     );
-    crate::metrics::observe_request(method, route, status, took);
+    lorebase_common::metrics::observe_request(method, route, status, took);
     if route.starts_with("/api/") || status >= 400 {
         tracing::info!(%method, route, status, ms = took.as_millis() as u64, "request");
     }

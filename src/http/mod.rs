@@ -28,22 +28,22 @@ mod upload;
 use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
-use axum::middleware;
 use axum::response::IntoResponse;
 use axum::routing::{IntoMakeService, get};
-use axum::{Json, Router};
+use axum::{Json, Router, middleware};
+use lorebase_common::error::{Code, Error};
 use tower_http::catch_panic::CatchPanicLayer;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 
-use crate::error::{Code, Error};
 use crate::service::Service;
+use problem::Problem;
 
 type Routes = OpenApiRouter<Arc<Service>>;
 
 #[derive(OpenApi)]
-#[openapi(info(title = "Lorebase"), components(schemas(problem::Problem, crate::catalog::Status)), security((), ("key" = [])))]
+#[openapi(info(title = "Lorebase"), components(schemas(Problem, lorebase_catalog::Status)), security((), ("key" = [])))]
 struct Description;
 
 /// Given a bare router, axum would copy every route for each connection.
@@ -73,10 +73,12 @@ pub fn router(service: Arc<Service>) -> IntoMakeService<Router> {
     let router = compat::mount(router, &service)
         .route("/openapi.json", get(async move || Json(description)))
         .fallback(async || {
-            Code::RouteNotFound.because("there is no such route; /openapi.json lists them")
+            Problem::from(
+                Code::RouteNotFound.because("there is no such route; /openapi.json lists them"),
+            )
         })
         .method_not_allowed_fallback(async || {
-            Code::MethodNotAllowed.because("this route does not take that method")
+            Problem::from(Code::MethodNotAllowed.because("this route does not take that method"))
         })
         // Each route reads its body under a limit of its own.
         .layer(DefaultBodyLimit::disable())
@@ -87,7 +89,7 @@ pub fn router(service: Arc<Service>) -> IntoMakeService<Router> {
         .layer(middleware::from_fn_with_state(service.clone(), access::refuse_other_sites))
         .layer(middleware::from_fn(body::drain_when_refused))
         .layer(CatchPanicLayer::custom(|_| {
-            Error::internal("the request stopped unexpectedly").into_response()
+            Problem::from(Error::internal("the request stopped unexpectedly")).into_response()
         }))
         .layer(middleware::from_fn(metrics::record))
         .with_state(service.clone());

@@ -6,9 +6,9 @@ use axum::body::Body;
 use axum::extract::multipart::{Field, MultipartError};
 use axum::extract::{FromRequest, Multipart, Request};
 use futures::TryStreamExt;
+use lorebase_common::error::{Code, Error, Result};
 
 use super::body::{self, Limit};
-use crate::error::{Code, Error, Result};
 
 pub const MEDIA_TYPE: &str = "multipart/form-data";
 

@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use axum::Json;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use lorebase_common::error::{Code, Error};
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
-
-use crate::error::{Code, Error};
 
 const MEDIA_TYPE: &str = "application/problem+json";
 /// A detail may repeat a caller's own text, which can be long.
@@ -19,18 +18,23 @@ const MAX_DETAIL_BYTES: usize = 2_000;
 const WAIT_WHEN_BUSY: Duration = Duration::from_secs(1);
 const WAIT_WHEN_UNAVAILABLE: Duration = Duration::from_secs(5);
 
-#[derive(Serialize, ToSchema)]
+/// What a handler returns.
+pub type Reply<T> = Result<T, Problem>;
+
+#[derive(Clone, Serialize, ToSchema)]
 pub struct Problem {
     r#type: &'static str,
     title: &'static str,
-    status: u16,
-    code: Code,
+    pub status: u16,
+    pub code: Code,
     /// What went wrong, and what to do.
-    detail: String,
+    pub detail: String,
+    #[serde(skip)]
+    retry_after: Option<Duration>,
 }
 
 impl From<Error> for Problem {
-    fn from(Error { code, mut detail, .. }: Error) -> Self {
+    fn from(Error { code, mut detail, retry_after }: Error) -> Self {
         let status =
             StatusCode::from_u16(code.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         if status.is_server_error() {
@@ -38,21 +42,21 @@ impl From<Error> for Problem {
         }
         detail.truncate(detail.floor_char_boundary(MAX_DETAIL_BYTES));
         let title = status.canonical_reason().unwrap_or_default();
-        Self { r#type: "about:blank", title, status: status.as_u16(), code, detail }
+        Self { r#type: "about:blank", title, status: status.as_u16(), code, detail, retry_after }
     }
 }
 
-impl IntoResponse for Error {
+/// The response also carries the problem itself, for the protocols that give it another shape.
+impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let wait = self.retry_after.or(match self.code.status() {
+        let wait = self.retry_after.or(match self.status {
             429 => Some(WAIT_WHEN_BUSY),
             503 => Some(WAIT_WHEN_UNAVAILABLE),
             _ => None,
         });
-        let problem = Problem::from(self);
-        let (code, status) =
-            (problem.code, StatusCode::from_u16(problem.status).unwrap_or_default());
-        let mut response = (status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(problem)).into_response();
+        let (code, status) = (self.code, StatusCode::from_u16(self.status).unwrap_or_default());
+        let headers = [(CONTENT_TYPE, MEDIA_TYPE)];
+        let mut response = (status, headers, Extension(self.clone()), Json(self)).into_response();
         let advice = match code {
             Code::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
             // Rounded up, so that a client who obeys is not refused again.

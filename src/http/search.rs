@@ -1,14 +1,13 @@
 //! The route for searching.
 
 use axum::Json;
+use lorebase_search::{SearchReply, SearchRequest};
 use utoipa_axum::routes;
 
 use super::Routes;
 use super::bases::BasePath;
 use super::extract::{JsonBody, Path};
-
-use crate::error::Result;
-use crate::search::{SearchReply, SearchRequest};
+use super::problem::Reply;
 use crate::service::Session;
 
 pub fn routes() -> Routes {
@@ -22,6 +21,6 @@ async fn search(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(request): JsonBody<SearchRequest>,
-) -> Result<Json<SearchReply>> {
-    session.search(&path.base, request).await.map(Json)
+) -> Reply<Json<SearchReply>> {
+    Ok(Json(session.search(&path.base, request).await?))
 }

@@ -2,6 +2,8 @@
 
 use axum::Json;
 use axum::http::StatusCode;
+use lorebase_catalog::{BaseSource, Operation, SourceSpec};
+use lorebase_worker::sources::SyncRequest;
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -9,9 +11,7 @@ use utoipa_axum::routes;
 use super::Routes;
 use super::bases::BasePath;
 use super::extract::{JsonBody, Path, Query};
-use crate::catalog::{BaseSource, Operation, SourceSpec};
-use crate::error::Result;
-use crate::indexing::sources::SyncRequest;
+use super::problem::Reply;
 use crate::service::{NewSchedule, ScheduleView, Session, SourceList};
 
 pub fn routes() -> Routes {
@@ -42,8 +42,8 @@ struct Deletion {
 /// List the folders and web addresses that a base follows.
 #[utoipa::path(get, path = "/api/v1/bases/{base}/sources", params(BasePath),
     responses((status = 200, description = "All of them", body = SourceList)))]
-async fn list_sources(session: Session, Path(path): Path<BasePath>) -> Result<Json<SourceList>> {
-    session.sources(&path.base).await.map(Json)
+async fn list_sources(session: Session, Path(path): Path<BasePath>) -> Reply<Json<SourceList>> {
+    Ok(Json(session.sources(&path.base).await?))
 }
 
 /// Add a source or change one. Its documents follow at the next sync.
@@ -53,8 +53,8 @@ async fn put_source(
     session: Session,
     Path(path): Path<SourcePath>,
     JsonBody(spec): JsonBody<SourceSpec>,
-) -> Result<Json<BaseSource>> {
-    session.put_source(&path.base, &path.name, spec).await.map(Json)
+) -> Reply<Json<BaseSource>> {
+    Ok(Json(session.put_source(&path.base, &path.name, spec).await?))
 }
 
 /// Delete a source and its documents.
@@ -64,7 +64,7 @@ async fn delete_source(
     session: Session,
     Path(path): Path<SourcePath>,
     Query(deletion): Query<Deletion>,
-) -> Result<StatusCode> {
+) -> Reply<StatusCode> {
     let keep_documents = deletion.keep_documents.unwrap_or_default();
     session.delete_source(&path.base, &path.name, keep_documents).await?;
     Ok(StatusCode::NO_CONTENT)
@@ -77,15 +77,15 @@ async fn start_sync(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(request): JsonBody<SyncRequest>,
-) -> Result<(StatusCode, Json<Operation>)> {
+) -> Reply<(StatusCode, Json<Operation>)> {
     Ok((StatusCode::ACCEPTED, Json(session.start_sync(&path.base, request).await?)))
 }
 
 /// Read a base's schedule, and when its next sync is due.
 #[utoipa::path(get, path = "/api/v1/bases/{base}/schedule", params(BasePath),
     responses((status = 200, description = "The schedule", body = ScheduleView)))]
-async fn get_schedule(session: Session, Path(path): Path<BasePath>) -> Result<Json<ScheduleView>> {
-    session.schedule(&path.base).await.map(Json)
+async fn get_schedule(session: Session, Path(path): Path<BasePath>) -> Reply<Json<ScheduleView>> {
+    Ok(Json(session.schedule(&path.base).await?))
 }
 
 /// Sync a base on a cron schedule.
@@ -95,13 +95,14 @@ async fn put_schedule(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(new): JsonBody<NewSchedule>,
-) -> Result<Json<ScheduleView>> {
-    session.put_schedule(&path.base, new).await.map(Json)
+) -> Reply<Json<ScheduleView>> {
+    Ok(Json(session.put_schedule(&path.base, new).await?))
 }
 
 /// End a base's schedule. A run under way goes on.
 #[utoipa::path(delete, path = "/api/v1/bases/{base}/schedule", params(BasePath),
     responses((status = 204, description = "The base has no schedule")))]
-async fn delete_schedule(session: Session, Path(path): Path<BasePath>) -> Result<StatusCode> {
-    session.delete_schedule(&path.base).await.map(|()| StatusCode::NO_CONTENT)
+async fn delete_schedule(session: Session, Path(path): Path<BasePath>) -> Reply<StatusCode> {
+    session.delete_schedule(&path.base).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

@@ -5,7 +5,7 @@ use utoipa_axum::routes;
 
 use super::Routes;
 use super::extract::JsonBody;
-use crate::error::Result;
+use super::problem::Reply;
 use crate::service::{Session, ToolList, ToolSearch, ToolSearchReply};
 
 pub fn routes() -> Routes {
@@ -15,8 +15,8 @@ pub fn routes() -> Routes {
 /// List every tool that can be called now, under the name that allow lists use.
 #[utoipa::path(get, path = "/api/v1/tools",
     responses((status = 200, description = "The tools", body = ToolList)))]
-async fn list_tools(session: Session) -> Result<Json<ToolList>> {
-    session.tools().await.map(Json)
+async fn list_tools(session: Session) -> Reply<Json<ToolList>> {
+    Ok(Json(session.tools().await?))
 }
 
 /// Show the tools and skills that a question would be offered, with their scores.
@@ -25,6 +25,6 @@ async fn list_tools(session: Session) -> Result<Json<ToolList>> {
 async fn search_tools(
     session: Session,
     JsonBody(request): JsonBody<ToolSearch>,
-) -> Result<Json<ToolSearchReply>> {
-    session.search_tools(request).await.map(Json)
+) -> Reply<Json<ToolSearchReply>> {
+    Ok(Json(session.search_tools(request).await?))
 }

@@ -6,6 +6,8 @@ use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use futures::TryStreamExt;
+use lorebase_catalog::Metadata;
+use lorebase_common::error::{Code, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
@@ -14,8 +16,7 @@ use super::bases::BasePath;
 use super::body::Limit;
 use super::extract::{self, Path, Query};
 use super::multipart;
-use crate::catalog::Metadata;
-use crate::error::{Code, Result};
+use super::problem::Reply;
 use crate::service::{Description, Session, Uploaded, Uploading};
 
 const DEFAULT_TIMEOUT_S: f64 = 600.0;
@@ -79,11 +80,12 @@ pub async fn upload_documents(
     Path(path): Path<BasePath>,
     Query(options): Query<UploadOptions>,
     request: Request,
-) -> Result<(StatusCode, Json<Uploaded>)> {
+) -> Reply<(StatusCode, Json<Uploaded>)> {
     let timeout_s = options.timeout_s.unwrap_or(DEFAULT_TIMEOUT_S);
     if !(0.0..=MAX_TIMEOUT_S).contains(&timeout_s) {
         return Err(Code::InvalidRequest
-            .because(format!("`timeout_s` must be between 0 and {MAX_TIMEOUT_S}")));
+            .because(format!("`timeout_s` must be between 0 and {MAX_TIMEOUT_S}"))
+            .into());
     }
     let limits = session.settings().limits;
     let mut uploading = session.begin_upload(&path.base, options.replace.unwrap_or(false)).await?;
@@ -111,7 +113,8 @@ pub async fn upload_documents(
         }
         _ => {
             return Err(Code::UnsupportedMediaType
-                .because("send files as multipart/form-data (curl -F file=@PATH), or JSON"));
+                .because("send files as multipart/form-data (curl -F file=@PATH), or JSON")
+                .into());
         }
     }
     let uploaded = uploading

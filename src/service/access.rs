@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use lorebase_catalog::{ApiKey, Base, Filter};
+use lorebase_common::config::Settings;
+use lorebase_common::error::{Code, Error, Result};
 use parking_lot::Mutex;
 use subtle::ConstantTimeEq;
 use tokio::sync::Semaphore;
 
+pub use lorebase_catalog::Level;
+
 use super::Service;
-pub use crate::catalog::Level;
-use crate::catalog::{ApiKey, Base};
-use crate::config::Settings;
-use crate::error::{Code, Error, Result};
-use crate::index::Filter;
 
 /// Starts every secret that Lorebase makes.
 pub(super) const KEY_PREFIX: &str = "lbk_";

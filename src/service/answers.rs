@@ -1,14 +1,14 @@
 //! Asking, and the conversations that it leaves.
 
 use futures::{Stream, StreamExt, stream};
+use lorebase_answer::{Answer, Answering, AskRequest, Asker, Event};
+use lorebase_catalog::{Conversation, ConversationId, Correspondent, Turn};
+use lorebase_common::error::{Code, Result};
 use serde::Serialize;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use utoipa::ToSchema;
 
 use super::{Level, Paging, Session};
-use crate::answer::{Answer, Answering, AskRequest, Asker, Event};
-use crate::catalog::{Conversation, Correspondent, Turn};
-use crate::error::{Code, Result};
 
 const MAX_BASES: usize = 16;
 
@@ -69,9 +69,13 @@ impl Session {
         let mut conversations = self
             .0
             .catalog
-            .conversations(&with, if before == 0 { i64::MAX } else { before }, limit)
+            .conversations(
+                &with,
+                ConversationId(if before == 0 { i64::MAX } else { before }),
+                limit,
+            )
             .await?;
-        let next_cursor = paging.cut(&mut conversations, |conversation| conversation.row_id);
+        let next_cursor = paging.cut(&mut conversations, |conversation| conversation.row_id.0);
         Ok(ConversationPage { conversations, next_cursor })
     }
 

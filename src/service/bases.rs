@@ -2,17 +2,16 @@
 
 use std::path::{Component, Path};
 
+use lorebase_answer::check_templates;
+use lorebase_catalog::{
+    AnswerSettings, Base, BaseSettings, Chunking, Counts, Grants, Templates, Vocabulary,
+};
+use lorebase_common::config::{DEFAULT_CHAT, DEFAULT_PROFILE};
+use lorebase_common::error::{Code, Result};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Level, Session};
-use crate::answer::check_templates;
-use crate::catalog::{
-    AnswerSettings, Base, BaseSettings, Chunking, Counts, Grants, Templates, Vocabulary,
-};
-use crate::config::{DEFAULT_CHAT, DEFAULT_PROFILE};
-use crate::error::{Code, Result};
-use crate::tools;
 
 const DEFAULT_BASE: &str = "default";
 const MAX_NAME_CHARS: usize = 64;
@@ -165,13 +164,13 @@ impl Session {
     pub async fn edit_base(&self, name: &str, edit: BaseEdit) -> Result<BaseView> {
         let base = self.open(name, Level::Admin).await?;
         self.0.catalog.update_base(base.id, |before| self.edited(before, edit)).await?;
-        self.0.indexer.notify_queue_changed();
+        self.0.worker.notify_queue_changed();
         self.base(name).await
     }
 
     pub async fn delete_base(&self, name: &str) -> Result<()> {
         self.0.catalog.delete_base(&self.open(name, Level::Admin).await?).await?;
-        self.0.indexer.notify_queue_changed();
+        self.0.worker.notify_queue_changed();
         self.0.searcher.indexes.remove_orphans().await
     }
 
@@ -199,7 +198,7 @@ impl Session {
         picked.map(|name| self.0.searcher.models.chats.get(name)).transpose()?;
         edit.prompt.as_ref().map(check_templates).transpose()?;
         let new_tools =
-            edit.allowed_tools.clone().filter(|new| *new != tools::allowed_tools(&before));
+            edit.allowed_tools.clone().filter(|new| *new != lorebase_tools::allowed_tools(&before));
         if let Some(patterns) = &new_tools {
             // Tools act with the service's own keys, so no tenant may widen its list.
             self.administer()?;
@@ -223,7 +222,7 @@ impl Session {
         let grants = self.require(Level::Admin).is_ok().then_some(base.grants);
         let (allowed_folders, allowed_hosts) =
             grants.map(|grants| (grants.folders, grants.hosts)).unzip();
-        let allowed_tools = tools::allowed_tools(&base.answering);
+        let allowed_tools = lorebase_tools::allowed_tools(&base.answering);
         Ok(BaseView {
             name: base.name,
             profile: base.generation.profile,
@@ -272,7 +271,7 @@ impl BaseEdit {
 
 /// A name need not exist yet, since its server may be down.
 fn check_allowed_tools(patterns: &[String]) -> Result<()> {
-    if patterns.len() <= MAX_GRANTS && patterns.iter().all(|one| tools::is_pattern(one)) {
+    if patterns.len() <= MAX_GRANTS && patterns.iter().all(|one| lorebase_tools::is_pattern(one)) {
         return Ok(());
     }
     Err(Code::InvalidRequest.because(format!(

@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use lorebase_common::config::{ChatSpec, Preset};
+use lorebase_common::cpu::Urgency;
+use lorebase_common::error::{Code, Error, Result};
+use lorebase_models::{Chat, Message, Role, Sampling};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Session;
 use super::bases::check_name;
-use crate::config::{ChatSpec, Preset};
-use crate::cpu::Urgency;
-use crate::error::{Code, Error, Result};
-use crate::models::{Chat, Message, Role, Sampling};
 
 /// Long enough for a local server to load its model.
 const TEST_PATIENCE: Duration = Duration::from_secs(60);

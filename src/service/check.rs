@@ -1,11 +1,11 @@
 //! Checking and repairing a base's indexes.
 
+use lorebase_common::error::Result;
+use lorebase_indexes::Checked;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{Level, Session};
-use crate::error::Result;
-use crate::index::Checked;
 
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]

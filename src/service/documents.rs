@@ -1,15 +1,15 @@
 //! Reading, changing and deleting documents.
 
 use futures::Stream;
+use lorebase_catalog::{Base, Counts, Document, DocumentId, Metadata, Status, StoredFile};
+use lorebase_common::error::Result;
+use lorebase_search::Place;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use utoipa::ToSchema;
 
 use super::uploads::checked_edit;
 use super::{Level, Paging, Session};
-use crate::catalog::{Base, Counts, Document, Metadata, Status, StoredFile};
-use crate::error::Result;
-use crate::search::Place;
 
 /// What is left out stays as it is.
 #[derive(Debug, Default, Deserialize, ToSchema)]
@@ -29,14 +29,14 @@ pub struct DocumentPage {
 
 #[derive(Serialize, ToSchema)]
 pub struct ChunkPage {
-    chunks: Vec<Chunk>,
-    next_cursor: Option<String>,
+    pub chunks: Vec<Chunk>,
+    pub next_cursor: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
-struct Chunk {
+pub struct Chunk {
     id: String,
-    text: String,
+    pub text: String,
     heading: Vec<String>,
     #[serde(flatten)]
     place: Place,
@@ -65,9 +65,12 @@ impl Session {
             document.is_within(self.scope())
                 && title.as_ref().is_none_or(|part| folded(&document.title).contains(part))
         };
-        let mut documents =
-            self.0.catalog.find_documents(&base, status, after, limit, is_wanted).await?;
-        let next_cursor = paging.cut(&mut documents, |document| document.row_id);
+        let mut documents = self
+            .0
+            .catalog
+            .find_documents(&base, status, DocumentId(after), limit, is_wanted)
+            .await?;
+        let next_cursor = paging.cut(&mut documents, |document| document.row_id.0);
         Ok(DocumentPage { documents, next_cursor })
     }
 
@@ -84,7 +87,7 @@ impl Session {
         let base = self.open(base, Level::Write).await?;
         let edit = checked_edit(edit.title, edit.metadata)?;
         self.0.catalog.edit_document(base.id, id, &edit, self.scope()).await?;
-        self.0.indexer.notify_queue_changed();
+        self.0.worker.notify_queue_changed();
         self.0.catalog.document_within(&base, id, self.scope()).await
     }
 
@@ -92,7 +95,7 @@ impl Session {
     pub async fn delete_document(&self, base: &str, id: &str) -> Result<()> {
         let base = self.open(base, Level::Write).await?;
         self.0.catalog.delete_document(base.id, id, self.scope()).await?;
-        self.0.indexer.notify_queue_changed();
+        self.0.worker.notify_queue_changed();
         Ok(())
     }
 
@@ -107,7 +110,7 @@ impl Session {
         }
         let next_cursor = paging.cut(&mut chunks, |chunk| chunk.number + 1);
         let chunks = chunks.into_iter().map(|chunk| Chunk {
-            id: chunk.id.to_string(),
+            id: chunk.id.0.to_string(),
             text: chunk.text,
             heading: chunk.heading,
             place: chunk.span.into(),

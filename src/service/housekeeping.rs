@@ -3,14 +3,13 @@
 //! Many documents are handled in short batches, so that other writes get their turn. A request that
 //! is cut off leaves the rest to the next.
 
+use lorebase_catalog::{Document, DocumentId, Filter, Status};
+use lorebase_common::error::Result;
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{Level, Session};
-use crate::catalog::{Document, Status};
-use crate::error::Result;
-use crate::index::Filter;
 
 const BATCH: i64 = 50;
 
@@ -28,20 +27,20 @@ impl Session {
         let (base, catalog) = (self.open(base, Level::Write).await?, &self.0.catalog);
         self.check_queue().await?;
         let is_queued = catalog.retry_document(base.id, id, self.scope()).await?;
-        self.0.indexer.notify_queue_changed();
+        self.0.worker.notify_queue_changed();
         Ok((catalog.document_within(&base, id, self.scope()).await?, is_queued))
     }
 
     pub async fn retry_failed(&self, base: &str) -> Result<usize> {
         let (base, catalog) = (self.open(base, Level::Write).await?, &self.0.catalog);
         self.check_queue().await?;
-        let (mut after, mut retried) = (0, 0);
+        let (mut after, mut retried) = (DocumentId::default(), 0);
         loop {
             let batch = catalog.documents(&base, Some(Status::Failed), after, BATCH).await?;
             let Some(last) = batch.last() else { return Ok(retried) };
             after = last.row_id;
             retried += catalog.retry_documents(&batch, self.scope()).await?;
-            self.0.indexer.notify_queue_changed();
+            self.0.worker.notify_queue_changed();
         }
     }
 
@@ -51,13 +50,13 @@ impl Session {
         let is_wanted = |document: &Document| {
             filter.matches(&document.id, &document.metadata) && document.is_within(self.scope())
         };
-        let (mut after, mut deleted) = (0, 0);
+        let (mut after, mut deleted) = (DocumentId::default(), 0);
         loop {
             let batch = catalog.find_documents(&base, None, after, BATCH, is_wanted).await?;
             let Some(last) = batch.last() else { return Ok(deleted) };
             after = last.row_id;
             deleted += catalog.delete_documents(base.id, &batch, &filter, self.scope()).await?;
-            self.0.indexer.notify_queue_changed();
+            self.0.worker.notify_queue_changed();
         }
     }
 }

@@ -1,12 +1,12 @@
 //! Re-indexing a base, and watching and cancelling its jobs.
 
+use lorebase_catalog::{Operation, OperationId, OperationKind};
+use lorebase_common::error::{Code, Result};
+use lorebase_worker::ReindexRequest;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Level, Paging, Session};
-use crate::catalog::{Base, Operation, OperationKind};
-use crate::error::{Code, Result};
-use crate::indexing::{ReindexRequest, Rollback};
 
 #[derive(Serialize, ToSchema)]
 pub struct JobPage {
@@ -40,13 +40,17 @@ impl Session {
     pub async fn reindex(&self, base: &str, request: ReindexRequest) -> Result<Operation> {
         let base = self.open(base, Level::Admin).await?;
         request.plan(&base.generation, &self.0.settings)?;
-        self.start_reindex(&base, &request).await
+        let job = self.0.catalog.start_operation(base.id, OperationKind::Reindex, &request).await?;
+        self.0.worker.notify_queue_changed();
+        Ok(job)
     }
 
     pub async fn roll_back(&self, base: &str) -> Result<Operation> {
         let base = self.open(base, Level::Admin).await?;
-        self.0.indexer.previous_generation(&base).await?;
-        self.start_reindex(&base, &Rollback { rollback: true }).await
+        self.0.worker.previous_generation(&base).await?;
+        let job = self.0.catalog.start_rollback(base.id).await?;
+        self.0.worker.notify_queue_changed();
+        Ok(job)
     }
 
     pub async fn jobs(
@@ -56,9 +60,9 @@ impl Session {
         paging: Paging,
     ) -> Result<JobPage> {
         let (base, (before, limit)) = (self.open(base, Level::Read).await?, paging.window()?);
-        let before = if before == 0 { i64::MAX } else { before };
+        let before = OperationId(if before == 0 { i64::MAX } else { before });
         let mut jobs = self.0.catalog.operations(base.id, kind, before, limit).await?;
-        let next_cursor = paging.cut(&mut jobs, |job| job.row_id);
+        let next_cursor = paging.cut(&mut jobs, |job| job.row_id.0);
         // A job counts and names documents whatever their metadata.
         self.require_no_filter("see jobs")?;
         Ok(JobPage { jobs, next_cursor })
@@ -78,13 +82,7 @@ impl Session {
         let job = self.job(id).await?;
         self.open(&job.base, Level::Admin).await?;
         self.0.catalog.cancel_operation(&job).await?;
-        self.0.indexer.notify_queue_changed();
+        self.0.worker.notify_queue_changed();
         self.job(id).await
-    }
-
-    async fn start_reindex(&self, base: &Base, request: &impl Serialize) -> Result<Operation> {
-        let job = self.0.catalog.start_operation(base.id, OperationKind::Reindex, request).await?;
-        self.0.indexer.notify_queue_changed();
-        Ok(job)
     }
 }

@@ -3,15 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 
+use lorebase_catalog::{ApiKey, Filter, Rights};
+use lorebase_common::error::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::access::{KEY_PREFIX, hash_of};
 use super::{Level, Paging, Session};
-use crate::catalog::{ApiKey, Rights};
-use crate::error::{Code, Error, Result};
-use crate::index::Filter;
 
 const MAX_NAME_CHARS: usize = 200;
 /// A key's filter is read with each of its requests.

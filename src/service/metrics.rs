@@ -1,13 +1,13 @@
 //! The service's metrics, in Prometheus's text format.
 
+use lorebase_catalog::Counts;
+use lorebase_common::error::{Error, Result};
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::sync::Semaphore;
 
 use super::Session;
-use crate::catalog::Counts;
-use crate::error::{Error, Result};
 
 type Gauges = Family<Vec<(&'static str, String)>, Gauge>;
 
@@ -17,7 +17,7 @@ impl Session {
         self.require_every_base()?;
         self.require_no_filter("read metrics")?;
         let service = &self.0;
-        let mut registry = crate::metrics::registry();
+        let mut registry = lorebase_common::metrics::registry();
         let mut gauges = |name: &str, help: &str| {
             let family = Gauges::default();
             registry.register(name, help, family.clone());

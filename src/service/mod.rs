@@ -21,6 +21,14 @@ mod uploads;
 use std::sync::Arc;
 use std::time::Duration;
 
+use lorebase_catalog::{Catalog, DataFolder};
+use lorebase_common::config::{Errand, Settings};
+use lorebase_common::error::{Code, Result};
+use lorebase_indexes::Indexes;
+use lorebase_models::Models;
+use lorebase_search::Searcher;
+use lorebase_tools::Tools;
+use lorebase_worker::Worker;
 use serde::Serialize;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
@@ -44,15 +52,6 @@ pub use sources::*;
 pub use tools::*;
 pub use uploads::*;
 
-use crate::catalog::{Catalog, DataFolder};
-use crate::config::{Errand, Settings};
-use crate::error::{Code, Result};
-use crate::index::Indexes;
-use crate::indexing::Indexer;
-use crate::models::Models;
-use crate::search::Searcher;
-use crate::tools::Tools;
-
 const UPLOADS_AT_ONCE: usize = 16;
 /// How soon a chat model that was added on one replica is known on the others.
 const CHAT_MODELS_INTERVAL: Duration = Duration::from_secs(2);
@@ -60,7 +59,7 @@ const CHAT_MODELS_INTERVAL: Duration = Duration::from_secs(2);
 pub struct Service {
     pub settings: Arc<Settings>,
     catalog: Catalog,
-    indexer: Arc<Indexer>,
+    worker: Arc<Worker>,
     searcher: Arc<Searcher>,
     tools: Arc<Tools>,
     access: Access,
@@ -91,8 +90,8 @@ impl Service {
         let catalog = Catalog::open(&settings, folder).await?;
         let indexes = Arc::new(Indexes::new(catalog.clone(), folder.indexes(), &settings)?);
         let models = Models::new(&settings);
-        let indexer =
-            Indexer::new(settings.clone(), catalog.clone(), indexes.clone(), models.clone());
+        let worker =
+            Worker::new(settings.clone(), catalog.clone(), indexes.clone(), models.clone());
         let searcher = Arc::new(Searcher {
             settings: settings.clone(),
             catalog: catalog.clone(),
@@ -100,7 +99,7 @@ impl Service {
             models,
         });
         let service = Arc::new(Self {
-            workers: indexer.start().await?.into(),
+            workers: worker.start().await?.into(),
             tools: Tools::start(searcher.clone())?,
             access: Access::new(&settings),
             searcher,
@@ -110,7 +109,7 @@ impl Service {
             stopping: CancellationToken::new(),
             settings,
             catalog,
-            indexer,
+            worker,
         });
         let session = service.administrator();
         // A lost catalog stays empty, and so refused, until a restore has succeeded.
@@ -168,7 +167,6 @@ impl Service {
         self.catalog.close().await;
     }
 
-    #[cfg(test)]
     pub fn searcher(&self) -> &Searcher {
         &self.searcher
     }

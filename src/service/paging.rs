@@ -1,9 +1,8 @@
 //! Pages of a list. A cursor is the position of the page's last item.
 
+use lorebase_common::error::{Code, Result};
 use serde::Deserialize;
 use utoipa::IntoParams;
-
-use crate::error::{Code, Result};
 
 const DEFAULT_LIMIT: u32 = 100;
 const MAX_LIMIT: u32 = 1_000;

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use lorebase_catalog::{Base, LabelledQuestion, check_id};
+use lorebase_common::config::Role;
+use lorebase_common::error::{Code, Result};
+use lorebase_search::{Evaluation, EvaluationRequest, SearchReply, SearchRequest};
 use serde::{Deserialize, Serialize};
 use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
 use super::{Level, Paging, Session};
-use crate::catalog::{Base, LabelledQuestion, check_id};
-use crate::config::Role;
-use crate::error::{Code, Result};
-use crate::search::{Evaluation, EvaluationRequest, SearchReply, SearchRequest};
 
 const WAIT_AFTER_TIMEOUT: Duration = Duration::from_secs(10);
 

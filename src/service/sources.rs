@@ -1,14 +1,14 @@
 //! A base's sources and schedule. Paths and runs name documents beyond any filter, so all of it needs `admin`.
 
+use lorebase_catalog::{BaseSource, Operation, OperationKind, Schedule, SourceSpec};
+use lorebase_common::error::{Error, Result};
+use lorebase_worker::ReindexRequest;
+use lorebase_worker::sources::{SyncRequest, check_source, next_run};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::bases::check_name;
 use super::{Level, Session};
-use crate::catalog::{self, BaseSource, Operation, OperationKind, Schedule, SourceSpec};
-use crate::error::{Error, Result};
-use crate::indexing::ReindexRequest;
-use crate::indexing::sources::{SyncRequest, check_source, next_run};
 
 #[derive(Serialize, ToSchema)]
 pub struct SourceList {
@@ -65,7 +65,7 @@ impl Session {
         // A task of its own: a caller who leaves must not leave half of the documents.
         tokio::spawn(async move {
             let outcome = service.catalog.delete_source(base.id, &name, keep_documents).await;
-            service.indexer.notify_queue_changed();
+            service.worker.notify_queue_changed();
             outcome
         })
         .await?
@@ -74,7 +74,7 @@ impl Session {
     pub async fn start_sync(&self, base: &str, request: SyncRequest) -> Result<Operation> {
         let base = self.open(base, Level::Admin).await?;
         let job = self.0.catalog.start_operation(base.id, OperationKind::Sync, &request).await?;
-        self.0.indexer.notify_queue_changed();
+        self.0.worker.notify_queue_changed();
         Ok(job)
     }
 
@@ -88,7 +88,7 @@ impl Session {
             cron: Some(schedule.cron),
             time_zone: Some(schedule.time_zone),
             reindex: reindex.transpose().map_err(Error::internal)?,
-            next_run: Some(catalog::rfc3339(schedule.next_run)),
+            next_run: Some(lorebase_catalog::rfc3339(schedule.next_run)),
         })
     }
 
@@ -103,7 +103,7 @@ impl Session {
         let time_zone = time_zone.unwrap_or_else(|| "UTC".into());
         // The search for a day that never comes goes through thousands of years.
         let schedule = tokio::task::spawn_blocking(move || -> Result<Schedule> {
-            let next_run = next_run(&cron, &time_zone, catalog::now())?;
+            let next_run = next_run(&cron, &time_zone, lorebase_catalog::now())?;
             Ok(Schedule { base_id: base.id, cron, time_zone, reindex, next_run })
         });
         self.0.catalog.put_schedule(&schedule.await??).await?;

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use lorebase_common::error::{Code, Result};
+use lorebase_search::{Mode, Report};
+use lorebase_tools::{Choice, ChoiceOptions, Tool};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Level, Session};
-use crate::error::{Code, Result};
-use crate::search::{self, Mode, Report};
-use crate::tools::{Choice, ChoiceOptions, Tool};
 
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -48,7 +48,7 @@ impl Session {
     pub async fn search_tools(&self, request: ToolSearch) -> Result<ToolSearchReply> {
         let base = self.open(request.base.as_deref().unwrap_or("default"), Level::Read).await?;
         let _admitted = self.admit()?;
-        search::check_text(&request.query, &self.0.settings.limits)?;
+        lorebase_search::check_text(&request.query, &self.0.settings.limits)?;
         if request.top_k == Some(0) {
             return Err(Code::InvalidRequest.because("`top_k` must be at least 1"));
         }

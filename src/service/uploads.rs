@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
+use lorebase_catalog::{Base, Document, Edit, Metadata, Stage, StagedFile, Upload};
+use lorebase_common::config::Secret;
+use lorebase_common::error::{Code, Error, Result};
 use serde::Serialize;
 use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
 use super::{Level, Session};
-use crate::catalog::{self, Base, Document, Edit, Metadata, Stage, StagedFile, Upload};
-use crate::config::Secret;
-use crate::error::{Code, Error, Result};
 
 const MAX_DOCUMENTS: usize = 10_000;
 const MAX_TITLE_CHARS: usize = 1_000;
@@ -103,7 +103,7 @@ impl Uploading {
             .id
             .or(file_name.clone())
             .unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
-        catalog::check_id(&id)?;
+        lorebase_catalog::check_id(&id)?;
         if !self.ids.insert(id.clone()) {
             return Err(Code::InvalidId.because(format!(
                 "the id `{id}` is in this request twice; give each document its own"
@@ -147,16 +147,15 @@ impl Uploading {
             return Err(Code::InvalidRequest
                 .because("the request holds no document; send a `file` part, or `documents`"));
         }
-        let (catalog, indexer, base_id) =
-            (service.catalog.clone(), service.indexer.clone(), base.id);
+        let (catalog, worker, base_id) = (service.catalog.clone(), service.worker.clone(), base.id);
         // A task of its own: a caller who leaves during the commit must not leave the worker asleep.
         let publish = tokio::spawn(async move {
             let ids = catalog
                 .publish(base_id, uploads, scope.as_ref(), |version, password| {
-                    indexer.keep_password(version, password)
+                    worker.keep_password(version, password)
                 })
                 .await;
-            indexer.notify_queue_changed();
+            worker.notify_queue_changed();
             drop((stage, receiving));
             ids
         });
@@ -168,7 +167,7 @@ impl Uploading {
         let is_finished = match wait {
             None => false,
             Some(wait) => tokio::select! {
-                finished = service.indexer.wait_for(&ids) => finished.is_ok(),
+                finished = service.worker.wait_for(&ids) => finished.is_ok(),
                 () = tokio::time::sleep(wait) => false,
                 () = stopping => false,
             },

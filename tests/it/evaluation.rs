@@ -1,8 +1,9 @@
 //! Seeing why a passage ranks where it does, and measuring a base's ranking.
 
+use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Base, Server, each};
+use crate::support::{Base, Reply, Server, each};
 
 async fn animals(server: &Server) -> Base<'_> {
     let base = server.english().await;
@@ -89,4 +90,17 @@ async fn eval_stores_questions_in_either_format_and_measures_each_way() {
         [1.0 / 3.0, 2.0 / 3.0]
     );
     assert_eq!(report["worst"][0]["id"], "q3");
+}
+
+#[tokio::test]
+async fn questions_may_start_with_a_byte_order_mark_and_are_refused_in_a_legacy_encoding() {
+    let server = Server::start().await;
+    let line = r#"{"question": "保修多久？", "relevant": ["pump"]}"#;
+    let send = async |bytes: Vec<u8>| {
+        let request = server.request(Method::POST, "/api/v1/bases/default/questions");
+        Reply::to(request.header("content-type", "application/x-ndjson").body(bytes)).await
+    };
+    assert_eq!(send(format!("\u{feff}{line}").into_bytes()).await.expect(200)["stored"], 1);
+    let in_gbk = encoding_rs::GBK.encode(line).0.into_owned();
+    assert!(send(in_gbk).await.expect_problem(400, "malformed_json").contains("UTF-8"));
 }

@@ -16,6 +16,7 @@ mod downloads;
 mod edits;
 mod encoder_reference;
 mod evaluation;
+mod index_consistency;
 mod indexes;
 mod media;
 mod ollama;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use reqwest::Method;
 use serde_json::json;
-use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, SqliteConnection};
 use tempfile::TempDir;
 
 use crate::support::stored::{catalog, is_in_clear, open_to_others, rows};
@@ -109,6 +109,20 @@ async fn a_data_folder_opens_whole_and_can_still_roll_back() {
     opens_whole(&mut server, &embedder).await;
     server.send_key(KEY);
     server.base("notes").run("rollback", json!({})).await;
+    assert_eq!(server.get("/api/v1/bases/notes").await.expect(200)["chunk_tokens"], 256);
+}
+
+#[tokio::test]
+async fn a_rollback_that_waited_at_the_upgrade_is_carried_out() {
+    let (embedder, folder) = (word_counter().await, unpacked_folder());
+    let file = folder.path().join("lorebase-data/catalog.sqlite");
+    let mut old = SqliteConnection::connect(&format!("sqlite:{}", file.display())).await.unwrap();
+    let queue = r#"INSERT INTO operations (uuid, base_id, kind, status, request, created_at)
+        SELECT 'waiting', id, 'reindex', 'queued', '{"rollback":true}', 0 FROM bases WHERE name = 'notes'"#;
+    old.execute(queue).await.unwrap();
+    old.close().await.unwrap();
+    let server = serve(folder, &profile(&embedder), "").await;
+    assert_eq!(server.ended(&json!({ "id": "waiting" })).await["status"], "succeeded");
     assert_eq!(server.get("/api/v1/bases/notes").await.expect(200)["chunk_tokens"], 256);
 }
 

@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 
 use dom_query::Document;
 use encoding_rs::Encoding;
+use lorebase_document::{Block, Content, Extracted, Failure, script};
 
+use crate::block;
 use crate::budget::Budget;
-use crate::{Block, Content, Extracted, Failure, block, script};
 
 /// Reads a page without its navigation.
 pub(crate) fn read(text: &str, budget: &mut Budget) -> Result<Extracted, Failure> {

@@ -1,10 +1,11 @@
 //! Turns elements into blocks.
 
 use dom_query::NodeRef;
+use lorebase_document::{Block, Content, Failure, script};
 
+use crate::block;
 use crate::budget::Budget;
 use crate::table::Grid;
-use crate::{Block, Content, Failure, block, script};
 
 /// Below this depth, only text is kept, so that no page can overflow the stack.
 const DEEPEST: usize = 200;

@@ -2,13 +2,14 @@
 
 mod sections;
 
+use lorebase_document::script::line_joiner;
+use lorebase_document::{Block, Content, Extracted, Failure, Limits};
 use pulldown_cmark::{BrokenLink, Event, Options, Parser, Tag, TagEnd};
 
 use crate::block::LeadingHeading;
 use crate::budget::Budget;
 use crate::outlet::Outlet;
-use crate::script::line_joiner;
-use crate::{Block, Content, Extracted, Failure, Limits, front_matter, html};
+use crate::{front_matter, html};
 use sections::Sections;
 
 const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_FOOTNOTES);

@@ -7,10 +7,11 @@ use std::cell::OnceCell;
 use std::io::Cursor;
 
 use image::{DynamicImage, ImageFormat};
-use tesseract::Tesseract;
+use lorebase_document::{Block, Failure, FailureCode, Host, ImageTask, Ocr};
 
+use crate::markdown;
 use crate::pdf::layout::Page;
-use crate::{Block, Failure, FailureCode, Host, ImageTask, Ocr, markdown};
+use tesseract::Tesseract;
 
 /// Vision models scale larger pictures down themselves, or refuse them.
 const LONGEST_SIDE_FOR_A_MODEL: u32 = 2048;
@@ -72,8 +73,8 @@ pub(crate) fn describe(figure: &DynamicImage, host: &mut dyn Host) -> Result<Vec
     let mut blocks = ask_model(figure, ImageTask::Describe, host)?;
     // A heading in a description would claim the text that follows the figure.
     for block in &mut blocks {
-        if let crate::Content::Heading { text, .. } = &mut block.content {
-            block.content = crate::Content::Paragraph { text: std::mem::take(text) };
+        if let lorebase_document::Content::Heading { text, .. } = &mut block.content {
+            block.content = lorebase_document::Content::Paragraph { text: std::mem::take(text) };
         }
     }
     Ok(blocks)

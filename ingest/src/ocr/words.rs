@@ -1,8 +1,9 @@
 //! Turns Tesseract's table of words into the lines of a page.
 
+use lorebase_document::script::is_cjk;
+
 use crate::pdf::geometry::{Rect, quantile};
 use crate::pdf::layout::{Page, Run, script};
-use crate::script::is_cjk;
 
 /// Below this mean confidence, out of 100, a line is the grain of a photograph or a stain.
 const NOISE: f32 = 30.0;

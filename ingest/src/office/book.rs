@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use anydoc::model::{Block, Inline};
+use lorebase_document::Warning;
 use percent_encoding::percent_decode_str;
 
 use super::package::{Package, resolve};
-use crate::{Warning, faults};
+use crate::faults;
 
 pub(super) fn unread_chapters(bytes: &[u8], blocks: &[Block]) -> Vec<Warning> {
     // The parser starts each chapter that it read with an anchor of that chapter's path.

@@ -4,12 +4,11 @@ use std::collections::HashMap;
 
 use anydoc::model::{self, CellSlot, Inline, Note};
 use anydoc::{ConvertError, Format};
+use lorebase_document::{Block, Content, Extracted, Failure, FailureCode, Host, Options, script};
 
 use crate::budget::Budget;
 use crate::table::Grid;
-use crate::{
-    Block, Content, Extracted, Failure, FailureCode, Host, Options, block, faults, picture, script,
-};
+use crate::{block, faults, picture};
 
 pub(crate) fn read(
     bytes: &[u8],

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
+use lorebase_document::{Failure, decode};
 use zip::ZipArchive;
 
 use crate::budget::Budget;
-use crate::{Failure, decode, faults};
+use crate::faults;
 
 pub(crate) struct Package<'a>(ZipArchive<Cursor<&'a [u8]>>);
 
@@ -49,7 +50,7 @@ impl<'a> Package<'a> {
     pub fn text(&mut self, part: &str) -> Option<String> {
         let mut bytes = Vec::new();
         self.stream(part)?.read_to_end(&mut bytes).ok()?;
-        Some(decode::decode(&bytes, Some(encoding_rs::UTF_8)))
+        Some(decode(&bytes, Some(encoding_rs::UTF_8)))
     }
 
     /// The links from `part`, by id. They lead only to parts of this package. The package itself is

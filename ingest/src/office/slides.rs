@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use lorebase_document::{
+    Block, Content, Extracted, Failure, FailureCode, Host, Place, Warning, script,
+};
 use roxmltree::{Document, Node};
 
 use super::package::{Package, Relation};
 use crate::budget::Budget;
+use crate::faults;
 use crate::table::Grid;
-use crate::{
-    Block, Content, Extracted, Failure, FailureCode, Host, Place, Warning, faults, script,
-};
 
 /// Placeholders that repeat on every slide.
 const FURNITURE: &[&str] = &["sldNum", "dt", "ftr", "hdr", "sldImg"];

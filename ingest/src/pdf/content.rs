@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use lorebase_document::{Failure, FailureCode};
 use pdf_oxide::content::parser::set_max_ops_per_stream;
 use pdf_oxide::content::{Matrix, Operator, TextElement, parse_content_stream};
 use pdf_oxide::object::{Object, ObjectRef};
@@ -15,7 +16,6 @@ use super::file::{File, PageObject, entry, number};
 use super::font::Font;
 use super::geometry::{FLIP, Rect, apply, levelling};
 use super::path::{Path, is_thin};
-use crate::{Failure, FailureCode};
 
 const MOST_INSTRUCTIONS: usize = 5_000_000;
 const MOST_GLYPHS: usize = 2_000_000;

@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::rc::Rc;
 
+use lorebase_document::{Failure, FailureCode, Options};
 use pdf_oxide::PdfDocument;
 use pdf_oxide::encryption::EncryptionHandler;
 use pdf_oxide::object::{Object, ObjectRef};
 use pdf_oxide::optional_content::decode_pdf_text_string;
 
 use super::geometry::{FLIP, Rect};
-use crate::{Failure, FailureCode, Options};
 
 pub(super) struct File {
     pub document: PdfDocument,

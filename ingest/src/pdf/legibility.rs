@@ -1,10 +1,10 @@
 //! Judges whether the text that a page carries is the text that a reader sees.
 
 use encoding_rs::{BIG5, GBK};
+use lorebase_document::script::is_cjk;
 use rustc_hash::FxHashMap;
 
 use super::drawing::{Drawing, Glyph, UNKNOWN};
-use crate::script::is_cjk;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {

@@ -20,16 +20,16 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use layout::Page;
+use lorebase_document::{Content, Extracted, Failure, FailureCode, Host, Options};
+
+use crate::ocr::{self, Recogniser};
 use content::Interpreter;
 use drawing::Drawing;
 use fallback::Fallback;
 use file::{File, PageObject};
-use layout::Page;
 use legibility::Verdict;
 use unread::Unread;
-
-use crate::ocr::{self, Recogniser};
-use crate::{Content, Extracted, Failure, FailureCode, Host, Options};
 
 /// After this many pages in a row on which `pdf-extract` did no better, it is not worth its time.
 const MOST_FALLBACK_MISSES: u32 = 20;

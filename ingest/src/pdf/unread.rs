@@ -1,7 +1,8 @@
 //! Keeps account of what could not be read, and puts it into words.
 
+use lorebase_document::{Failure, FailureCode, Warning};
+
 use crate::ocr::{self, Recogniser};
-use crate::{Failure, FailureCode, Warning};
 
 /// Pages by what went wrong with them.
 #[derive(Default)]

@@ -6,9 +6,10 @@ pub(crate) mod separated;
 pub(crate) mod xls;
 pub(crate) mod xlsx;
 
+use lorebase_document::{Block, Content, Extracted, Failure};
+
 use crate::budget::Budget;
 use crate::table::Grid;
-use crate::{Block, Content, Extracted, Failure};
 
 /// Collects sheets, each under its name as a heading.
 #[derive(Default)]

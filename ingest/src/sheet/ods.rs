@@ -1,13 +1,14 @@
 //! OpenDocument spreadsheets, which store each cell's text as it is displayed.
 
+use lorebase_document::{Extracted, Failure};
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
 use super::Workbook;
 use crate::budget::Budget;
+use crate::faults;
 use crate::office::package::Package;
 use crate::table::Grid;
-use crate::{Extracted, Failure, faults};
 
 pub(crate) fn read(bytes: &[u8], budget: &mut Budget) -> Result<Extracted, Failure> {
     let mut package = Package::open(bytes)?;

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use csv::StringRecord;
+use lorebase_document::{Extracted, Failure, FailureCode};
 use regex::Regex;
 
 use crate::budget::Budget;
 use crate::table::Grid;
-use crate::{Extracted, Failure, FailureCode};
 
 /// The last wins a tie, since it is the least likely inside a value.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];

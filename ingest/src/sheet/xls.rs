@@ -2,12 +2,13 @@
 
 use std::io::Cursor;
 
+use lorebase_document::{Extracted, Failure};
 use office_oxide::xls::{CellValue, XlsDocument, XlsError};
 
 use super::{Workbook, display};
 use crate::budget::Budget;
+use crate::faults;
 use crate::table::Grid;
-use crate::{Extracted, Failure, faults};
 
 pub(crate) fn read(bytes: &[u8], budget: &mut Budget) -> Result<Extracted, Failure> {
     let file = XlsDocument::from_reader(Cursor::new(bytes)).map_err(|error| match error {

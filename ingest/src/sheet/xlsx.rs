@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::io::Cursor;
 
 use calamine::{DataRef, Reader, SheetType, Xlsx, XlsxError};
+use lorebase_document::{Extracted, Failure, FailureCode};
 
 use super::Workbook;
 use super::display::Display;
 use crate::budget::Budget;
+use crate::faults;
 use crate::table::Grid;
-use crate::{Extracted, Failure, FailureCode, faults};
 
 type File<'a> = Xlsx<Cursor<&'a [u8]>>;
 

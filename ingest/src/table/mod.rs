@@ -4,8 +4,9 @@ mod header;
 
 use std::collections::BTreeSet;
 
+use lorebase_document::{Block, Content, Failure, Place, script};
+
 use crate::budget::Budget;
-use crate::{Block, Content, Failure, Place, script};
 
 const LONGEST_TITLE_CHARS: usize = 120;
 /// What a cell takes in memory besides its text.

@@ -1,6 +1,7 @@
 //! ZIP archives and recordings, which both go through the host.
 
-use lorebase_ingest::{Extracted, FailureCode, Limits, Options, Utterance, extract};
+use lorebase_document::{Extracted, FailureCode, Limits, Options, Utterance};
+use lorebase_ingest::extract;
 use zip::unstable::write::FileOptionsExt;
 use zip::write::SimpleFileOptions;
 

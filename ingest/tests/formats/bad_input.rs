@@ -1,6 +1,6 @@
 //! Empty, cut, mislabelled and oversized files.
 
-use lorebase_ingest::{FailureCode, Limits};
+use lorebase_document::{FailureCode, Limits};
 use proptest::prelude::*;
 
 use crate::make::{compound_file, docx, open_document, patch, pptx, sheet, xls, xlsx, zip};

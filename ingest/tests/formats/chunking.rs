@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use lorebase_ingest::{Block, Chunk, ChunkOptions, Chunker, Content, Place, chunk};
+use lorebase_document::{Block, Chunk, ChunkOptions, Chunker, Content, Place, chunk};
 use proptest::prelude::*;
 
 use crate::support::{chunks, count_tokens, seeded};

@@ -1,6 +1,6 @@
 //! Spreadsheets and separated values.
 
-use lorebase_ingest::FailureCode;
+use lorebase_document::FailureCode;
 
 use crate::make::{open_document, sheet, xls, xlsx};
 use crate::support::{chunks, failure, lines, read, try_read, warnings};

@@ -1,6 +1,6 @@
 //! PowerPoint decks.
 
-use lorebase_ingest::{FailureCode, Limits};
+use lorebase_document::{FailureCode, Limits};
 
 use crate::make::{part, pptx, relations};
 use crate::support::{chunks, failure_under, lines, read};

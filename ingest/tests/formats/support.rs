@@ -1,9 +1,10 @@
 //! What the tests share.
 
-use lorebase_ingest::{
+use lorebase_document::{
     Block, Chunk, ChunkOptions, Content, Extracted, Failure, FailureCode, Host, ImageTask, Options,
-    Utterance, chunk, extract,
+    Utterance, chunk,
 };
+use lorebase_ingest::extract;
 
 /// Keeps an archive's members, and hears `speech` in every recording.
 #[derive(Default)]
@@ -32,7 +33,7 @@ impl Host for Recorder {
 }
 
 pub fn named(name: &str) -> Options {
-    Options { name: name.to_owned(), ocr: lorebase_ingest::Ocr::Off, ..Options::default() }
+    Options { name: name.to_owned(), ocr: lorebase_document::Ocr::Off, ..Options::default() }
 }
 
 pub fn try_read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Extracted, Failure> {
@@ -85,7 +86,7 @@ pub fn failure(name: &str, bytes: impl AsRef<[u8]>) -> FailureCode {
     try_read(name, bytes).unwrap_err().code
 }
 
-pub fn failure_under(limits: lorebase_ingest::Limits, bytes: &[u8]) -> FailureCode {
+pub fn failure_under(limits: lorebase_document::Limits, bytes: &[u8]) -> FailureCode {
     extract(bytes, &Options { limits, ..named("file") }, &mut Recorder::default()).unwrap_err().code
 }
 

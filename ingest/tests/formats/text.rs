@@ -1,8 +1,8 @@
 //! Plain text, Markdown, JSON and source code.
 
-use lorebase_ingest::{Failure, FailureCode, extract_text};
+use lorebase_document::{Failure, FailureCode};
+use lorebase_ingest::extract_text;
 use proptest::prelude::*;
-
 use serde_json::json;
 
 use crate::support::{chunks, lines, read, seeded, try_read, warnings};

@@ -1,6 +1,6 @@
 //! HTML and EML.
 
-use lorebase_ingest::{FailureCode, Limits};
+use lorebase_document::{FailureCode, Limits};
 use serde_json::json;
 
 use crate::make::zip;

@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use flate2::write::ZlibEncoder;
-use lorebase_ingest::{FailureCode, Limits, Ocr, Options, extract};
+use lorebase_document::{FailureCode, Limits, Ocr, Options};
+use lorebase_ingest::extract;
 use pdf_extract::{Document, EncryptionState, EncryptionVersion, Permissions};
 use proptest::prelude::*;
 

@@ -1,7 +1,7 @@
 //! Fonts that say little, or the wrong thing, about their glyphs.
 
 use encoding_rs::{BIG5, GBK};
-use lorebase_ingest::{FailureCode, Ocr};
+use lorebase_document::{FailureCode, Ocr};
 
 use crate::make::{PLAIN, Pdf, codes, lines, text};
 use crate::support::{attempt, blocks, read, warnings, with};

@@ -4,7 +4,8 @@ use std::io::Cursor;
 
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ImageEncoder, ImageFormat, RgbaImage};
-use lorebase_ingest::{FailureCode, ImageTask, Limits, Ocr, Options, extract};
+use lorebase_document::{FailureCode, ImageTask, Limits, Ocr, Options};
+use lorebase_ingest::extract;
 use tiff::encoder::{TiffEncoder, colortype};
 
 use crate::make::{encoded, grey};

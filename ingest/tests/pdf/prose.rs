@@ -1,6 +1,7 @@
 //! Reading order, paragraphs, headings and running text.
 
-use lorebase_ingest::{Ocr, extract};
+use lorebase_document::Ocr;
+use lorebase_ingest::extract;
 
 use crate::make::{BOLD, CHINESE, MONO, PLAIN, Pdf, lines, set, text};
 use crate::support::{Recorder, blocks, pages, read, with};

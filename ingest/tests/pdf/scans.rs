@@ -1,6 +1,7 @@
 //! Which pages get OCR, and what a vision model is shown.
 
-use lorebase_ingest::{Failure, FailureCode, ImageTask, Limits, Ocr, Options, extract};
+use lorebase_document::{Failure, FailureCode, ImageTask, Limits, Ocr, Options};
+use lorebase_ingest::extract;
 
 use crate::make::{PLAIN, Pdf, grey, set, text};
 use crate::support::{Recorder, attempt, blocks, pages, read, warnings, with};

@@ -1,9 +1,8 @@
 //! A host that records what it is asked, and short ways to state what was read.
 
 use image::DynamicImage;
-use lorebase_ingest::{
-    Content, Extracted, Failure, Host, ImageTask, Ocr, Options, Utterance, extract,
-};
+use lorebase_document::{Content, Extracted, Failure, Host, ImageTask, Ocr, Options, Utterance};
+use lorebase_ingest::extract;
 
 #[derive(Default)]
 pub struct Recorder {

@@ -2,7 +2,7 @@
 //! `fonts-dejavu-core` and `fonts-wqy-microhei`.
 
 use image::{GrayImage, ImageFormat, imageops};
-use lorebase_ingest::{Extracted, Ocr};
+use lorebase_document::{Extracted, Ocr};
 use pdf_oxide::PdfDocument;
 use pdf_oxide::rendering::{RenderOptions, render_page};
 

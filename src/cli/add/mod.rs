@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
+use lorebase_common::config::Settings;
+use lorebase_models::Models;
 use reqwest::Method;
 use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
@@ -15,8 +17,6 @@ use super::client::{self, Client, base_path, document_path};
 use super::exit::{self, Exit};
 use super::options::{Target, json_object};
 use super::output::{self, items, shown};
-use crate::config::Settings;
-use crate::models::Models;
 use walk::Found;
 
 /// Enough to keep the service's workers busy.

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use anyhow::Context;
-use lorebase_ingest::Ocr;
+use lorebase_common::config::Settings;
+use lorebase_common::error::Result;
+use lorebase_document::Ocr;
+use lorebase_models::Models;
 use tokio::process::Command;
 
 use super::{Check, Verdict};
-use crate::config::Settings;
-use crate::error::Result;
-use crate::models::Models;
 
 const LOW_DISK_MB: u64 = 2_000;
 const TESSERACT_PACKAGES: &str =
@@ -90,7 +90,7 @@ async fn free_megabytes(data: &Path) -> anyhow::Result<u64> {
             folder.display()
         )
     })?;
-    Ok(crate::catalog::free_bytes(folder)? / 1_000_000)
+    Ok(lorebase_catalog::free_bytes(folder)? / 1_000_000)
 }
 
 async fn output_of(command: &mut Command) -> Option<String> {

@@ -4,12 +4,12 @@ mod machine;
 mod service;
 
 use console::style;
+use lorebase_common::config::Settings;
 use serde::Serialize;
 use serde_json::json;
 
 use super::exit::Exit;
 use super::{output, serve};
-use crate::config::Settings;
 
 #[derive(clap::Args)]
 #[command(

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use lorebase_common::config::{DEFAULT_PROFILE, Settings};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
 
@@ -9,7 +10,6 @@ use super::{Check, Verdict};
 use crate::cli::client::{self, Client};
 use crate::cli::exit::{self, Exit};
 use crate::cli::output::{items, shown};
-use crate::config::{DEFAULT_PROFILE, Settings};
 
 /// Returns the profiles that are in use.
 pub async fn examine(settings: &Settings, checks: &mut Vec<Check>) -> BTreeSet<String> {

@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::HeaderValue;
+use lorebase_common::config::Settings;
 use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, Any, CorsLayer};
-
-use crate::config::Settings;
 
 pub fn allows(settings: &Settings, origin: &HeaderValue) -> bool {
     settings.cors_origins.0.iter().any(|allowed| allowed == "*" || origin == allowed)

@@ -6,12 +6,14 @@ use axum::http::HeaderValue;
 use axum::http::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::middleware::Next;
 use axum::response::Response;
+use lorebase_common::error::Code;
 use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 
 use super::{Routes, mcp};
+use crate::http::problem::Problem;
 
 const JSON: &str = "application/json";
 /// The first of the codes that JSON-RPC leaves to servers.
@@ -31,7 +33,8 @@ struct Fault {
     /// Always null.
     param: Option<&'static str>,
     /// One of the REST API's codes.
-    code: String,
+    #[schema(value_type = String)]
+    code: Code,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -43,56 +46,52 @@ pub struct DifyError {
 }
 
 impl OpenaiError {
-    pub fn of(problem: &Value) -> Self {
-        let r#type = match problem["status"].as_u64() {
-            Some(401) => "authentication_error",
-            Some(403) => "permission_error",
-            Some(429) => "rate_limit_error",
-            Some(500..) => "server_error",
+    pub fn of(Problem { status, code, detail, .. }: Problem) -> Self {
+        let r#type = match status {
+            401 => "authentication_error",
+            403 => "permission_error",
+            429 => "rate_limit_error",
+            500.. => "server_error",
             _ => "invalid_request_error",
         };
-        let (message, code) = (text(&problem["detail"]), text(&problem["code"]));
-        Self { error: Fault { message, r#type, param: None, code } }
+        Self { error: Fault { message: detail, r#type, param: None, code } }
     }
 }
 
 impl DifyError {
-    fn of(problem: &Value, has_bearer: bool) -> Self {
-        let error_code = match problem["status"].as_u64().unwrap_or_default() {
+    fn of(problem: Problem, has_bearer: bool) -> Self {
+        let error_code = match problem.status {
             401 if !has_bearer => 1001,
             401 | 403 => 1002,
-            _ if problem["code"] == "base_not_found" => 2001,
-            status => status,
+            _ if problem.code == Code::BaseNotFound => 2001,
+            status => status.into(),
         };
-        Self { error_code, error_msg: text(&problem["detail"]) }
+        Self { error_code, error_msg: problem.detail }
     }
 }
 
 pub async fn translate(request: Request, next: Next) -> Response {
     let key = request.headers().get(AUTHORIZATION).map(HeaderValue::as_bytes);
     let has_bearer = key.is_some_and(|key| key.to_ascii_lowercase().starts_with(b"bearer "));
-    let reshape: fn(&Value, bool) -> Value = match request.uri().path() {
+    let reshape: fn(Problem, bool) -> Value = match request.uri().path() {
         path if path.starts_with("/v1/") => |problem, _| json!(OpenaiError::of(problem)),
         path if path.starts_with("/dify/") => {
             |problem, has_bearer| json!(DifyError::of(problem, has_bearer))
         }
         mcp::PATH => |problem, _| {
-            let data = json!({ "code": problem["code"] });
-            let error = json!({ "code": SERVER_ERROR, "message": problem["detail"], "data": data });
+            let data = json!({ "code": problem.code });
+            let error = json!({ "code": SERVER_ERROR, "message": problem.detail, "data": data });
             json!({ "jsonrpc": "2.0", "id": null, "error": error })
         },
         _ => return next.run(request).await,
     };
-    let response = next.run(request).await;
-    if response.headers().get(CONTENT_TYPE).is_none_or(|kind| kind != "application/problem+json") {
-        return response;
-    }
-    let (mut parts, body) = response.into_parts();
-    let problem = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
-    let problem = serde_json::from_slice(&problem).unwrap_or_default();
+    let (mut parts, body) = next.run(request).await.into_parts();
+    let Some(problem) = parts.extensions.remove::<Problem>() else {
+        return Response::from_parts(parts, body);
+    };
     parts.headers.insert(CONTENT_TYPE, HeaderValue::from_static(JSON));
     parts.headers.remove(CONTENT_LENGTH);
-    Response::from_parts(parts, Body::from(reshape(&problem, has_bearer).to_string()))
+    Response::from_parts(parts, Body::from(reshape(problem, has_bearer).to_string()))
 }
 
 /// Says of every route that it belongs to `protocol`, and fails in the shape `E`.
@@ -110,8 +109,4 @@ pub fn described<E: ToSchema>(mut routes: Routes, protocol: &str) -> Routes {
         }
     }
     routes
-}
-
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().into()
 }

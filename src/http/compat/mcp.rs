@@ -6,20 +6,24 @@ use axum::body::Body;
 use axum::extract::Request;
 use axum::http::header::ORIGIN;
 use axum::response::{IntoResponse, Response};
+use lorebase_common::error::Code;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
-use crate::error::{Code, Result};
 use crate::http::body::{self, Limit};
-use crate::service::{McpServer, Session};
+use crate::http::problem::Reply;
+use crate::mcp::McpServer;
+use crate::service::Session;
 
 pub const PATH: &str = "/mcp";
 const LIMIT: Limit = Limit { bytes: 2_000_000, remedy: "send less" };
 
-pub async fn serve(session: Session, request: Request) -> Result<Response> {
+pub async fn serve(session: Session, request: Request) -> Reply<Response> {
     let origin = request.headers().get(ORIGIN);
     if origin.is_some_and(|origin| !super::cors::allows(session.settings(), origin)) {
-        return Err(Code::ForbiddenOrigin.because("add this page's origin to `cors_origins`"));
+        return Err(Code::ForbiddenOrigin
+            .because("add this page's origin to `cors_origins`")
+            .into());
     }
     let (parts, body) = request.into_parts();
     let body = body::whole(Request::from_parts(parts.clone(), body), LIMIT).await?;

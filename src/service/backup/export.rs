@@ -2,16 +2,18 @@
 
 use bytes::Bytes;
 use futures::Stream;
-use lorebase_ingest::{Block, Content};
+use lorebase_catalog::{
+    Base, Document, DocumentChunks, DocumentId, DocumentMetadata, Metadata, StoredChunk,
+};
+use lorebase_common::error::{Code, Error, Result};
+use lorebase_document::{Block, Content};
+use lorebase_search::Place;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 use utoipa::ToSchema;
 
 use super::{Sink, admit, download};
-use crate::catalog::{Base, Document, DocumentChunks, DocumentMetadata, Metadata, StoredChunk};
-use crate::error::{Code, Error, Result};
-use crate::search::Place;
 use crate::service::{Level, Session};
 
 /// Each holds one document's text in memory.
@@ -60,7 +62,7 @@ impl Session {
     }
 
     async fn send_lines(self, base: Base, what: Exported, sink: Sink) -> Result<()> {
-        let mut after = 0;
+        let mut after = DocumentId::default();
         loop {
             let documents =
                 self.0.catalog.documents(&base, None, after, DOCUMENTS_IN_A_PAGE).await?;
@@ -105,7 +107,7 @@ impl Session {
         let found = self.0.catalog.document_chunks(document.row_id).await?;
         // An older upload may be the one that answers, with other metadata.
         let found = found.filter(|found| self.may_export(&document.id, &found.metadata));
-        let Some(DocumentChunks { version, title, metadata, chunks }) = found else {
+        let Some(DocumentChunks { version, title, metadata, chunks, .. }) = found else {
             return Ok(());
         };
         let mut chunks = chunks.into_iter();
@@ -113,7 +115,7 @@ impl Session {
             let line = |chunk: StoredChunk| ChunkLine {
                 document_id: document.id.clone(),
                 version,
-                chunk_id: chunk.id.to_string(),
+                chunk_id: chunk.id.0.to_string(),
                 title: title.clone(),
                 text: chunk.text,
                 heading: chunk.heading,

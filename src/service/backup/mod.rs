@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt, stream};
+use lorebase_common::error::{Code, Result};
 use tokio::sync::{Semaphore, SemaphorePermit, mpsc};
 
 pub use export::Exported;
@@ -15,7 +16,6 @@ pub use rehearse::rehearse_restore;
 pub use restore::{RestoreRequest, Restored, check_profile};
 
 use super::Session;
-use crate::error::{Code, Result};
 
 /// A backup holds one of the catalog's few readers throughout.
 static BACKUPS: Semaphore = Semaphore::const_new(2);

@@ -3,13 +3,14 @@
 use std::io::Read;
 use std::path::Path;
 
+use lorebase_catalog::{
+    BackupReader, BackupRow, Catalog, DataFolder, Destination, Manifest, RestorePlan, RestoredKeys,
+};
+use lorebase_common::config::{Errand, Settings};
+use lorebase_common::error::{Error, Result};
 use tokio::task::spawn_blocking;
 
 use super::restore::write_rows;
-use crate::catalog::{BackupReader, BackupRow, Catalog, DataFolder};
-use crate::catalog::{Destination, Manifest, RestorePlan, RestoredKeys};
-use crate::config::{Errand, Settings};
-use crate::error::{Error, Result};
 use crate::service::bases::check_name;
 
 /// Restores all of the file, without its bytes, texts and vectors, into a catalog in the empty folder `scratch`.

@@ -6,6 +6,12 @@ use std::pin::Pin;
 
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
+use lorebase_catalog::{
+    BackedUpBase, BackupReader, BackupRow, Destination, Manifest, Restore, RestoreOutcome,
+    RestorePlan, RestoredKeys,
+};
+use lorebase_common::config::Settings;
+use lorebase_common::error::{Code, Result};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::runtime::Handle;
@@ -15,12 +21,6 @@ use tokio_util::io::StreamReader;
 use utoipa::{IntoParams, ToSchema};
 
 use super::admit;
-use crate::catalog::{
-    BackedUpBase, BackupReader, BackupRow, Destination, Manifest, Restore, RestoreOutcome,
-    RestorePlan, RestoredKeys,
-};
-use crate::config::Settings;
-use crate::error::{Code, Result};
 use crate::service::Session;
 use crate::service::bases::check_name;
 
@@ -102,7 +102,7 @@ impl Session {
             tracing::warn!(%error, "what a restore left behind stays until the next clean-up");
         }
         let RestoreOutcome { replaced, chat_models, keys, keys_left_out } = outcome?;
-        self.0.indexer.notify_queue_changed();
+        self.0.worker.notify_queue_changed();
         self.load_chat_models().await?;
         let describe = |BackedUpBase { name, documents, chunks, .. }| {
             let name = request.name.clone().unwrap_or(name);

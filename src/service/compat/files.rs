@@ -3,9 +3,9 @@
 use bytes::Bytes;
 use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryStreamExt};
+use lorebase_catalog::{Catalog, Document, LooseFile, LooseFileId, Metadata, no_such_file};
+use lorebase_common::error::{Code, Error, Result};
 
-use crate::catalog::{Catalog, Document, LooseFile, Metadata, no_such_file};
-use crate::error::{Code, Error, Result};
 use crate::service::{Description, Level, Session};
 
 const PART_BYTES: usize = 1 << 20;
@@ -15,7 +15,7 @@ const MAX_NAME_BYTES: usize = 1_024;
 pub struct IncomingFile {
     catalog: Catalog,
     id: String,
-    row_id: i64,
+    row_id: LooseFileId,
     is_finished: bool,
 }
 
@@ -95,7 +95,7 @@ impl Session {
     }
 
     pub async fn loose_bytes(&self, file: &LooseFile) -> Result<BoxStream<'static, Result<Bytes>>> {
-        if !file.is_attached {
+        if !file.is_attached() {
             return Ok(self.0.catalog.loose_parts(file).map_ok(Bytes::from).boxed());
         }
         let holders = self.holders(&file.id).await?;

@@ -1,8 +1,10 @@
 //! Lending a base's models to the caller's own texts.
 
-use crate::cpu::{self, Urgency};
-use crate::error::{Code, Result};
-use crate::search::{check_text, sigmoid};
+use lorebase_common::cpu::{self, Urgency};
+use lorebase_common::error::{Code, Result};
+use lorebase_search::blend::sigmoid;
+use lorebase_search::check_text;
+
 use crate::service::{Level, Session};
 
 const MAX_TEXTS: usize = 2_048;

@@ -1,6 +1,7 @@
 //! An answer for a reader that shows only text, and cannot take back what it has shown.
 
-use serde_json::Value;
+use lorebase_answer::Citation;
+use lorebase_search::Place;
 
 /// What to add to the text that was streamed, so that it ends in the final answer.
 pub fn rest_of_answer(shown: &str, answer: &str) -> String {
@@ -11,25 +12,20 @@ pub fn rest_of_answer(shown: &str, answer: &str) -> String {
     if words(shown).ends_with(&words(answer)) { String::new() } else { format!("\n\n{answer}") }
 }
 
-/// A line for each source that an answer, given as JSON, cites: `[1] Pump manual (pump.pdf), p. 2`.
-pub fn cited_sources(answer: &Value) -> Vec<String> {
-    let items = |field: &str| answer[field].as_array().into_iter().flatten();
-    let lines = items("sources").filter_map(|source| {
-        let citation = items("citations").find(|citation| citation["n"] == source["n"])?;
-        Some(format!("[{}] {}", source["n"], describe_passage(source, citation)))
-    });
-    lines.collect()
+/// A line for a source, if it is cited: `[1] Pump manual (pump.pdf), p. 2`.
+pub fn cited_source(n: usize, title: &str, id: &str, citations: &[Citation]) -> Option<String> {
+    let citation = citations.iter().find(|citation| citation.n == n)?;
+    Some(format!("[{n}] {}", describe_passage(title, id, &citation.place)))
 }
 
-/// Names a hit's document, and the place in it that `place` gives.
-pub fn describe_passage(hit: &Value, place: &Value) -> String {
-    let [title, id] = ["title", "document_id"].map(|field| hit[field].as_str().unwrap_or_default());
+/// Names a document and a place in it.
+pub fn describe_passage(title: &str, id: &str, place: &Place) -> String {
     let parts = [
         Some(if title == id { id.into() } else { format!("{title} ({id})") }),
-        place["page"].as_u64().map(|page| format!("p. {page}")),
-        place["sheet"].as_str().map(String::from),
-        place["row"].as_u64().map(|row| format!("row {row}")),
-        place["time_s"].as_f64().map(|time| format!("at {time:.0} s")),
+        place.page.map(|page| format!("p. {page}")),
+        place.sheet.clone().flatten(),
+        place.row.map(|row| format!("row {row}")),
+        place.time_s.map(|time| format!("at {time:.0} s")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ").replace(char::is_control, " ")
 }

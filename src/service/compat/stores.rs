@@ -1,8 +1,9 @@
 //! Bases as OpenAI's vector stores.
 
+use lorebase_catalog::{Document, FileBatch, StoreLabel};
+use lorebase_common::error::{Code, Result};
+
 use super::FileToAttach;
-use crate::catalog::{self, Document, FileBatch, StoreLabel};
-use crate::error::{Code, Result};
 use crate::service::{BaseView, Level, NewBase, Session};
 
 const MAX_LABEL_BYTES: usize = 16_000;
@@ -66,7 +67,7 @@ impl Session {
         let batch = FileBatch {
             id: format!("vsfb_{}", uuid::Uuid::new_v4().simple()),
             file_ids: documents.iter().map(|document| document.id.clone()).collect(),
-            created_at: catalog::now(),
+            created_at: lorebase_catalog::now(),
         };
         self.0.catalog.save_batch(base.id, &batch).await?;
         Ok((batch, documents))

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
+use lorebase_document::{Block, Content, Place};
+
 use super::Draft;
 use super::paragraphs::Paragraph;
 use super::script::{after_bullet, after_label, is_chinese_numeral};
 use crate::pdf::titles::letters;
-use crate::{Block, Content, Place};
 
 /// In bytes, which allows for Chinese saying more with fewer characters.
 const LONGEST_HEADING: usize = 180;

@@ -1,10 +1,11 @@
 //! Gathers the runs that stand side by side into lines.
 
+use lorebase_document::script::is_cjk;
+
 use super::runs::{CHINESE_GAP, WIDE_GAP, WORD_GAP};
 use super::{BodyType, Run};
 use crate::pdf::drawing::Style;
 use crate::pdf::geometry::Rect;
-use crate::script::is_cjk;
 
 #[derive(Debug)]
 pub(super) struct Line {

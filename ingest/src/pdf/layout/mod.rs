@@ -15,14 +15,14 @@ pub(crate) mod script;
 
 use std::collections::BTreeMap;
 
-use lines::Line;
-use paragraphs::{Paragraph, Paragraphs};
-use ruled::Rules;
+use lorebase_document::{Block, Content};
 use script::Compounds;
 
 use super::drawing::{Drawing, Glyph, Style};
 use super::geometry::{Rect, levelling};
-use crate::{Block, Content};
+use lines::Line;
+use paragraphs::{Paragraph, Paragraphs};
+use ruled::Rules;
 
 /// Text on one line with no wide gap in it.
 #[derive(Debug, Clone, Default)]

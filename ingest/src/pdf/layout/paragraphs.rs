@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use lorebase_document::script::is_cjk;
+
 use super::lines::Line;
 use super::script::{Compounds, after_bullet, after_label, ends_clause};
 use super::{BodyType, Draft, Part};
 use crate::pdf::geometry::quantile;
-use crate::script::is_cjk;
 
 pub(super) struct Paragraph {
     pub text: String,

@@ -1,5 +1,6 @@
 //! Joins glyphs that were drawn one after another into runs of text, with spaces where a reader sees them.
 
+use lorebase_document::script::is_cjk;
 use pdf_oxide::content::Matrix;
 use unicode_normalization::UnicodeNormalization;
 
@@ -8,7 +9,6 @@ use super::script::{after_label, is_right_to_left};
 use super::{Run, repairs};
 use crate::pdf::drawing::{Glyph, Style, UNKNOWN};
 use crate::pdf::geometry::{Rect, apply, quantile};
-use crate::script::is_cjk;
 
 /// A gap of this many ems may part columns or cells.
 pub(super) const WIDE_GAP: f32 = 0.8;

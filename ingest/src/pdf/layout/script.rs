@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::script::{CLOSING_MARKS, is_cjk, is_full_stop};
+use lorebase_document::script::{CLOSING_MARKS, is_cjk, is_full_stop};
 
 pub(super) fn is_right_to_left(character: char) -> bool {
     matches!(character, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')

@@ -5,12 +5,12 @@
 use std::collections::HashSet;
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime};
+use lorebase_catalog::DOCUMENT_ID_KEY;
+use lorebase_common::error::{Code, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::catalog::DOCUMENT_ID_KEY;
-use crate::error::{Code, Result};
 use crate::service::{Paging, Session};
 
 const MAX_CONDITIONS: usize = 32;

@@ -3,16 +3,16 @@
 mod conditions;
 
 use axum::Json;
+use lorebase_catalog::Metadata;
+use lorebase_search::{Hit, SearchRequest};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use crate::catalog::Metadata;
-use crate::error::Result;
 use crate::http::Routes;
 use crate::http::extract::JsonBody;
-use crate::search::{Hit, SearchRequest};
+use crate::http::problem::Reply;
 use crate::service::Session;
 use conditions::Conditions;
 
@@ -72,7 +72,7 @@ impl From<Hit> for Record {
 async fn retrieve_for_dify(
     session: Session,
     JsonBody(retrieval): JsonBody<Retrieval>,
-) -> Result<Json<Records>> {
+) -> Reply<Json<Records>> {
     let Retrieval { knowledge_id: base, query, retrieval_setting, metadata_condition } = retrieval;
     let Setting { top_k, score_threshold: min_score } = retrieval_setting.unwrap_or_default();
     let filter = metadata_condition.unwrap_or_default().filter(&session, &base).await?;

@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::response::IntoResponse;
+use lorebase_catalog::{Counts, Document, FileBatch, Metadata, Status};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -9,11 +10,10 @@ use utoipa_axum::routes;
 use super::list::{List, Sorting, Window};
 use super::store_files::{Attachment, ItemPath, POLL_AFTER, Selection, StoreFile};
 use super::stores::FileCounts;
-use crate::catalog::{Counts, Document, FileBatch, Metadata, Status};
-use crate::error::Result;
 use crate::http::Routes;
 use crate::http::bases::BasePath;
 use crate::http::extract::{JsonBody, Path, Query};
+use crate::http::problem::Reply;
 use crate::service::{FileToAttach, Session};
 
 pub fn routes() -> Routes {
@@ -70,7 +70,7 @@ async fn create_file_batch(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(NewBatch { file_ids, attributes, files }): JsonBody<NewBatch>,
-) -> Result<Json<Batch>> {
+) -> Reply<Json<Batch>> {
     // Checked before it is copied for each file.
     attributes.as_ref().map(Metadata::check).transpose()?;
     let alike = file_ids.into_iter().flatten();
@@ -83,7 +83,7 @@ async fn create_file_batch(
 /// Read how far a batch has come.
 #[utoipa::path(get, path = "/v1/vector_stores/{base}/file_batches/{id}", params(ItemPath),
     responses((status = 200, description = "The batch", body = Batch)))]
-async fn get_file_batch(session: Session, Path(path): Path<ItemPath>) -> Result<impl IntoResponse> {
+async fn get_file_batch(session: Session, Path(path): Path<ItemPath>) -> Reply<impl IntoResponse> {
     Ok((POLL_AFTER, Batch::new(&path.base, session.batch(&path.base, &path.id).await?)))
 }
 
@@ -97,7 +97,7 @@ async fn list_batch_files(
     Query(window): Query<Window>,
     Query(sorting): Query<Sorting>,
     Query(selection): Query<Selection>,
-) -> Result<Json<List<StoreFile>>> {
+) -> Reply<Json<List<StoreFile>>> {
     let (_, documents) = session.batch(&path.base, &path.id).await?;
     let files = documents.into_iter().map(|document| StoreFile::new(&path.base, document));
     let files = files.filter(|file| selection.admits(file));

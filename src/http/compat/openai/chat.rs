@@ -5,19 +5,20 @@ use axum::extract::Request;
 use axum::response::sse::{self, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
 use futures::{StreamExt, stream};
+use lorebase_answer::{Answer, AskRequest, Citation, Event, Said, Source};
+use lorebase_common::error::{Code, Result};
+use lorebase_models::{Role, Usage};
+use lorebase_search::Stage;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use crate::answer::{Answer, AskRequest, Event};
-use crate::error::{Code, Result};
 use crate::http::body::Limit;
 use crate::http::compat::errors::OpenaiError;
-use crate::http::problem::Problem;
+use crate::http::problem::Reply;
 use crate::http::{Routes, extract};
-use crate::models::Usage;
-use crate::service::{Session, Streamed, cited_sources, request_from, rest_of_answer};
+use crate::service::{Session, Streamed, cited_source, rest_of_answer};
 
 const LIMIT: Limit = Limit { bytes: 30_000_000, remedy: "send smaller images, or fewer messages" };
 /// Stands between an answer and the list of its sources.
@@ -87,14 +88,40 @@ struct Choice {
 }
 
 /// As in the REST API's answer. In a stream, they come with the `finish_reason`.
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Serialize, ToSchema)]
 struct Grounds {
     answer: String,
     refused: bool,
-    citations: Vec<Value>,
+    citations: Vec<Citation>,
     unsupported: Vec<String>,
-    sources: Vec<Value>,
-    degraded: Vec<String>,
+    sources: Vec<Source>,
+    degraded: Vec<Stage>,
+}
+
+#[derive(Serialize)]
+struct Chunk<'a> {
+    #[serde(flatten)]
+    head: &'a Head,
+    choices: Vec<ChunkChoice>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    usage: Option<Usage>,
+    #[serde(flatten)]
+    grounds: Option<Grounds>,
+}
+
+#[derive(Serialize)]
+struct ChunkChoice {
+    index: u8,
+    delta: Delta,
+    finish_reason: Option<&'static str>,
+}
+
+#[derive(Default, Serialize)]
+struct Delta {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    role: Option<Role>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<String>,
 }
 
 /// Turns one answer into OpenAI's shapes.
@@ -109,14 +136,14 @@ struct Writer {
 #[utoipa::path(post, path = "/v1/chat/completions", request_body = ChatRequest,
     responses((status = 200, description = "An answer or a refusal",
         content((Completion = "application/json"), (String = "text/event-stream")))))]
-async fn create_chat_completion(session: Session, request: Request) -> Result<Response> {
+async fn create_chat_completion(session: Session, request: Request) -> Reply<Response> {
     let request: ChatRequest = extract::read_json(request, LIMIT).await?;
     let (ask, is_streamed) = (request.question()?, request.stream == Some(true));
     let mut writer = Writer {
         head: Head {
             id: format!("chatcmpl-{}", uuid::Uuid::new_v4().simple()),
             object: if is_streamed { "chat.completion.chunk" } else { "chat.completion" },
-            created: crate::catalog::now() / 1_000,
+            created: lorebase_catalog::now() / 1_000,
             model: request.model.clone(),
         },
         lists_sources: request.list_sources != Some(false),
@@ -125,10 +152,10 @@ async fn create_chat_completion(session: Session, request: Request) -> Result<Re
     };
     if !is_streamed {
         let answer = session.ask(&request.model, ask).await?;
-        return Ok(Json(writer.whole(&answer)?).into_response());
+        return Ok(Json(writer.whole(answer)).into_response());
     }
     let items = session.ask_streamed(&request.model, ask).await?;
-    let opening = writer.chunk(json!({ "role": "assistant", "content": "" }), None);
+    let opening = json!(writer.text(Some(Role::Assistant), String::new()));
     let chunks = items.flat_map(move |item| stream::iter(writer.chunks(item)));
     let data = stream::iter([opening]).chain(chunks).map(|chunk| chunk.to_string());
     let events = data
@@ -154,18 +181,20 @@ impl ChatRequest {
                 }
                 _ => &text,
             };
-            (!said.is_empty()).then(|| json!({ "role": message.role, "content": said }))
+            let role = if message.role == "user" { Role::User } else { Role::Assistant };
+            (!said.is_empty()).then(|| Said { role, content: said.into() })
         });
         let images = last.parts().filter_map(|part| part["image_url"]["url"].as_str());
-        request_from(json!({
-            "question": last.text(),
-            "history": Value::from_iter(history),
-            "images": Value::from_iter(images),
-            "filter": self.filter,
-            "temperature": self.temperature,
-            "top_p": self.top_p,
-            "max_tokens": self.max_completion_tokens.or(self.max_tokens),
-        }))
+        Ok(AskRequest {
+            question: last.text(),
+            history: Some(history.collect()),
+            images: Some(images.map(String::from).collect()),
+            filter: self.filter.clone(),
+            temperature: self.temperature,
+            top_p: self.top_p,
+            max_tokens: self.max_completion_tokens.or(self.max_tokens),
+            ..AskRequest::default()
+        })
     }
 }
 
@@ -181,61 +210,76 @@ impl Message {
 }
 
 impl Writer {
-    fn whole(self, answer: &Answer) -> Result<Completion> {
-        let (content, grounds) = self.ending(answer)?;
-        let message = Message { role: "assistant".into(), content: content.into() };
-        let choice = Choice { index: 0, message, finish_reason: finish_reason(answer) };
-        Ok(Completion { head: self.head, choices: vec![choice], usage: answer.usage, grounds })
+    fn whole(self, answer: Answer) -> Completion {
+        let message = Message { role: "assistant".into(), content: self.rest(&answer).into() };
+        let choice = Choice { index: 0, message, finish_reason: finish_reason(&answer) };
+        Completion {
+            head: self.head,
+            choices: vec![choice],
+            usage: answer.usage,
+            grounds: answer.into(),
+        }
     }
 
     fn chunks(&mut self, item: Streamed) -> Vec<Value> {
         match item {
             Streamed::Event(Event::Text { text }) => {
                 self.shown.push_str(&text);
-                vec![self.chunk(json!({ "content": text }), None)]
+                vec![json!(self.text(None, text))]
             }
             Streamed::Event(_) => Vec::new(),
-            Streamed::Done(outcome) => outcome
-                .and_then(|answer| self.last_chunks(&answer))
-                .unwrap_or_else(|error| vec![json!(OpenaiError::of(&json!(Problem::from(error))))]),
+            Streamed::Done(outcome) => match *outcome {
+                Ok(answer) => self.last_chunks(answer).map(|chunk| json!(chunk)).collect(),
+                Err(error) => vec![json!(OpenaiError::of(error.into()))],
+            },
         }
     }
 
-    fn last_chunks(&self, answer: &Answer) -> Result<Vec<Value>> {
-        let (rest, grounds) = self.ending(answer)?;
-        let finish = with(self.chunk(json!({}), Some(finish_reason(answer))), json!(grounds));
-        let usage = with(json!(self.head), json!({ "choices": [], "usage": answer.usage }));
+    fn last_chunks(&self, answer: Answer) -> impl Iterator<Item = Chunk<'_>> {
+        let rest = self.rest(&answer);
+        let usage = Chunk { usage: Some(answer.usage), ..self.chunk(Vec::new()) };
+        let finish_reason = Some(finish_reason(&answer));
+        let finish =
+            self.chunk(vec![ChunkChoice { index: 0, delta: Delta::default(), finish_reason }]);
         let chunks = [
-            (!rest.is_empty()).then(|| self.chunk(json!({ "content": rest }), None)),
-            Some(finish),
+            (!rest.is_empty()).then(|| self.text(None, rest)),
+            Some(Chunk { grounds: Some(answer.into()), ..finish }),
             self.includes_usage.then_some(usage),
         ];
-        Ok(chunks.into_iter().flatten().collect())
+        chunks.into_iter().flatten()
     }
 
-    fn chunk(&self, delta: Value, finish_reason: Option<&str>) -> Value {
-        let choice = json!({ "index": 0, "delta": delta, "finish_reason": finish_reason });
-        with(json!(self.head), json!({ "choices": [choice] }))
+    fn text(&self, role: Option<Role>, text: String) -> Chunk<'_> {
+        let delta = Delta { role, content: Some(text) };
+        self.chunk(vec![ChunkChoice { index: 0, delta, finish_reason: None }])
+    }
+
+    fn chunk(&self, choices: Vec<ChunkChoice>) -> Chunk<'_> {
+        Chunk { head: &self.head, choices, usage: None, grounds: None }
     }
 
     /// The text that has not been shown. Most clients show nothing but text, so it names the sources too.
-    fn ending(&self, answer: &Answer) -> Result<(String, Grounds)> {
-        let (mut rest, answer) = (rest_of_answer(&self.shown, &answer.answer), json!(answer));
-        let sources = cited_sources(&answer);
-        if self.lists_sources && !sources.is_empty() {
-            rest = format!("{rest}{RULE}- {}", sources.join("\n- "));
+    fn rest(&self, answer: &Answer) -> String {
+        let rest = rest_of_answer(&self.shown, &answer.answer);
+        let line = |Source { n, hit, .. }: &Source| {
+            cited_source(*n, &hit.title, &hit.document_id, &answer.citations)
+        };
+        let sources: Vec<_> = answer.sources.iter().filter_map(line).collect();
+        if !self.lists_sources || sources.is_empty() {
+            return rest;
         }
-        Ok((rest, serde_json::from_value(answer).map_err(crate::error::Error::internal)?))
+        format!("{rest}{RULE}- {}", sources.join("\n- "))
+    }
+}
+
+impl From<Answer> for Grounds {
+    fn from(
+        Answer { answer, refused, citations, unsupported, sources, report, .. }: Answer,
+    ) -> Self {
+        Self { answer, refused, citations, unsupported, sources, degraded: report.degraded() }
     }
 }
 
 fn finish_reason(answer: &Answer) -> &'static str {
     if answer.truncated { "length" } else { "stop" }
-}
-
-fn with(mut object: Value, more: Value) -> Value {
-    if let (Value::Object(fields), Value::Object(more)) = (&mut object, more) {
-        fields.extend(more);
-    }
-    object
 }

@@ -6,16 +6,17 @@ use axum::extract::Request;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
 use futures::TryStreamExt;
+use lorebase_catalog::LooseFile;
+use lorebase_common::error::Code;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::Deleted;
 use super::list::{List, Sorting, Window};
-use crate::catalog::LooseFile;
-use crate::error::{Code, Result};
 use crate::http::body::Limit;
 use crate::http::extract::{Path, Query};
+use crate::http::problem::Reply;
 use crate::http::{Routes, multipart};
 use crate::service::Session;
 
@@ -82,7 +83,7 @@ impl From<LooseFile> for File {
 /// Upload a file. It is deleted after a day unless it is put in a vector store.
 #[utoipa::path(post, path = "/v1/files", request_body(content = NewFile, content_type = "multipart/form-data"),
     responses((status = 200, description = "Stored durably", body = File)))]
-async fn create_file(session: Session, request: Request) -> Result<Json<File>> {
+async fn create_file(session: Session, request: Request) -> Reply<Json<File>> {
     session.may_send_files()?;
     let bytes = session.settings().limits.file_bytes().saturating_add(1_000_000);
     let limit = Limit { bytes, remedy: "split the file, or raise `limits.file_mb`" };
@@ -91,7 +92,7 @@ async fn create_file(session: Session, request: Request) -> Result<Json<File>> {
     let (mut file, mut purpose) = (None, b"assistants".to_vec());
     while let Some(part) = parts.next_field().await.map_err(multipart::broken)? {
         match part.name() {
-            Some("file") if file.is_some() => return Err(one_file()),
+            Some("file") if file.is_some() => return Err(one_file().into()),
             Some("file") => {
                 let name = part.file_name().unwrap_or_default().to_owned();
                 file = Some(session.receive_file(&name, part.map_err(multipart::broken)).await?);
@@ -112,7 +113,7 @@ async fn list_files(
     Query(window): Query<Window>,
     Query(sorting): Query<Sorting>,
     Query(Selection { purpose }): Query<Selection>,
-) -> Result<Json<List<File>>> {
+) -> Reply<Json<List<File>>> {
     let files = session.loose_files().await?.into_iter().map(File::from);
     let files = files.filter(|file| purpose.as_ref().is_none_or(|wanted| *wanted == file.purpose));
     Ok(window.page(sorting.apply(files.collect()), |file| &file.id))
@@ -121,21 +122,22 @@ async fn list_files(
 /// Read a file's description.
 #[utoipa::path(get, path = "/v1/files/{id}", params(FilePath),
     responses((status = 200, description = "The file", body = File)))]
-async fn get_file_object(session: Session, Path(path): Path<FilePath>) -> Result<Json<File>> {
+async fn get_file_object(session: Session, Path(path): Path<FilePath>) -> Reply<Json<File>> {
     Ok(Json(session.loose_file(&path.id).await?.into()))
 }
 
 /// Delete a file, also from every vector store.
 #[utoipa::path(delete, path = "/v1/files/{id}", params(FilePath),
     responses((status = 200, description = "Deleted", body = Deleted)))]
-async fn delete_file(session: Session, Path(path): Path<FilePath>) -> Result<Json<Deleted>> {
-    session.delete_loose_file(&path.id).await.map(|()| Deleted::new("file", path.id))
+async fn delete_file(session: Session, Path(path): Path<FilePath>) -> Reply<Json<Deleted>> {
+    session.delete_loose_file(&path.id).await?;
+    Ok(Deleted::new("file", path.id))
 }
 
 /// Download a file.
 #[utoipa::path(get, path = "/v1/files/{id}/content", params(FilePath),
     responses((status = 200, description = "The bytes", content_type = "application/octet-stream")))]
-async fn get_file_content(session: Session, Path(path): Path<FilePath>) -> Result<Response> {
+async fn get_file_content(session: Session, Path(path): Path<FilePath>) -> Reply<Response> {
     let bytes = session.loose_bytes(&session.loose_file(&path.id).await?).await?;
     let headers = [
         (CONTENT_TYPE, "application/octet-stream"),

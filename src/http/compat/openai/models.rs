@@ -3,16 +3,17 @@
 use axum::Json;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use lorebase_common::error::Code;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::list::List;
 use super::unix_seconds;
-use crate::error::{Code, Result};
 use crate::http::Routes;
 use crate::http::bases::BasePath;
 use crate::http::extract::{JsonBody, Path};
+use crate::http::problem::Reply;
 use crate::service::{BaseView, Session};
 
 pub fn routes() -> Routes {
@@ -41,7 +42,7 @@ impl From<BaseView> for Model {
 
 /// List the bases as models.
 #[utoipa::path(get, path = "/v1/models", responses((status = 200, description = "All bases", body = List<Model>)))]
-async fn list_models(session: Session) -> Result<Json<List<Model>>> {
+async fn list_models(session: Session) -> Reply<Json<List<Model>>> {
     let models = session.bases().await?.bases.into_iter().map(Model::from);
     Ok(List::cut(models.collect(), usize::MAX, |model| &model.id))
 }
@@ -49,7 +50,7 @@ async fn list_models(session: Session) -> Result<Json<List<Model>>> {
 /// Read a base as a model.
 #[utoipa::path(get, path = "/v1/models/{base}", params(BasePath),
     responses((status = 200, description = "The base", body = Model)))]
-async fn get_model(session: Session, Path(path): Path<BasePath>) -> Result<Json<Model>> {
+async fn get_model(session: Session, Path(path): Path<BasePath>) -> Reply<Json<Model>> {
     Ok(Json(session.base(&path.base).await?.into()))
 }
 
@@ -125,7 +126,7 @@ struct Tokens {
 async fn create_embeddings(
     session: Session,
     JsonBody(request): JsonBody<EmbeddingRequest>,
-) -> Result<Json<Embeddings>> {
+) -> Reply<Json<Embeddings>> {
     let EmbeddingRequest { model, input, encoding_format, dimensions, input_type } = request;
     let encode = match encoding_format.as_deref() {
         None | Some("float") => Vector::Floats,
@@ -133,14 +134,19 @@ async fn create_embeddings(
             let bytes: Vec<_> = vector.into_iter().flat_map(f32::to_le_bytes).collect();
             Vector::Base64(STANDARD.encode(bytes))
         },
-        _ => return Err(Code::InvalidRequest.because("`encoding_format` is `float` or `base64`")),
+        _ => {
+            return Err(Code::InvalidRequest
+                .because("`encoding_format` is `float` or `base64`")
+                .into());
+        }
     };
     let are_queries = input_type.is_some_and(|kind| kind == "query");
     let (vectors, tokens) = session.embed_texts(&model, input.into(), are_queries).await?;
     let own = vectors.first().map_or(0, Vec::len);
     if dimensions.is_some_and(|wanted| wanted != own) {
         return Err(Code::InvalidRequest
-            .because(format!("this model's vectors have {own} `dimensions`; ask for those")));
+            .because(format!("this model's vectors have {own} `dimensions`; ask for those"))
+            .into());
     }
     let data = vectors.into_iter().map(encode).enumerate();
     let data = data.map(|(index, embedding)| Embedding { object: "embedding", index, embedding });
@@ -190,7 +196,7 @@ struct Relevance {
 async fn rerank(
     session: Session,
     JsonBody(request): JsonBody<RerankRequest>,
-) -> Result<Json<Reranked>> {
+) -> Reply<Json<Reranked>> {
     let RerankRequest { model, query, documents, top_n, return_documents } = request;
     let texts: Vec<_> = documents
         .into_iter()

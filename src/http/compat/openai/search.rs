@@ -1,6 +1,8 @@
 //! Searching a vector store.
 
 use axum::Json;
+use lorebase_catalog::Metadata;
+use lorebase_search::{Place, SearchRequest};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -8,12 +10,10 @@ use utoipa_axum::routes;
 
 use super::TextPart;
 use super::models::Texts;
-use crate::catalog::Metadata;
-use crate::error::Result;
 use crate::http::Routes;
 use crate::http::bases::BasePath;
 use crate::http::extract::{JsonBody, Path};
-use crate::search::{Place, SearchRequest};
+use crate::http::problem::Reply;
 use crate::service::Session;
 
 pub fn routes() -> Routes {
@@ -71,7 +71,7 @@ async fn search_vector_store(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(search): JsonBody<Search>,
-) -> Result<Json<Results>> {
+) -> Reply<Json<Results>> {
     let (search_query, ranking) =
         (Vec::from(search.query), search.ranking_options.unwrap_or_default());
     let request = SearchRequest {

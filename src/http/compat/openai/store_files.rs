@@ -2,18 +2,17 @@
 
 use axum::Json;
 use axum::response::IntoResponse;
+use lorebase_catalog::{Document, DocumentError, Metadata, Status, no_such_file};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::list::{List, Window};
 use super::{Deleted, TextPart, unix_seconds};
-use crate::catalog::{Document, DocumentError, Metadata, Status, no_such_file};
-use crate::error::Result;
 use crate::http::Routes;
 use crate::http::bases::BasePath;
 use crate::http::extract::{JsonBody, Path, Query};
+use crate::http::problem::Reply;
 use crate::service::{DocumentEdit, FileToAttach, Paging, Session};
 
 /// Tells OpenAI's clients how soon to ask again.
@@ -127,7 +126,7 @@ async fn attach_file(
     session: Session,
     Path(path): Path<BasePath>,
     JsonBody(attachment): JsonBody<Attachment>,
-) -> Result<Json<StoreFile>> {
+) -> Reply<Json<StoreFile>> {
     let files = [FileToAttach::from(attachment)];
     let document = session.attach_files(&path.base, &files).await?.pop();
     Ok(Json(StoreFile::new(&path.base, document.ok_or_else(|| no_such_file(&files[0].file_id))?)))
@@ -141,9 +140,9 @@ async fn list_store_files(
     Path(BasePath { base }): Path<BasePath>,
     Query(window): Query<Window>,
     Query(selection): Query<Selection>,
-) -> Result<Json<List<StoreFile>>> {
+) -> Reply<Json<List<StoreFile>>> {
     let mut cursor = match &window.after {
-        Some(id) => session.document_if_any(&base, id).await?.map(|last| last.row_id.to_string()),
+        Some(id) => session.document_if_any(&base, id).await?.map(|last| last.row_id.0.to_string()),
         None => None,
     };
     let mut files = Vec::new();
@@ -161,7 +160,7 @@ async fn list_store_files(
 /// Read a document's status.
 #[utoipa::path(get, path = "/v1/vector_stores/{base}/files/{id}", params(ItemPath),
     responses((status = 200, description = "The document", body = StoreFile)))]
-async fn get_store_file(session: Session, Path(path): Path<ItemPath>) -> Result<impl IntoResponse> {
+async fn get_store_file(session: Session, Path(path): Path<ItemPath>) -> Reply<impl IntoResponse> {
     let document = session.document(&path.base, &path.id).await?;
     Ok((POLL_AFTER, Json(StoreFile::new(&path.base, document))))
 }
@@ -173,7 +172,7 @@ async fn edit_store_file(
     session: Session,
     Path(path): Path<ItemPath>,
     JsonBody(new): JsonBody<Attributes>,
-) -> Result<Json<StoreFile>> {
+) -> Reply<Json<StoreFile>> {
     let edit = DocumentEdit { title: None, metadata: Some(new.attributes.unwrap_or_default()) };
     Ok(Json(StoreFile::new(&path.base, session.edit_document(&path.base, &path.id, edit).await?)))
 }
@@ -181,7 +180,7 @@ async fn edit_store_file(
 /// Delete a document. A file goes with the last store that holds it.
 #[utoipa::path(delete, path = "/v1/vector_stores/{base}/files/{id}", params(ItemPath),
     responses((status = 200, description = "Deleted", body = Deleted)))]
-async fn detach_file(session: Session, Path(path): Path<ItemPath>) -> Result<Json<Deleted>> {
+async fn detach_file(session: Session, Path(path): Path<ItemPath>) -> Reply<Json<Deleted>> {
     session.delete_document(&path.base, &path.id).await?;
     Ok(Deleted::new("vector_store.file.deleted", path.id))
 }
@@ -192,14 +191,12 @@ async fn detach_file(session: Session, Path(path): Path<ItemPath>) -> Result<Jso
 async fn get_store_file_text(
     session: Session,
     Path(path): Path<ItemPath>,
-) -> Result<Json<FileText>> {
+) -> Reply<Json<FileText>> {
     let (mut data, mut cursor) = (Vec::new(), None);
     loop {
-        let page =
-            json!(session.chunks(&path.base, &path.id, Paging { limit: PAGE, cursor }).await?);
-        let chunks = page["chunks"].as_array().into_iter().flatten();
-        data.extend(chunks.filter_map(|chunk| Some(chunk["text"].as_str()?.to_owned().into())));
-        cursor = page["next_cursor"].as_str().map(String::from);
+        let page = session.chunks(&path.base, &path.id, Paging { limit: PAGE, cursor }).await?;
+        data.extend(page.chunks.into_iter().map(|chunk| chunk.text.into()));
+        cursor = page.next_cursor;
         if cursor.is_none() {
             let object = "vector_store.file_content.page";
             return Ok(Json(FileText { object, data, has_more: false }));

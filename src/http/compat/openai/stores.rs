@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use axum::Json;
+use lorebase_catalog::{Counts, StoreLabel};
+use lorebase_common::error::Code;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -10,11 +12,10 @@ use utoipa_axum::routes;
 
 use super::list::{List, Sorting, Window};
 use super::{Deleted, unix_seconds};
-use crate::catalog::{Counts, StoreLabel};
-use crate::error::{Code, Result};
 use crate::http::Routes;
 use crate::http::bases::BasePath;
 use crate::http::extract::{JsonBody, Path, Query};
+use crate::http::problem::Reply;
 use crate::service::{FileToAttach, NewBase, Session, Store};
 
 pub fn routes() -> Routes {
@@ -100,10 +101,11 @@ impl From<Store> for VectorStore {
 async fn create_vector_store(
     session: Session,
     JsonBody(new): JsonBody<NewStore>,
-) -> Result<Json<VectorStore>> {
+) -> Reply<Json<VectorStore>> {
     if new.expires_after.is_some() {
         return Err(Code::InvalidRequest
-            .because("a store never expires; leave out `expires_after`, and delete it when done"));
+            .because("a store never expires; leave out `expires_after`, and delete it when done")
+            .into());
     }
     let chunking = new.chunking_strategy.unwrap_or_default();
     let tokens = |field: &str| chunking["static"][field].as_u64().map(|tokens| tokens as usize);
@@ -127,7 +129,7 @@ async fn list_vector_stores(
     session: Session,
     Query(window): Query<Window>,
     Query(sorting): Query<Sorting>,
-) -> Result<Json<List<VectorStore>>> {
+) -> Reply<Json<List<VectorStore>>> {
     let (mut bases, mut stores) = (session.bases().await?.bases, Vec::new());
     bases.sort_by(|one, other| one.created_at.cmp(&other.created_at));
     for base in bases {
@@ -145,16 +147,14 @@ async fn list_vector_stores(
 async fn get_vector_store(
     session: Session,
     Path(path): Path<BasePath>,
-) -> Result<Json<VectorStore>> {
+) -> Reply<Json<VectorStore>> {
     Ok(Json(session.store(&path.base).await?.into()))
 }
 
 /// Delete a base and all of its documents.
 #[utoipa::path(delete, path = "/v1/vector_stores/{base}", params(BasePath),
     responses((status = 200, description = "Deleted", body = Deleted)))]
-async fn delete_vector_store(
-    session: Session,
-    Path(path): Path<BasePath>,
-) -> Result<Json<Deleted>> {
-    session.delete_base(&path.base).await.map(|()| Deleted::new("vector_store.deleted", path.base))
+async fn delete_vector_store(session: Session, Path(path): Path<BasePath>) -> Reply<Json<Deleted>> {
+    session.delete_base(&path.base).await?;
+    Ok(Deleted::new("vector_store.deleted", path.base))
 }

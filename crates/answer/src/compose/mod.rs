@@ -1,0 +1,7 @@
+//! Writes the answer: by a chat model, or as quotations.
+
+pub mod extractive;
+pub mod generate;
+pub mod prompt;
+pub mod templates;
+mod tool_prompt;

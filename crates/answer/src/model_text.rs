@@ -1,0 +1,57 @@
+//! Text on its way to a chat model, and back.
+
+use lorebase_tools::Reach;
+use serde::de::DeserializeOwned;
+
+use crate::sentences;
+use crate::source::Source;
+
+/// What a chat template adds around a message.
+pub const MESSAGE_TOKENS: usize = 8;
+
+/// With tools, it also gives the name by which they know its document.
+pub fn passage(Source { n, base, hit, .. }: &Source, reach: Option<&Reach>) -> String {
+    let labels =
+        [&hit.title].into_iter().chain(hit.heading.iter().filter(|heading| **heading != hit.title));
+    let mut label: String = labels
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join(" / ")
+        .replace('\n', " ")
+        .chars()
+        .take(160)
+        .collect();
+    if let Some((reach, base)) = reach.zip(base.as_ref()) {
+        label += &format!(" (document: {})", reach.label(base, &hit.document_id));
+    }
+    format!("[{n}] {}\n{}\n\n", as_data(&label), as_data(&hit.text))
+}
+
+/// Keeps a document from forging a source number, a tag or a chat template's special token.
+pub fn as_data(text: &str) -> String {
+    let text = sentences::disarm_marks(text);
+    let opens_tag = |at: usize| {
+        let after = &text[at + 1..];
+        after.starts_with(|next: char| next.is_alphabetic() || "|｜".contains(next))
+            || after.trim_start().starts_with('/')
+    };
+    text.char_indices()
+        .map(|(at, letter)| if letter == '<' && opens_tag(at) { '‹' } else { letter })
+        .collect()
+}
+
+/// At most `bytes` of the text, with a sign if there was more.
+pub fn clipped(text: &str, bytes: usize) -> String {
+    const SIGN: &str = "… (cut short)";
+    match text.len() > bytes {
+        true => {
+            format!("{}{SIGN}", &text[..text.floor_char_boundary(bytes.saturating_sub(SIGN.len()))])
+        }
+        false => text.into(),
+    }
+}
+
+/// A server that cannot force JSON may wrap it in a fence or a sentence.
+pub fn json_in<T: DeserializeOwned>(reply: &str) -> Option<T> {
+    serde_json::from_str(reply.get(reply.find('{')?..=reply.rfind('}')?)?).ok()
+}

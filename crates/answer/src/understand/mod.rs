@@ -1,0 +1,4 @@
+//! Makes a question stand alone.
+
+mod carry_over;
+pub mod rewrite;

@@ -1,0 +1,193 @@
+//! The change log that the indexes follow, and the state that they read by it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures::{Stream, StreamExt, TryStreamExt, future, stream};
+use lorebase_common::error::Result;
+use sqlx::FromRow;
+
+use super::columns::Json;
+use super::sql::{LIST_LIMIT, query_with_list, row_as};
+use super::vectors::decode_vector;
+use super::{
+    BaseId, Catalog, ChunkId, DocumentId, DocumentMetadata, GenerationId, RenditionId, Tx, missing,
+};
+
+const CHUNKS_IN_A_PAGE: i64 = 512;
+
+/// The next entries of a base's log.
+pub struct Changes {
+    pub document_ids: Vec<DocumentId>,
+    /// The number of each document's entry.
+    pub numbers: Vec<i64>,
+    pub last: i64,
+    /// Whether they reach the log's end.
+    pub are_all: bool,
+}
+
+/// A chunk as an index needs it.
+pub struct Indexable {
+    pub chunk_id: ChunkId,
+    pub source: Arc<Source>,
+    pub heading: Vec<String>,
+    pub text: String,
+    /// Empty unless asked for.
+    pub vector: Vec<f32>,
+}
+
+/// What the chunks of one rendition share.
+#[derive(FromRow)]
+pub struct Source {
+    #[sqlx(rename = "id")]
+    rendition_id: RenditionId,
+    chunks: i64,
+    pub document_id: DocumentId,
+    #[sqlx(rename = "name")]
+    pub document_name: String,
+    title: Option<String>,
+    file_name: Option<String>,
+    #[sqlx(flatten)]
+    pub metadata: DocumentMetadata,
+}
+
+impl Source {
+    /// The title and the file's name.
+    pub fn titles(&self) -> impl Iterator<Item = &String> {
+        self.title.iter().chain(&self.file_name)
+    }
+}
+
+#[derive(FromRow)]
+struct IndexableRow {
+    id: ChunkId,
+    rendition_id: RenditionId,
+    heading: Json<Vec<String>>,
+    text: String,
+    vector: Option<Vec<u8>>,
+}
+
+/// The chunks that one query reads: those of some renditions, from the same number on.
+struct Page {
+    first: i64,
+    chunks: i64,
+    /// By rendition.
+    sources: BTreeMap<RenditionId, Arc<Source>>,
+}
+
+impl Catalog {
+    pub async fn last_change(&self, base_id: BaseId) -> Result<i64> {
+        let select =
+            sqlx::query_scalar("SELECT last_change FROM bases WHERE id = $1").bind(base_id);
+        select.fetch_optional(&self.readers).await?.ok_or_else(missing::base)
+    }
+
+    pub async fn changes_after(&self, base_id: BaseId, position: i64) -> Result<Changes> {
+        let entries: Vec<(i64, DocumentId)> = sqlx::query_as(
+            "SELECT number, document_id FROM changes WHERE base_id = $1 AND number > $2 ORDER BY number LIMIT $3",
+        )
+        .bind(base_id)
+        .bind(position)
+        .bind(LIST_LIMIT as i64)
+        .fetch_all(&self.readers)
+        .await?;
+        Ok(Changes {
+            last: entries.last().map_or(position, |entry| entry.0),
+            are_all: entries.len() < LIST_LIMIT,
+            numbers: entries.iter().map(|entry| entry.0).collect(),
+            document_ids: entries.into_iter().map(|entry| entry.1).collect(),
+        })
+    }
+
+    /// The staged and live chunks of the documents, a page at a time.
+    pub async fn indexable(
+        &self,
+        generation_id: GenerationId,
+        document_ids: &[DocumentId],
+        with_vectors: bool,
+    ) -> Result<impl Stream<Item = Result<Vec<Indexable>>> + Send + use<>> {
+        let sql = "SELECT r.id, r.chunks, r.document_id, d.name, v.metadata, v.file_name,
+                COALESCE(e.own_metadata, v.own_metadata) AS own_metadata,
+                COALESCE(v.title, CASE WHEN e.reading IS NULL THEN v.own_title ELSE e.own_title END) AS title
+            FROM documents d CROSS JOIN renditions r JOIN versions v ON v.id = r.version_id
+            LEFT JOIN other_readings e ON e.generation_id = r.generation_id AND e.version_id = v.id AND e.is_whole = 1
+            WHERE d.id IN ({list}) AND r.document_id = d.id AND r.generation_id = $1 AND r.state <> 'writing'";
+        let mut pages = Vec::new();
+        let select = query_with_list(sql, &[generation_id.0], document_ids).try_map(row_as);
+        for source in select.fetch_all(&self.readers).await? {
+            paginate(&mut pages, &Arc::new(source));
+        }
+        let catalog = self.clone();
+        let read = move |page| {
+            let catalog = catalog.clone();
+            async move { catalog.indexable_page(page, with_vectors).await }
+        };
+        Ok(stream::iter(pages).then(read).try_filter(|chunks| future::ready(!chunks.is_empty())))
+    }
+
+    async fn indexable_page(&self, page: Page, with_vectors: bool) -> Result<Vec<Indexable>> {
+        let sql = if with_vectors {
+            "SELECT c.id, c.rendition_id, '[]' AS heading, '' AS text, v.vector FROM chunks c JOIN vectors v ON v.key = c.vector_key
+            WHERE c.rendition_id IN ({list}) AND c.number >= $1 AND c.number < $2"
+        } else {
+            "SELECT id, rendition_id, heading, text, CAST(NULL AS BYTEA) AS vector FROM chunks
+            WHERE rendition_id IN ({list}) AND number >= $1 AND number < $2"
+        };
+        let renditions: Vec<_> = page.sources.keys().copied().collect();
+        let select =
+            query_with_list(sql, &[page.first, page.first + CHUNKS_IN_A_PAGE], &renditions);
+        let read = |row: IndexableRow| Indexable {
+            chunk_id: row.id,
+            source: page.sources[&row.rendition_id].clone(),
+            heading: row.heading.0,
+            text: row.text,
+            vector: decode_vector(&row.vector.unwrap_or_default()),
+        };
+        Ok(select.try_map(row_as).fetch_all(&self.readers).await?.into_iter().map(read).collect())
+    }
+}
+
+/// Short renditions share a page, and a long one has several.
+fn paginate(pages: &mut Vec<Page>, source: &Arc<Source>) {
+    for first in (0..source.chunks).step_by(CHUNKS_IN_A_PAGE as usize) {
+        let chunks = (source.chunks - first).min(CHUNKS_IN_A_PAGE);
+        let entry = (source.rendition_id, source.clone());
+        match pages.last_mut() {
+            Some(page)
+                if page.first == first
+                    && page.chunks + chunks <= CHUNKS_IN_A_PAGE
+                    && page.sources.len() < LIST_LIMIT =>
+            {
+                page.chunks += chunks;
+                page.sources.extend([entry]);
+            }
+            _ => pages.push(Page { first, chunks, sources: [entry].into() }),
+        }
+    }
+}
+
+/// Notes that a document changed. The counter stays locked until the commit, so numbers appear in order.
+pub(super) async fn log(tx: &mut Tx, base_id: BaseId, document_id: DocumentId) -> Result<i64> {
+    let count = sqlx::query_scalar(
+        "UPDATE bases SET last_change = last_change + 1 WHERE id = $1 RETURNING last_change",
+    );
+    let number: i64 = count.bind(base_id).fetch_one(&mut **tx).await?;
+    sqlx::query(
+        "INSERT INTO changes (document_id, base_id, number) VALUES ($1, $2, $3)
+        ON CONFLICT (document_id) DO UPDATE SET number = excluded.number",
+    )
+    .bind(document_id)
+    .bind(base_id)
+    .bind(number)
+    .execute(&mut **tx)
+    .await?;
+    Ok(number)
+}
+
+/// From this commit on, a search waits for its indexes to have applied `change`.
+pub(super) async fn promise(tx: &mut Tx, base_id: BaseId, change: i64) -> Result<()> {
+    let update =
+        sqlx::query("UPDATE bases SET promised_change = $2 WHERE id = $1 AND promised_change < $2");
+    update.bind(base_id).bind(change).execute(&mut **tx).await?;
+    Ok(())
+}

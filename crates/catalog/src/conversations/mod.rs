@@ -1,0 +1,125 @@
+//! Stored conversations. One has no title, and is not shown, until its first turn is stored.
+
+mod turns;
+
+use lorebase_common::error::{Code, Error, Result};
+use serde::Serialize;
+use sqlx::FromRow;
+use utoipa::ToSchema;
+
+pub use turns::{EarlierTurn, NewTurn, Turn, TurnSource};
+
+use super::columns::Time;
+use super::sql::{Commit, now, text};
+use super::{BaseId, Catalog, ConversationId, missing};
+
+/// No answer takes this long.
+const FIRST_TURN_MS: i64 = 24 * 3_600_000;
+
+/// The conversations of one key in one base.
+#[derive(Clone)]
+pub struct Correspondent {
+    pub base_id: BaseId,
+    pub owner: String,
+}
+
+#[derive(Debug, Serialize, ToSchema, FromRow)]
+pub struct Conversation {
+    #[serde(skip)]
+    #[sqlx(rename = "id")]
+    pub row_id: ConversationId,
+    #[sqlx(rename = "name")]
+    id: String,
+    /// The start of its first question.
+    title: String,
+    #[schema(format = DateTime)]
+    #[sqlx(try_from = "Time")]
+    created_at: String,
+    #[schema(format = DateTime)]
+    #[sqlx(try_from = "Time")]
+    updated_at: String,
+}
+
+impl Catalog {
+    /// The row that a turn is to be stored in. It is there before the answer, so that it can be deleted meanwhile.
+    pub async fn open_conversation(
+        &self,
+        with: &Correspondent,
+        name: &str,
+    ) -> Result<ConversationId> {
+        match self.conversation(with, name).await {
+            Err(error) if error.code == Code::ConversationNotFound => {}
+            found => return Ok(found?.row_id),
+        }
+        let mut tx = self.begin().await?;
+        let row_id: Option<ConversationId> = sqlx::query_scalar(
+            "INSERT INTO conversations (base_id, owner, name, title, created_at, updated_at)
+            SELECT id, $2, $3, '', $4, $4 FROM bases WHERE id = $1
+            ON CONFLICT (base_id, owner, name) DO UPDATE SET updated_at = excluded.updated_at RETURNING id",
+        )
+        .bind(with.base_id)
+        .bind(&with.owner)
+        .bind(text(name))
+        .bind(now())
+        .fetch_optional(&mut *tx)
+        .await?;
+        tx.commit().await?;
+        row_id.ok_or_else(missing::base)
+    }
+
+    /// Newest first, from below the row `before`.
+    pub async fn conversations(
+        &self,
+        with: &Correspondent,
+        before: ConversationId,
+        limit: i64,
+    ) -> Result<Vec<Conversation>> {
+        let select = sqlx::query_as(
+            "SELECT id, name, title, created_at, updated_at FROM conversations
+            WHERE base_id = $1 AND owner = $2 AND id < $3 AND title <> '' ORDER BY id DESC LIMIT $4",
+        );
+        Ok(select
+            .bind(with.base_id)
+            .bind(&with.owner)
+            .bind(before)
+            .bind(limit)
+            .fetch_all(&self.readers)
+            .await?)
+    }
+
+    pub async fn conversation(&self, with: &Correspondent, name: &str) -> Result<Conversation> {
+        let select = sqlx::query_as(
+            "SELECT id, name, title, created_at, updated_at FROM conversations
+            WHERE base_id = $1 AND owner = $2 AND name = $3 AND title <> ''",
+        );
+        let row = select
+            .bind(with.base_id)
+            .bind(&with.owner)
+            .bind(text(name))
+            .fetch_optional(&self.readers)
+            .await?;
+        row.ok_or_else(|| not_found(name))
+    }
+
+    /// A turn that is under way is then not stored.
+    pub async fn delete_conversation(&self, with: &Correspondent, name: &str) -> Result<()> {
+        let delete = "DELETE FROM conversations WHERE base_id = $1 AND owner = $2 AND name = $3";
+        let delete = sqlx::query(delete).bind(with.base_id).bind(&with.owner).bind(text(name));
+        if delete.commit(self).await?.rows_affected() == 0 { Err(not_found(name)) } else { Ok(()) }
+    }
+
+    /// Removes those whose first question was never answered.
+    pub async fn expire_empty_conversations(&self) -> Result<()> {
+        let oldest = now() - FIRST_TURN_MS;
+        let select = "SELECT id FROM conversations WHERE title = '' AND updated_at < $1 LIMIT 1";
+        if sqlx::query(select).bind(oldest).fetch_optional(&self.readers).await?.is_some() {
+            let delete = "DELETE FROM conversations WHERE title = '' AND updated_at < $1";
+            sqlx::query(delete).bind(oldest).commit(self).await?;
+        }
+        Ok(())
+    }
+}
+
+fn not_found(name: &str) -> Error {
+    Code::ConversationNotFound.because(format!("this base has no conversation `{name}`"))
+}

@@ -1,0 +1,245 @@
+//! A conversation's turns. Deleting a document takes its passages out of them, with the answers and tool calls
+//! that may repeat it. To a key that may no longer see a document, they read as if it had been deleted.
+
+use std::collections::HashSet;
+
+use lorebase_common::error::Result;
+use serde::Serialize;
+use serde_json::{Map, Value};
+use utoipa::ToSchema;
+
+use crate::metadata::Described;
+use crate::sql::{from_json, now, rfc3339, text, to_json};
+use crate::{Catalog, ConversationId, DocumentId, Filter, Tx};
+
+const TITLE_CHARS: usize = 80;
+/// The fields of a tool call that can hold a document's text.
+const CALL_CONTENT: [&str; 2] = ["arguments", "result"];
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Turn {
+    #[serde(skip)]
+    pub row_id: i64,
+    pub question: String,
+    /// Null once a document that it drew on is deleted, or hidden from this key.
+    pub answer: Option<String>,
+    pub refused: bool,
+    /// As in the answer.
+    pub citations: Vec<Value>,
+    pub unsupported: Vec<String>,
+    pub sources: Vec<Value>,
+    /// `arguments` and `result` are null once a document that the model read in this turn is deleted.
+    pub tool_calls: Vec<Value>,
+    #[schema(format = DateTime)]
+    created_at: String,
+}
+
+/// A turn as the next one is told of it.
+pub struct EarlierTurn {
+    pub question: String,
+    pub answer: Option<String>,
+    /// The rows of the documents whose text the answer may repeat.
+    pub documents: Vec<DocumentId>,
+}
+
+pub struct NewTurn<'a> {
+    pub question: &'a str,
+    pub answer: &'a str,
+    pub unsupported: &'a [String],
+    pub refused: bool,
+    pub sources: Vec<TurnSource>,
+    pub tool_calls: Vec<Value>,
+}
+
+pub struct TurnSource {
+    /// The row of its document.
+    pub document_row: DocumentId,
+    /// `None` for a document that the model read or was told of, but that is not among the answer's sources.
+    pub source: Option<Value>,
+    pub citations: Vec<Value>,
+    /// Whether the answer may repeat its text.
+    pub is_used: bool,
+}
+
+impl Catalog {
+    /// Stores nothing if the conversation has been deleted since it was opened.
+    pub async fn add_turn(&self, conversation_id: ConversationId, turn: NewTurn<'_>) -> Result<()> {
+        let mut tx = self.begin().await?;
+        let update = sqlx::query(
+            "UPDATE conversations SET title = COALESCE(NULLIF(title, ''), $2), updated_at = $3 WHERE id = $1",
+        );
+        let title: String = text(turn.question).chars().take(TITLE_CHARS).collect();
+        if update
+            .bind(conversation_id)
+            .bind(title)
+            .bind(now())
+            .execute(&mut *tx)
+            .await?
+            .rows_affected()
+            == 0
+        {
+            return Ok(());
+        }
+        let turn_id: i64 = sqlx::query_scalar(
+            "INSERT INTO turns (conversation_id, question, answer, refused, created_at, unsupported)
+            VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
+        )
+        .bind(conversation_id)
+        .bind(text(turn.question))
+        .bind(text(turn.answer))
+        .bind(i64::from(turn.refused))
+        .bind(now())
+        .bind(to_json(turn.unsupported)?)
+        .fetch_one(&mut *tx)
+        .await?;
+        let mut has_lost_document = false;
+        for (number, source) in (1_i64..).zip(turn.sources) {
+            let inserted = sqlx::query(
+                "INSERT INTO turn_sources (turn_id, number, document_id, source, citations, is_used)
+                SELECT $1, $2, id, $4, $5, $6 FROM documents WHERE id = $3",
+            )
+            .bind(turn_id)
+            .bind(number)
+            .bind(source.document_row)
+            .bind(source.source.as_ref().map(to_json).transpose()?)
+            .bind(to_json(&source.citations)?)
+            .bind(i64::from(source.is_used))
+            .execute(&mut *tx)
+            .await?;
+            // The document was deleted while the answer was being written.
+            has_lost_document |= inserted.rows_affected() == 0;
+            if inserted.rows_affected() == 0 && source.is_used {
+                sqlx::query("UPDATE turns SET answer = NULL, unsupported = '[]' WHERE id = $1")
+                    .bind(turn_id)
+                    .execute(&mut *tx)
+                    .await?;
+            }
+        }
+        for (number, mut call) in (1_i64..).zip(turn.tool_calls) {
+            let content: Map<_, _> =
+                CALL_CONTENT.iter().map(|field| (field.to_string(), call[field].take())).collect();
+            sqlx::query(
+                "INSERT INTO turn_calls (turn_id, number, outline, content) VALUES ($1, $2, $3, $4)",
+            )
+            .bind(turn_id)
+            .bind(number)
+            .bind(to_json(&call)?)
+            .bind((!has_lost_document).then(|| to_json(&content)).transpose()?)
+            .execute(&mut *tx)
+            .await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Oldest first, with their sources.
+    pub async fn turns(
+        &self,
+        conversation_id: ConversationId,
+        scope: Option<&Filter>,
+        after: i64,
+        limit: i64,
+    ) -> Result<Vec<Turn>> {
+        let mut tx = self.snapshot().await?;
+        let hidden = hidden_documents(&mut tx, conversation_id, scope).await?;
+        let select = sqlx::query_as(
+            "SELECT id, question, answer, unsupported, refused, created_at FROM turns WHERE conversation_id = $1 AND id > $2
+            ORDER BY id LIMIT $3",
+        );
+        let rows: Vec<(i64, String, Option<String>, String, i64, i64)> =
+            select.bind(conversation_id).bind(after).bind(limit).fetch_all(&mut *tx).await?;
+        let mut turns = Vec::with_capacity(rows.len());
+        for (row_id, question, answer, unsupported, refused, created_at) in rows {
+            let select = sqlx::query_as(
+                "SELECT document_id, is_used, source, citations FROM turn_sources WHERE turn_id = $1 ORDER BY number",
+            );
+            let sources: Vec<(DocumentId, i64, Option<String>, String)> =
+                select.bind(row_id).fetch_all(&mut *tx).await?;
+            let (unseen, sources): (Vec<_>, Vec<_>) =
+                sources.into_iter().partition(|(document, ..)| hidden.contains(document));
+            let mut turn = Turn {
+                row_id,
+                question,
+                answer: answer.filter(|_| unseen.iter().all(|(_, is_used, ..)| *is_used == 0)),
+                refused: refused != 0,
+                citations: Vec::new(),
+                unsupported: Vec::new(),
+                sources: Vec::new(),
+                tool_calls: calls(&mut tx, row_id, unseen.is_empty()).await?,
+                created_at: rfc3339(created_at),
+            };
+            for (_, _, source, citations) in sources {
+                turn.sources.extend(source.as_deref().map(from_json::<Value>).transpose()?);
+                if turn.answer.is_some() {
+                    turn.citations.append(&mut from_json(&citations)?);
+                }
+            }
+            if turn.answer.is_some() {
+                turn.unsupported = from_json(&unsupported)?;
+            }
+            turns.push(turn);
+        }
+        tx.commit().await?;
+        Ok(turns)
+    }
+
+    /// A conversation's latest turns, oldest first.
+    pub async fn latest_turns(
+        &self,
+        conversation_id: ConversationId,
+        scope: Option<&Filter>,
+        limit: i64,
+    ) -> Result<Vec<EarlierTurn>> {
+        let mut tx = self.snapshot().await?;
+        let hidden = hidden_documents(&mut tx, conversation_id, scope).await?;
+        let select = sqlx::query_as(
+            "SELECT id, question, answer FROM turns WHERE conversation_id = $1 ORDER BY id DESC LIMIT $2",
+        );
+        let rows: Vec<(i64, String, Option<String>)> =
+            select.bind(conversation_id).bind(limit).fetch_all(&mut *tx).await?;
+        let mut turns = Vec::with_capacity(rows.len());
+        for (row_id, question, answer) in rows.into_iter().rev() {
+            let select = "SELECT document_id FROM turn_sources WHERE turn_id = $1 AND is_used = 1";
+            let documents: Vec<DocumentId> =
+                sqlx::query_scalar(select).bind(row_id).fetch_all(&mut *tx).await?;
+            let answer = answer.filter(|_| !documents.iter().any(|row| hidden.contains(row)));
+            turns.push(EarlierTurn { question, answer, documents });
+        }
+        tx.commit().await?;
+        Ok(turns)
+    }
+}
+
+/// The rows of the conversation's documents that lie outside `scope` now, in any of their versions.
+async fn hidden_documents(
+    tx: &mut Tx,
+    conversation_id: ConversationId,
+    scope: Option<&Filter>,
+) -> Result<HashSet<DocumentId>> {
+    let mut hidden = HashSet::new();
+    let Some(scope) = scope else { return Ok(hidden) };
+    let select = sqlx::query_as(
+        "SELECT d.id, d.name, v.own_metadata, v.metadata FROM documents d JOIN versions v ON v.document_id = d.id
+        WHERE d.id IN (SELECT s.document_id FROM turns t JOIN turn_sources s ON s.turn_id = t.id WHERE t.conversation_id = $1)",
+    );
+    let versions: Vec<Described> = select.bind(conversation_id).fetch_all(&mut **tx).await?;
+    for version in versions {
+        if !scope.matches(&version.name, &version.metadata) {
+            hidden.insert(version.id);
+        }
+    }
+    Ok(hidden)
+}
+
+async fn calls(tx: &mut Tx, turn_id: i64, with_content: bool) -> Result<Vec<Value>> {
+    let select = sqlx::query_as(
+        "SELECT outline, content FROM turn_calls WHERE turn_id = $1 ORDER BY number",
+    );
+    let rows: Vec<(String, Option<String>)> = select.bind(turn_id).fetch_all(&mut **tx).await?;
+    let whole = |(outline, content): (String, Option<String>)| {
+        let mut call: Map<String, Value> = from_json(&outline)?;
+        let content = content.filter(|_| with_content);
+        call.extend(from_json::<Map<_, _>>(content.as_deref().unwrap_or("{}"))?);
+        Ok(Value::Object(call))
+    };
+    rows.into_iter().map(whole).collect()
+}

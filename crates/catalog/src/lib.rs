@@ -1,0 +1,133 @@
+//! The catalog: the only truth, and all of the SQL.
+//!
+//! Queries go through `sqlx`'s `Any` driver and use only integers, text and blobs. Every write is
+//! a transaction, so dropping its future midway leaves nothing behind.
+
+mod answering;
+mod backup;
+mod bases;
+mod blocks;
+mod changes;
+mod chat_models;
+mod chunks;
+mod claims;
+mod columns;
+mod connect;
+mod consistency;
+mod conversations;
+mod deaths;
+mod documents;
+mod edits;
+mod embedding_model;
+mod failures;
+mod files;
+pub mod filter;
+mod findings;
+mod folder;
+mod generations;
+mod housekeeping;
+mod ids;
+mod job;
+mod jobs;
+mod keyring;
+mod keys;
+mod labels;
+mod leases;
+mod loose_files;
+mod members;
+mod metadata;
+mod metrics;
+mod missing;
+mod operations;
+mod readings;
+mod rebuilds;
+mod renditions;
+mod schedules;
+mod sources;
+mod sql;
+mod upgrade;
+mod upkeep;
+mod uploads;
+mod vectors;
+
+use std::sync::Arc;
+
+use lorebase_common::error::{Error, Result};
+use sqlx::{Any, AnyPool, Transaction};
+
+pub use answering::*;
+pub use backup::*;
+pub use bases::{Base, BaseSettings, Grants, Vocabulary};
+pub use changes::*;
+pub use chat_models::StoredChatModel;
+pub use chunks::{Passage, StoredChunk};
+pub use consistency::*;
+pub use conversations::*;
+pub use documents::*;
+pub use edits::Edit;
+pub use failures::{DocumentError, Retry};
+pub use files::{Stage, StagedFile};
+pub use filter::Filter;
+pub use folder::DataFolder;
+pub use generations::{Chunking, Generation, GenerationState, Plan};
+pub use ids::*;
+pub use job::{Claim, Job, Lane, Progress, Status, Step, StoredReading, Ticket};
+pub use keys::*;
+pub use labels::LabelledQuestion;
+pub use loose_files::*;
+pub use metadata::{DOCUMENT_ID_KEY, DocumentMetadata, Metadata};
+pub use operations::*;
+pub use rebuilds::Rebuild;
+pub use renditions::{NewChunk, Rendition};
+pub use schedules::*;
+pub use sources::*;
+pub use sql::{now, rfc3339};
+pub use upkeep::free_bytes;
+pub use uploads::{Upload, check_id};
+pub use vectors::{Key, ModelIdentity, are_alike};
+
+type Tx = Transaction<'static, Any>;
+
+#[derive(Clone)]
+pub struct Catalog {
+    /// One connection, since there is one writer at a time: waiting here is fair, and SQLite's busy loop is not.
+    writer: AnyPool,
+    readers: AnyPool,
+    /// Whether it is PostgreSQL, which other replicas may be using.
+    pub is_shared: bool,
+    worker: Arc<leases::Worker>,
+    room: Arc<upkeep::Room>,
+    keyring: Arc<keyring::Keyring>,
+}
+
+impl Catalog {
+    pub async fn ping(&self) -> Result<()> {
+        sqlx::query("SELECT id FROM bases LIMIT 1").fetch_optional(&self.readers).await?;
+        Ok(())
+    }
+
+    /// A damaged page that was met, and a full disk.
+    pub fn problems(&self) -> Vec<String> {
+        let faults = Error::damage_met().into_iter().chain(self.check_room().err());
+        faults.map(|error| error.detail).collect()
+    }
+
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writer.close().await;
+    }
+
+    /// Write transactions run one at a time in both databases, so that each query means the same in both.
+    async fn begin(&self) -> Result<Tx> {
+        if self.is_shared {
+            return Ok(self.writer.begin_with(connect::BEGIN_ALONE).await?);
+        }
+        Ok(self.writer.begin().await?)
+    }
+
+    /// A transaction whose queries all see one moment, and which keeps nobody from writing.
+    async fn snapshot(&self) -> Result<Tx> {
+        let begin = if self.is_shared { "BEGIN ISOLATION LEVEL REPEATABLE READ" } else { "BEGIN" };
+        Ok(self.readers.begin_with(begin).await?)
+    }
+}

@@ -1,0 +1,305 @@
+//! What a sync knows of each file or page. A record changes in the same commit as its document.
+
+use std::collections::{HashMap, HashSet};
+
+use lorebase_common::error::{Code, Result};
+use sqlx::FromRow;
+
+use super::BaseSource;
+use crate::sql::{LIST_LIMIT, query_with_list, row_as};
+use crate::{
+    BaseId, Catalog, DocumentError, DocumentId, Edit, Operation, Retry, StagedFile, Tx, Upload,
+    deaths, edits, missing, operations, uploads,
+};
+
+pub struct SyncedFile {
+    pub stamp: String,
+    pub metadata_edition: i64,
+    /// Whether the sync that asks stored it, in an attempt that was cut off.
+    pub is_from_this_job: bool,
+    /// `None` once a caller has deleted or replaced it.
+    pub document: Option<SyncedDocument>,
+}
+
+pub struct SyncedDocument {
+    pub row_id: DocumentId,
+    pub version: i64,
+    pub size: u64,
+    pub hash: Vec<u8>,
+    /// Whether it failed through no fault of its own.
+    pub deserves_retry: bool,
+}
+
+pub struct FileUpdate {
+    pub id: String,
+    pub stamp: String,
+    /// `None` if the bytes are those that are stored.
+    pub content: Option<FileContent>,
+}
+
+pub struct FileContent {
+    pub file_name: String,
+    pub file: StagedFile,
+}
+
+impl SyncedDocument {
+    pub fn has_bytes_of(&self, file: &StagedFile) -> bool {
+        self.hash == file.hash()
+    }
+}
+
+impl Catalog {
+    /// By document id.
+    pub async fn synced_files(
+        &self,
+        operation: &Operation,
+        source: &BaseSource,
+    ) -> Result<HashMap<String, SyncedFile>> {
+        let (mut files, mut after) = (HashMap::new(), String::new());
+        loop {
+            let rows: Vec<SyncedRow> = sqlx::query_as(
+                "SELECT f.name, f.stamp, f.metadata_edition, f.job, f.document_id, d.version, d.error_code, v.size, v.hash
+                FROM synced_files f LEFT JOIN documents d ON d.id = f.document_id
+                LEFT JOIN versions v ON v.document_id = d.id AND v.number = d.version
+                WHERE f.source_id = $1 AND f.name > $2 ORDER BY f.name LIMIT 2000",
+            )
+            .bind(source.row_id)
+            .bind(after)
+            .fetch_all(&self.readers)
+            .await?;
+            let Some(last) = rows.last() else { return Ok(files) };
+            after = last.name.clone();
+            files.extend(rows.into_iter().map(|row| row.into_file(operation)));
+        }
+    }
+
+    /// Those of the ids that documents have.
+    pub async fn ids_in_use(&self, base_id: BaseId, ids: &[String]) -> Result<HashSet<String>> {
+        let mut in_use = HashSet::new();
+        for ids in ids.chunks(LIST_LIMIT) {
+            let sql = "SELECT name FROM documents WHERE base_id = $1 AND name IN ({list})";
+            let select = query_with_list(sql, &[base_id.0], ids).try_map(row_as);
+            in_use.extend(select.fetch_all(&self.readers).await?.into_iter().map(|(name,)| name));
+        }
+        Ok(in_use)
+    }
+
+    /// Returns each file's document, or `None` where a caller has taken or deleted that id meanwhile.
+    pub async fn update_synced_files(
+        &self,
+        operation: &Operation,
+        source: &BaseSource,
+        updates: Vec<FileUpdate>,
+    ) -> Result<Vec<Option<DocumentId>>> {
+        let mut tx = self.begin_sync(operation, source).await?;
+        let mut documents = Vec::with_capacity(updates.len());
+        for file in updates {
+            documents.push(update(&mut tx, operation, source, file).await?);
+        }
+        deaths::note_progress_of_operation(&mut tx, operation.row_id).await?;
+        tx.commit().await?;
+        Ok(documents)
+    }
+
+    /// Forgets the files, and returns the ids of the documents that went with them.
+    pub async fn remove_synced_files(
+        &self,
+        operation: &Operation,
+        source: &BaseSource,
+        ids: &[String],
+    ) -> Result<Vec<String>> {
+        let mut tx = self.begin_sync(operation, source).await?;
+        let sql = "DELETE FROM synced_files WHERE source_id = $1 AND name IN ({list}) RETURNING name, document_id";
+        let mut removed = Vec::new();
+        let delete = query_with_list(sql, &[source.row_id.0], ids).try_map(row_as);
+        for (name, document) in delete.fetch_all(&mut *tx).await? {
+            if let Some(document) = document {
+                edits::delete(&mut tx, operation.base_id, document).await?;
+                removed.push(name);
+            }
+        }
+        tx.commit().await?;
+        Ok(removed)
+    }
+
+    /// Takes over those of the ids whose documents were left behind by a source of another name.
+    pub async fn adopt_kept_files(
+        &self,
+        operation: &Operation,
+        source: &BaseSource,
+        ids: &[String],
+    ) -> Result<()> {
+        let unfollowed =
+            sqlx::query("SELECT id FROM sources WHERE base_id = $1 AND is_followed = 0");
+        if unfollowed.bind(operation.base_id).fetch_optional(&self.readers).await?.is_none() {
+            return Ok(());
+        }
+        // No edition is negative, so this makes the documents take the source's metadata.
+        let edition =
+            if source.spec.metadata().0.is_empty() { source.metadata_edition } else { -1 };
+        let sql = "UPDATE synced_files SET source_id = $2, metadata_edition = $3
+            WHERE source_id IN (SELECT id FROM sources WHERE base_id = $1 AND is_followed = 0)
+                AND name IN ({list}) AND document_id IS NOT NULL
+                AND NOT EXISTS (SELECT 1 FROM synced_files own WHERE own.source_id = $2 AND own.name = synced_files.name)";
+        for ids in ids.chunks(LIST_LIMIT) {
+            let mut tx = self.begin_sync(operation, source).await?;
+            let update =
+                query_with_list(sql, &[operation.base_id.0, source.row_id.0, edition], ids);
+            update.execute(&mut *tx).await?;
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// Makes the files whose documents were deleted count as new.
+    pub async fn forget_deletions(&self, operation: &Operation, source: &BaseSource) -> Result<()> {
+        let mut tx = self.begin_sync(operation, source).await?;
+        sqlx::query(
+            "DELETE FROM synced_files WHERE source_id = $1 AND document_id IS NULL
+            AND NOT EXISTS (SELECT 1 FROM documents d WHERE d.base_id = $2 AND d.name = synced_files.name)",
+        )
+        .bind(source.row_id)
+        .bind(operation.base_id)
+        .execute(&mut *tx)
+        .await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// The ids and errors of those that failed, among up to 256 documents and their members.
+    pub async fn failures_among(
+        &self,
+        documents: &[DocumentId],
+    ) -> Result<Vec<(String, DocumentError)>> {
+        let sql = "SELECT name, error_code, error_message FROM documents
+            WHERE (id IN ({list}) OR archive_id IN ({list})) AND status = 'failed' ORDER BY id";
+        let select = query_with_list(sql, &[], documents).try_map(row_as::<FailedRow>);
+        Ok(select
+            .fetch_all(&self.readers)
+            .await?
+            .into_iter()
+            .map(|row| (row.name, row.error))
+            .collect())
+    }
+
+    /// Refuses a run that was cancelled or taken over, and one whose source was deleted.
+    async fn begin_sync(&self, operation: &Operation, source: &BaseSource) -> Result<Tx> {
+        let mut tx = self.begin().await?;
+        if !operations::hold(&mut tx, operation).await? {
+            return Err(Code::JobNotFound.because("this run was cancelled or taken over"));
+        }
+        let select = sqlx::query("SELECT id FROM sources WHERE id = $1 AND is_followed = 1")
+            .bind(source.row_id);
+        select.fetch_optional(&mut *tx).await?.ok_or_else(|| missing::source(&source.name))?;
+        Ok(tx)
+    }
+}
+
+enum Holder {
+    Nobody,
+    Source {
+        row_id: DocumentId,
+        has_its_metadata: bool,
+    },
+    /// An upload, another source, or a caller's deletion.
+    Other,
+}
+
+async fn update(
+    tx: &mut Tx,
+    operation: &Operation,
+    source: &BaseSource,
+    FileUpdate { id, stamp, content }: FileUpdate,
+) -> Result<Option<DocumentId>> {
+    let base_id = operation.base_id;
+    // A caller's edit of the metadata lasts until the source's own is changed.
+    let (owned, keeps_metadata) = match holder(tx, base_id, source, &id).await? {
+        Holder::Other => return Ok(None),
+        Holder::Nobody => (None, false),
+        Holder::Source { row_id, has_its_metadata } => (Some(row_id), has_its_metadata),
+    };
+    let given =
+        Edit { title: None, metadata: (!keeps_metadata).then(|| source.spec.metadata().clone()) };
+    let job = if content.is_some() { operation.id.as_str() } else { "" };
+    // Also for the version that answers, in case new bytes fail.
+    if let Some(row_id) = owned {
+        edits::apply(tx, base_id, row_id, &given).await?;
+    }
+    let document_id = match (content, owned) {
+        (None, None) => return Ok(None),
+        (None, Some(row_id)) => row_id,
+        (Some(FileContent { file_name, file }), _) => {
+            let (id, file_name) = (id.clone(), Some(file_name));
+            let upload = Upload { id, replace: true, file_name, given, password: None, file };
+            uploads::publish_one(tx, base_id, None, upload, &|_, _| {}).await?
+        }
+    };
+    sqlx::query(
+        "INSERT INTO synced_files (source_id, name, document_id, stamp, metadata_edition, job)
+        VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (source_id, name) DO UPDATE
+        SET document_id = excluded.document_id, stamp = excluded.stamp, metadata_edition = excluded.metadata_edition,
+            job = COALESCE(NULLIF(excluded.job, ''), synced_files.job)",
+    )
+    .bind(source.row_id)
+    .bind(id)
+    .bind(document_id)
+    .bind(stamp)
+    .bind(source.metadata_edition)
+    .bind(job)
+    .execute(&mut **tx)
+    .await?;
+    Ok(Some(document_id))
+}
+
+async fn holder(tx: &mut Tx, base_id: BaseId, source: &BaseSource, id: &str) -> Result<Holder> {
+    let record = sqlx::query_as::<_, (Option<DocumentId>, i64)>(
+        "SELECT document_id, metadata_edition FROM synced_files WHERE source_id = $1 AND name = $2",
+    );
+    let Some((document, edition)) =
+        record.bind(source.row_id).bind(id).fetch_optional(&mut **tx).await?
+    else {
+        let select = sqlx::query("SELECT id FROM documents WHERE base_id = $1 AND name = $2");
+        let document = select.bind(base_id).bind(id).fetch_optional(&mut **tx).await?;
+        return Ok(if document.is_some() { Holder::Other } else { Holder::Nobody });
+    };
+    let Some(row_id) = document else { return Ok(Holder::Other) };
+    let has_its_metadata = edition == source.metadata_edition;
+    Ok(Holder::Source { row_id, has_its_metadata })
+}
+
+/// The columns after `job` are null once a caller has deleted or replaced the document.
+#[derive(FromRow)]
+struct SyncedRow {
+    name: String,
+    stamp: String,
+    metadata_edition: i64,
+    job: String,
+    document_id: Option<DocumentId>,
+    version: Option<i64>,
+    error_code: Option<String>,
+    size: Option<i64>,
+    hash: Option<Vec<u8>>,
+}
+
+impl SyncedRow {
+    fn into_file(self, operation: &Operation) -> (String, SyncedFile) {
+        let document = self.document_id.map(|row_id| SyncedDocument {
+            row_id,
+            version: self.version.unwrap_or_default(),
+            size: self.size.unwrap_or_default() as u64,
+            hash: self.hash.unwrap_or_default(),
+            deserves_retry: self
+                .error_code
+                .is_some_and(|code| Retry::after(&code) <= Retry::AtNextSync),
+        });
+        let (stamp, metadata_edition) = (self.stamp, self.metadata_edition);
+        let is_from_this_job = self.job == operation.id;
+        (self.name, SyncedFile { stamp, metadata_edition, is_from_this_job, document })
+    }
+}
+
+#[derive(FromRow)]
+struct FailedRow {
+    name: String,
+    #[sqlx(flatten)]
+    error: DocumentError,
+}

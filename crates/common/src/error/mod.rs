@@ -1,0 +1,149 @@
+//! The one catalogue of errors: a stable code, an HTTP status and a sentence that says what to do.
+
+mod database;
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{detail}")]
+pub struct Error {
+    pub code: Code,
+    pub detail: String,
+    /// How long until the same request can succeed, where that is known.
+    pub retry_after: Option<Duration>,
+}
+
+/// The stable name of an error.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    MalformedJson,
+    UnknownField,
+    InvalidRequest,
+    InvalidId,
+    InvalidFilter,
+    InvalidMetadata,
+    EmptyQuery,
+    LimitExceeded,
+    UnknownProfile,
+    SourceNotAllowed,
+    Unauthorized,
+    Forbidden,
+    ForbiddenOrigin,
+    BaseNotFound,
+    DocumentNotFound,
+    ConversationNotFound,
+    ChatModelNotFound,
+    KeyNotFound,
+    SourceNotFound,
+    JobNotFound,
+    RouteNotFound,
+    MethodNotAllowed,
+    RequestTimeout,
+    BaseExists,
+    DocumentExists,
+    InUse,
+    JobUnderWay,
+    NeedsForce,
+    TooLarge,
+    UnsupportedMediaType,
+    WrongReplica,
+    UnreadableDocument,
+    InvalidBackup,
+    SourceUnavailable,
+    Overloaded,
+    RateLimited,
+    Internal,
+    ModelUnavailable,
+    ModelChanged,
+    CatalogUnavailable,
+    CatalogDamaged,
+    IndexUnavailable,
+    StorageFull,
+}
+
+impl Code {
+    pub fn status(self) -> u16 {
+        match self {
+            Self::MalformedJson
+            | Self::UnknownField
+            | Self::InvalidRequest
+            | Self::InvalidId
+            | Self::InvalidFilter
+            | Self::InvalidMetadata
+            | Self::EmptyQuery
+            | Self::LimitExceeded
+            | Self::UnknownProfile
+            | Self::SourceNotAllowed => 400,
+            Self::Unauthorized => 401,
+            Self::Forbidden | Self::ForbiddenOrigin => 403,
+            Self::BaseNotFound
+            | Self::DocumentNotFound
+            | Self::ConversationNotFound
+            | Self::ChatModelNotFound
+            | Self::KeyNotFound
+            | Self::SourceNotFound
+            | Self::JobNotFound
+            | Self::RouteNotFound => 404,
+            Self::MethodNotAllowed => 405,
+            Self::RequestTimeout => 408,
+            Self::BaseExists
+            | Self::DocumentExists
+            | Self::InUse
+            | Self::JobUnderWay
+            | Self::NeedsForce => 409,
+            Self::TooLarge => 413,
+            Self::UnsupportedMediaType => 415,
+            Self::WrongReplica => 421,
+            Self::UnreadableDocument | Self::InvalidBackup | Self::SourceUnavailable => 422,
+            Self::Overloaded | Self::RateLimited => 429,
+            Self::Internal => 500,
+            Self::ModelUnavailable
+            | Self::ModelChanged
+            | Self::CatalogUnavailable
+            | Self::CatalogDamaged
+            | Self::IndexUnavailable => 503,
+            Self::StorageFull => 507,
+        }
+    }
+
+    pub fn because(self, detail: impl Into<String>) -> Error {
+        Error { code: self, detail: detail.into(), retry_after: None }
+    }
+}
+
+impl Error {
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        Code::Internal.because(format!("{cause:#}"))
+    }
+
+    pub fn retry_after(self, wait: Duration) -> Self {
+        Self { retry_after: Some(wait), ..self }
+    }
+
+    pub fn storage_full() -> Self {
+        Code::StorageFull
+            .because("the disk that holds the data folder is full; free some space and try again")
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::StorageFull => Self::storage_full(),
+            _ => Self::internal(error),
+        }
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    // The panic's own message may quote a document, so it is left out.
+    fn from(_: tokio::task::JoinError) -> Self {
+        Self::internal("a task stopped unexpectedly; the log names the place")
+    }
+}

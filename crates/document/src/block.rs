@@ -1,0 +1,98 @@
+//! Blocks: what a reader sees in a file, in reading order.
+//!
+//! The catalog stores blocks as JSON, so their serialised form is a stored format.
+
+use serde::{Deserialize, Serialize};
+
+/// One heading, paragraph, list item, piece of code or table row, with its place.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Block {
+    /// What it says.
+    #[serde(flatten)]
+    pub content: Content,
+    /// Where it stands.
+    #[serde(flatten)]
+    pub place: Place,
+}
+
+/// The kinds of block.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Content {
+    /// Encloses what follows, up to the next heading of the same or a lower `level` (1 is
+    /// outermost).
+    Heading {
+        level: u8,
+        text: String,
+    },
+    Paragraph {
+        text: String,
+    },
+    ListItem {
+        text: String,
+    },
+    Code {
+        text: String,
+    },
+    /// Starts a table, and names the columns of the rows that directly follow.
+    TableHeader {
+        cells: Vec<String>,
+    },
+    TableRow {
+        cells: Vec<String>,
+    },
+}
+
+/// A block's place in its file. Pages and rows count from 1.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    /// The page or slide.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<u32>,
+    /// The name of a spreadsheet's sheet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
+    /// The row in that sheet, as the spreadsheet numbers it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<u32>,
+    /// Seconds into a recording at which the block starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_s: Option<f64>,
+    /// Seconds into a recording at which the block ends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_end_s: Option<f64>,
+}
+
+impl From<Content> for Block {
+    fn from(content: Content) -> Self {
+        Self { content, place: Place::default() }
+    }
+}
+
+impl Block {
+    /// The bytes of its text, and a few for each part of it, so that no block weighs nothing.
+    pub fn weight(&self) -> usize {
+        const OVERHEAD: usize = 16;
+        OVERHEAD + self.content.texts().iter().map(|text| text.len() + OVERHEAD).sum::<usize>()
+    }
+}
+
+impl Content {
+    /// Its text, or its cells.
+    pub fn texts(&self) -> &[String] {
+        match self {
+            Self::Heading { text, .. }
+            | Self::Paragraph { text }
+            | Self::ListItem { text }
+            | Self::Code { text } => std::slice::from_ref(text),
+            Self::TableHeader { cells } | Self::TableRow { cells } => cells,
+        }
+    }
+
+    /// Whether it holds nothing but white space.
+    pub fn is_blank(&self) -> bool {
+        self.texts().iter().all(|text| text.trim().is_empty())
+    }
+}

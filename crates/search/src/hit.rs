@@ -1,0 +1,120 @@
+//! A hit as the API shows it.
+
+use std::collections::BTreeSet;
+
+use lorebase_catalog::Metadata;
+use lorebase_document::Span;
+use lorebase_indexes::analyser;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::fusion::Standing;
+use super::select::searched_text;
+use super::{Query, Ranked};
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Hit {
+    pub document_id: String,
+    /// The upload that it comes from, as `/file?version=` takes it. Null in a question's own `document`.
+    pub version: Option<i64>,
+    pub chunk_id: String,
+    pub title: String,
+    pub text: String,
+    /// The enclosing headings, outermost first.
+    pub heading: Vec<String>,
+    #[serde(flatten)]
+    pub place: Place,
+    pub metadata: Metadata,
+    /// In 0–1; it orders the hits.
+    pub score: f32,
+    /// Up to 100 other documents that hold the same passage.
+    pub also_in: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explain: Option<Explanation>,
+}
+
+/// Where a passage stands in its file.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Place {
+    /// The first page or slide, from 1.
+    pub page: Option<u32>,
+    pub page_end: Option<u32>,
+    /// Only for a spreadsheet; null for CSV, which has no sheets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub sheet: Option<Option<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row_end: Option<u32>,
+    /// Seconds into a recording.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_s: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_end_s: Option<f64>,
+}
+
+/// A passage's scores in each stage; null where the stage did not see it.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Explanation {
+    /// BM25.
+    keyword: Option<Standing>,
+    /// Cosine.
+    vector: Option<Standing>,
+    fused: Standing,
+    /// The reranker's logit.
+    rerank: Option<f32>,
+    /// Whether it holds the query's identifiers and quoted phrases.
+    exact: bool,
+    /// The query's terms that it holds, folded and stemmed.
+    matched_terms: BTreeSet<String>,
+}
+
+impl Hit {
+    pub fn new(ranked: &Ranked, query: &Query) -> Self {
+        let passage = ranked.passage.clone();
+        Self {
+            title: passage
+                .title
+                .or(passage.file_name)
+                .unwrap_or_else(|| passage.document_id.clone()),
+            document_id: passage.document_id,
+            version: Some(passage.version),
+            chunk_id: passage.chunk.id.0.to_string(),
+            text: passage.chunk.text,
+            heading: passage.chunk.heading,
+            place: passage.chunk.span.into(),
+            metadata: passage.metadata.all,
+            score: ranked.score,
+            also_in: ranked.also_in.clone(),
+            explain: query.explain.then(|| Explanation::new(ranked, query)),
+        }
+    }
+}
+
+impl Explanation {
+    pub(super) fn new(ranked: &Ranked, query: &Query) -> Self {
+        let Ranked { passage, candidate, fused_rank, logit, .. } = ranked;
+        let wanted = query.keywords.terms();
+        let held = analyser::terms(&searched_text(passage))
+            .into_iter()
+            .filter(|term| wanted.contains(&term.text));
+        Self {
+            keyword: candidate.keyword,
+            vector: candidate.vector,
+            fused: Standing { rank: Some(*fused_rank), score: candidate.fused },
+            rerank: *logit,
+            exact: candidate.exact,
+            matched_terms: held
+                .map(|term| term.text.trim_end_matches(analyser::WORD_MARK).to_owned())
+                .collect(),
+        }
+    }
+}
+
+impl From<Span> for Place {
+    fn from(Span { page, page_end, sheet, row, row_end, time_s, time_end_s }: Span) -> Self {
+        let sheet = (sheet.is_some() || row.is_some()).then_some(sheet);
+        Self { page, page_end, sheet, row, row_end, time_s, time_end_s }
+    }
+}

@@ -1,0 +1,114 @@
+//! The tables among a document's blocks, and the one that a request means.
+
+use lorebase_document::{Block, Content, Place};
+
+use super::Request;
+use super::cells::folded;
+use crate::Fault;
+
+const TABLES_LISTED: usize = 20;
+
+pub struct Table {
+    /// What tells it from the document's other tables.
+    name: String,
+    /// The heading above it.
+    pub title: Option<String>,
+    sheet: Option<String>,
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+}
+
+pub struct Row {
+    pub cells: Vec<String>,
+    pub place: Place,
+}
+
+impl Table {
+    pub fn column(&self, name: &str) -> Option<usize> {
+        let exact = self.columns.iter().position(|column| column == name);
+        exact.or_else(|| self.columns.iter().position(|column| folded(column) == folded(name)))
+    }
+}
+
+impl Row {
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+}
+
+pub fn all(blocks: Vec<Block>) -> Vec<Table> {
+    let (mut tables, mut title, mut is_open) = (Vec::<Table>::new(), None, false);
+    for Block { content, place } in blocks {
+        let (columns, cells) = match content {
+            Content::TableHeader { cells } => (Some(cells), None),
+            Content::TableRow { cells } => (None, Some(cells)),
+            other => {
+                if let Content::Heading { text, .. } = other {
+                    title = Some(text);
+                }
+                is_open = false;
+                continue;
+            }
+        };
+        // A header that is repeated, as on every page, starts no new table.
+        let goes_on = tables.last().is_some_and(|table| {
+            is_open && columns.as_ref().is_none_or(|columns| *columns == table.columns)
+        });
+        if !goes_on {
+            let name = title.clone().or(place.sheet.clone()).unwrap_or("table".into());
+            let (title, sheet) = (title.clone(), place.sheet.clone());
+            tables.push(Table {
+                name,
+                title,
+                sheet,
+                columns: columns.unwrap_or_default(),
+                rows: Vec::new(),
+            });
+            is_open = true;
+        }
+        if let Some((table, cells)) = tables.last_mut().zip(cells) {
+            table.rows.push(Row { cells, place });
+        }
+    }
+    tables.retain(|table| !table.rows.is_empty());
+    let mut uses = std::collections::HashMap::new();
+    for table in &mut tables {
+        let count = uses.entry(table.name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if *count > 1 {
+            table.name = format!("{} {count}", table.name);
+        }
+        let width =
+            table.rows.iter().map(|row| row.cells.len()).fold(table.columns.len(), usize::max);
+        table.columns.resize(width, String::new());
+        for (number, column) in (1..).zip(&mut table.columns).filter(|(_, name)| name.is_empty()) {
+            *column = format!("Column {number}");
+        }
+    }
+    tables
+}
+
+/// Unless just one table fits, the fault lists what there is.
+pub fn pick(mut tables: Vec<Table>, request: &Request) -> Result<Table, Fault> {
+    let wanted = request.sheet.as_deref().map(folded).filter(|name| !name.is_empty());
+    let has_name = tables.iter().any(|table| Some(folded(&table.name)) == wanted);
+    // A CSV file has no sheets, whatever the model calls it.
+    let is_nameless = matches!(&tables[..], [only] if only.sheet.is_none());
+    let fits = |table: &Table| {
+        let name = if has_name { Some(&*table.name) } else { table.sheet.as_deref() };
+        (wanted.is_none() || is_nameless || name.map(folded) == wanted)
+            && request.columns().all(|name| table.column(name).is_some())
+    };
+    let fitting: Vec<_> = (0..tables.len()).filter(|at| fits(&tables[*at])).collect();
+    let fault = match fitting[..] {
+        [only] => return Ok(tables.swap_remove(only)),
+        _ if tables.is_empty() => {
+            return Err("this document has no table; use read_document".into());
+        }
+        [] => "no sheet has this name and these columns",
+        _ => "several sheets fit, so give `sheet`",
+    };
+    let listed = tables.iter().take(TABLES_LISTED).map(|table| {
+        format!("sheet `{}` has the columns `{}`", table.name, table.columns.join("`, `"))
+    });
+    Err(Fault(format!("{fault}: {}", listed.collect::<Vec<_>>().join("; "))))
+}

@@ -1,0 +1,133 @@
+//! Work that nobody asks for: maintaining indexes, giving back space, and keeping step with other replicas.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use lorebase_catalog::{Base, GenerationState, OperationId, OperationKind};
+use lorebase_common::config::Role;
+use lorebase_common::error::Result;
+use tokio::time::sleep;
+
+use super::Worker;
+use super::reindex::is_being_indexed;
+
+const INTERVAL: Duration = Duration::from_secs(2);
+const LEFTOVER_INTERVAL: Duration = Duration::from_secs(60);
+/// How long one round may spend on deleting retired generations.
+const RETIRING_TIME: Duration = Duration::from_millis(500);
+
+impl Worker {
+    /// Leaves nothing of the base's deleted documents in the data folder.
+    pub(super) async fn clean_up(&self, base: &Base) -> Result<()> {
+        while self.catalog.delete_some_retired().await? {}
+        self.purge_indexes(base).await?;
+        self.catalog.scrub(self.settings.vacuum).await
+    }
+
+    async fn purge_indexes(&self, base: &Base) -> Result<()> {
+        self.indexes.remove_orphans().await?;
+        for state in [GenerationState::Live, GenerationState::Previous, GenerationState::Building] {
+            if let Some(generation) = self.catalog.generation(base.id, state).await? {
+                self.indexes.purge(&generation).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn keep_indexes_up(self: Arc<Self>) {
+        loop {
+            sleep(INTERVAL).await;
+            self.indexes.maintain().await;
+            warn("remove the indexes of deleted generations", self.indexes.remove_orphans().await);
+        }
+    }
+
+    pub(super) async fn keep_up(self: Arc<Self>) {
+        loop {
+            sleep(INTERVAL).await;
+            let round = async {
+                let started = Instant::now();
+                while started.elapsed() < RETIRING_TIME
+                    && self.catalog.delete_some_retired().await?
+                {}
+                self.catalog.shrink().await
+            };
+            warn("give back the catalog's free space", round.await);
+        }
+    }
+
+    pub(super) async fn remove_leftovers(self: Arc<Self>) {
+        loop {
+            warn("remove unfinished restores", self.catalog.remove_abandoned_restores().await);
+            warn("remove expired files", self.catalog.expire_loose_files().await);
+            warn("remove empty conversations", self.catalog.expire_empty_conversations().await);
+            sleep(LEFTOVER_INTERVAL).await;
+        }
+    }
+
+    pub(super) async fn keep_leases(self: Arc<Self>) {
+        let interval = Duration::from_secs(self.settings.lease_seconds.into()) / 5;
+        // Apart from the heartbeat, which must not wait for the writer.
+        let mut dismissal: Option<tokio::task::JoinHandle<()>> = None;
+        loop {
+            sleep(interval).await;
+            match self.catalog.heartbeat().await {
+                Ok(true) if dismissal.as_ref().is_none_or(|task| task.is_finished()) => {
+                    let catalog = self.catalog.clone();
+                    dismissal = Some(tokio::spawn(async move {
+                        warn(
+                            "take over from a silent replica",
+                            catalog.dismiss_silent_workers().await,
+                        );
+                    }));
+                }
+                outcome => warn("renew this replica's leases", outcome.map(drop)),
+            }
+        }
+    }
+
+    /// Does to this replica's own indexes what a re-index or a clean-up elsewhere does to that replica's.
+    pub(super) async fn follow_other_replicas(self: Arc<Self>) {
+        let mut purged_after = HashMap::new();
+        loop {
+            sleep(INTERVAL).await;
+            let round = async {
+                for base in self.catalog.bases().await? {
+                    let latest = self.catalog.operations(
+                        base.id,
+                        Some(OperationKind::Reindex),
+                        OperationId(i64::MAX),
+                        base.may_switch.into(),
+                    );
+                    let latest = latest.await?.pop().filter(|_| self.settings.role != Role::Ingest);
+                    if let Some(state) = latest.as_ref().and_then(is_being_indexed)
+                        && let Some(generation) = self.catalog.generation(base.id, state).await?
+                    {
+                        self.indexes.of(&generation).catch_up().await?;
+                    }
+                    let syncs = self
+                        .catalog
+                        .operations(base.id, Some(OperationKind::Sync), OperationId(i64::MAX), 2)
+                        .await?;
+                    let ended =
+                        syncs.iter().find(|sync| !sync.is_under_way()).map(|sync| sync.row_id);
+                    if let Some(ended) =
+                        ended.filter(|ended| purged_after.get(&base.id) != Some(ended))
+                    {
+                        self.purge_indexes(&base).await?;
+                        purged_after.insert(base.id, ended);
+                    }
+                }
+                Ok(())
+            };
+            warn("follow the other replicas", round.await);
+        }
+    }
+}
+
+fn warn(what: &str, outcome: Result<()>) {
+    if let Err(error) = outcome {
+        tracing::warn!(%error, "cannot {what}");
+    }
+}

@@ -1,0 +1,4 @@
+-- Format 2.
+
+ALTER TABLE operations ADD COLUMN is_rollback BIGINT NOT NULL DEFAULT 0;
+UPDATE operations SET is_rollback = 1 WHERE kind = 'reindex' AND request = '{"rollback":true}';
