@@ -1,4 +1,4 @@
--- Format 2. What SQL cannot do, or a restore must do too, is in crates/catalog/src/upgrade.rs.
+-- Format 2. What SQL cannot do, or a restore must do too, is in the catalog's module `upgrade`.
 
 ALTER TABLE bases ADD COLUMN format INTEGER NOT NULL DEFAULT 1; -- of its rows
 ALTER TABLE bases ADD COLUMN grants TEXT NOT NULL DEFAULT '{}'; -- JSON: the folders and hosts that its own administrators may follow

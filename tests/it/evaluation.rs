@@ -98,7 +98,7 @@ async fn questions_may_start_with_a_byte_order_mark_and_are_refused_in_a_legacy_
     let line = r#"{"question": "保修多久？", "relevant": ["pump"]}"#;
     let send = async |bytes: Vec<u8>| {
         let request = server.request(Method::POST, "/api/v1/bases/default/questions");
-        Reply::to(request.header("content-type", "application/x-ndjson").body(bytes)).await
+        Reply::to(request.header("content-type", "application/jsonl").body(bytes)).await
     };
     assert_eq!(send(format!("\u{feff}{line}").into_bytes()).await.expect(200)["stored"], 1);
     let in_gbk = encoding_rs::GBK.encode(line).0.into_owned();

@@ -1,4 +1,4 @@
-//! The ids of rows. They are never reused, and callers never see them but as cursors.
+//! The ids of rows. They are never reused.
 
 macro_rules! row_ids {
     ($($name:ident),*) => {$(

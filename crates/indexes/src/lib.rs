@@ -1,6 +1,7 @@
 //! The keyword and vector indexes: copies of the catalog that can be rebuilt at any time.
 
 pub mod analyser;
+pub mod bm25;
 mod check;
 mod errors;
 mod facets;

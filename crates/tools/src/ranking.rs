@@ -1,13 +1,13 @@
 //! Ranks short descriptions for a question as a search ranks passages: vectors and keywords, then the reranker.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use lorebase_catalog::ModelIdentity;
 use lorebase_common::config::{Profile, RerankSpec};
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
-use lorebase_indexes::analyser::{self, Kind};
+use lorebase_indexes::bm25;
 use lorebase_search::{Mode, Report, Searcher, Stage, blend};
 use serde::Serialize;
 use tokio::sync::Mutex;
@@ -19,9 +19,6 @@ use super::ChoiceOptions;
 const MOST_REMEMBERED: usize = 20_000;
 /// What is embedded stays so, even if the caller leaves before the rest is.
 const BATCH: usize = 32;
-/// BM25's usual constants.
-const SATURATION: f32 = 1.2;
-const LENGTH_WEIGHT: f32 = 0.75;
 
 type ByText = HashMap<String, Vec<f32>>;
 
@@ -66,7 +63,7 @@ impl Ranker {
         if options.mode != Mode::Vector {
             let (known, texts, question) =
                 (self.terms.clone(), texts.clone(), by.question.to_owned());
-            let work = move || keyword_scores(&question, &terms_of(texts, &mut known.lock()));
+            let work = move || bm25::scores(&question, &terms_of(texts, &mut known.lock()));
             matches = Some(report.time(Stage::Keyword, cpu::run(Urgency::Question, work)).await?);
         }
         let coverage =
@@ -146,37 +143,7 @@ fn terms_of(
     if known.len() > MOST_REMEMBERED.max(4 * texts.len()) {
         known.clear();
     }
-    let terms = |text| known.entry(text).or_insert_with_key(|text| Arc::new(terms(text))).clone();
+    let terms =
+        |text| known.entry(text).or_insert_with_key(|text| Arc::new(bm25::terms(text))).clone();
     texts.into_iter().map(terms).collect()
-}
-
-/// Sorted, and without stop words.
-fn terms(text: &str) -> Vec<String> {
-    let terms = analyser::terms(text).into_iter().filter(|term| term.kind != Kind::StopWord);
-    let mut terms: Vec<_> = terms.map(|term| term.text).collect();
-    terms.sort();
-    terms
-}
-
-/// Each text's BM25 score, and the share of the question's weight that the best one reaches.
-fn keyword_scores(question: &str, texts: &[Arc<Vec<String>>]) -> (Vec<f32>, f32) {
-    let count = texts.len() as f32;
-    let mean_length = texts.iter().map(|terms| terms.len()).sum::<usize>().max(1) as f32 / count;
-    let (mut scores, mut whole) = (vec![0.0; texts.len()], 0.0);
-    for wanted in BTreeSet::from_iter(terms(question)) {
-        let times = texts.iter().map(|terms| {
-            terms.partition_point(|term| *term <= wanted)
-                - terms.partition_point(|term| *term < wanted)
-        });
-        let times: Vec<_> = times.map(|times| times as f32).collect();
-        let holders = times.iter().filter(|times| **times > 0.0).count() as f32;
-        let rarity = (1.0 + (count - holders + 0.5) / (holders + 0.5)).ln();
-        whole += rarity;
-        for ((score, times), terms) in scores.iter_mut().zip(times).zip(texts) {
-            let length = 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * terms.len() as f32 / mean_length;
-            *score += rarity * times * (SATURATION + 1.0) / (times + SATURATION * length);
-        }
-    }
-    let best = scores.iter().copied().fold(0.0, f32::max);
-    (scores, best / f32::max(whole, f32::EPSILON))
 }

@@ -25,7 +25,7 @@ async fn every_file_of_the_page_is_served_without_a_key_under_a_strict_policy() 
             _ => continue,
         };
         let response = server.request(Method::GET, path).send().await.unwrap();
-        assert_eq!(response.status(), 200, "list {path} in src/http/page.rs");
+        assert_eq!(response.status(), 200, "{path}");
         let header = |name: &str| response.headers()[name].to_str().unwrap();
         let policy = header("content-security-policy");
         assert!(header("content-type").starts_with(media_type), "{path}");

@@ -19,9 +19,9 @@ impl Error {
     pub fn catalog_damaged() -> Self {
         HAS_MET_DAMAGE.store(true, Ordering::Relaxed);
         Code::CatalogDamaged.because(
-        "the catalog is damaged; restore a backup: stop Lorebase, move the data folder's catalog.sqlite* \
-         files away (or use an empty PostgreSQL database), and run `lorebase restore FILE`",
-    )
+            "the catalog is damaged; restore a backup: stop Lorebase, move the data folder's catalog.sqlite* \
+             files away (or use an empty PostgreSQL database), and run `lorebase restore FILE`",
+        )
     }
 
     pub fn damage_met() -> Option<Self> {

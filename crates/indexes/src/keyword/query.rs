@@ -15,6 +15,7 @@ use tantivy::{Searcher, Term};
 
 use super::{CHUNK_FIELD, KeywordIndex, ordered_term};
 use crate::analyser::{self, Kind};
+use crate::bm25;
 use crate::errors::keyword_failed;
 use crate::{Predicate, Recalled};
 
@@ -73,8 +74,8 @@ impl KeywordIndex {
             let term = Term::from_field_text(self.text, &text);
             terms.push((searcher.doc_freq(&term).map_err(keyword_failed)? as f32, term));
         }
-        let idf = |frequency: f32| (1.0 + (chunks - frequency + 0.5) / (frequency + 0.5)).ln();
-        let total_idf: f32 = terms.iter().map(|(frequency, _)| idf(*frequency)).sum();
+        let total_idf: f32 =
+            terms.iter().map(|(frequency, _)| bm25::rarity(*frequency, chunks)).sum();
         terms.retain(|(frequency, _)| *frequency > 0.0);
         terms.sort_by(|one, other| one.0.total_cmp(&other.0));
         terms.truncate(MAX_TERMS);
