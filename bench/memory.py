@@ -14,7 +14,6 @@ from pathlib import Path
 
 from service import DEFAULT_COMMAND, Base, Service, conclude
 
-MEGABYTES = 4
 MOST_TIMES = 6
 # Only the first three are read as a stream. The others are there to show what a whole tree or table costs.
 KINDS = {
@@ -59,15 +58,18 @@ def take_in(service: Service, base: Base, name: str, text: str) -> tuple[float, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--command", default=DEFAULT_COMMAND)
-    command = parser.parse_args().command
+    parser.add_argument("--megabytes", type=int, default=16)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    options = parser.parse_args()
     worst = 0.0
-    for name, (start, unit) in KINDS.items():
-        with Service(command) as service:
+    for name in options.kinds:
+        start, unit = KINDS[name]
+        with Service(options.command) as service:
             base = service.create_base("memory", "english")
             own_before, parser_before, _ = take_in(service, base, f"small-{name}", start + unit * 20_000)
-            text = start + unit * (MEGABYTES * 1_000_000 // len(unit))
+            text = start + unit * (options.megabytes * 1_000_000 // len(unit))
             own, in_parser, status = take_in(service, base, name, text)
-        times = [max(0, grown) / MEGABYTES for grown in (own - own_before, in_parser - parser_before)]
+        times = [max(0, grown) / options.megabytes for grown in (own - own_before, in_parser - parser_before)]
         print(json.dumps({"file": name, "status": status, "service": round(times[0], 1), "parser": round(times[1], 1)}))
         worst = max(worst, times[0], times[1] if name in STREAMED else 0, MOST_TIMES + 1 if status != "ready" else 0)
     conclude(worst <= MOST_TIMES, f"the service, and a parser that streams, grow by at most {worst:.1f} times the file")
