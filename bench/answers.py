@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="BEIR layout, with `answers` on each query")
     parser.add_argument("off_topic", type=Path, help="queries.jsonl about other subjects")
     parser.add_argument("--command", default=DEFAULT_COMMAND)
-    parser.add_argument("--profile", default="multilingual")
+    parser.add_argument("--profile", default="granite")
     parser.add_argument("--queries", type=int, default=150)
     parser.add_argument("--at-least", type=float, default=0.7, help="share of answers that must hold the labelled span")
     parser.add_argument("--longest", type=int, default=400, help="limit on the mean answer length, in characters")

@@ -6,21 +6,27 @@ import json
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
 
 
 class ChatDouble:
     def __init__(self) -> None:
         self.reply = ""
         self.busy_s = 0.0  # From the last request's arrival to its first token.
+        self.last_request: Any = None
         double = self
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
             disable_nagle_algorithm = True
 
+            def log_message(self, *_: object) -> None:
+                pass
+
             def do_POST(self) -> None:
                 started = time.perf_counter()
-                is_streamed = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["stream"]
+                double.last_request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                is_streamed = double.last_request["stream"]
                 choice = {"delta" if is_streamed else "message": {"content": double.reply}, "finish_reason": "stop"}
                 reply = json.dumps({"choices": [choice]})
                 body = (f"data: {reply}\n\ndata: [DONE]\n\n" if is_streamed else reply).encode()

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from pathlib import Path
 from typing import Any, Self
 
@@ -34,11 +35,12 @@ def free_port() -> int:
 class Service:
     """One `COMMAND serve` process with its own data folder and port."""
 
-    def __init__(self, command: str = DEFAULT_COMMAND, env: dict[str, str] | None = None) -> None:
+    def __init__(self, command: str = DEFAULT_COMMAND, env: dict[str, str] | None = None, data: Path | None = None) -> None:
         self.command = shlex.split(command)
         self.env = {**os.environ, **(env or {})}
         self.scratch = tempfile.TemporaryDirectory(prefix="lorebase-check-")
         self.log = Path(self.scratch.name) / "log"
+        self.data = data or Path(self.scratch.name) / "data"
 
     def __enter__(self) -> Self:
         self.start()
@@ -50,7 +52,7 @@ class Service:
 
     def start(self) -> None:
         self.port = free_port()
-        flags = ["serve", "--data", f"{self.scratch.name}/data", "--listen", f"127.0.0.1:{self.port}"]
+        flags = ["serve", "--data", str(self.data), "--listen", f"127.0.0.1:{self.port}"]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(self.command + flags, stdout=log, stderr=log, env=self.env)
         deadline = time.monotonic() + 600  # A first start may download models.
@@ -85,7 +87,7 @@ class Service:
             raise Refused(response.status, raw.decode(errors="replace"))
         return json.loads(raw) if raw and "json" in response.getheader("Content-Type", "") else None
 
-    def create_base(self, name: str, profile: str) -> Base:
+    def create_base(self, name: str, profile: str | None = None) -> Base:
         self.call("POST", "/api/v1/bases", {"name": name, "profile": profile})
         return Base(self, name)
 
@@ -105,6 +107,20 @@ class Base:
             [{"id": d["_id"], "title": d.get("title", ""), "text": d["text"]} for d in corpus if d["text"].strip()]
         )
         self.settle()
+
+    def upload(self, file: Path) -> None:
+        boundary = uuid.uuid4().hex
+        head = f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="{file.name}"\r\n\r\n'
+        body = head.encode() + file.read_bytes() + f"\r\n--{boundary}--\r\n".encode()
+        self.call("POST", f"{self.path}/documents?wait=true", body, f"multipart/form-data; boundary={boundary}")
+
+    def fill(self, folder: Path) -> None:
+        """From its `corpus.jsonl` or its `files/`."""
+        if (folder / "corpus.jsonl").exists():
+            return self.add_corpus(read_jsonl(folder / "corpus.jsonl"))
+        for file in sorted((folder / "files").iterdir()):
+            self.upload(file)
+        return self.settle()
 
     def settle(self, limit_s: float = 3600) -> None:
         deadline = time.monotonic() + limit_s

@@ -58,7 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--command", default=DEFAULT_COMMAND)
-    parser.add_argument("--profile", default="multilingual")
+    parser.add_argument("--profile", default="granite")
     parser.add_argument("--parts", nargs="+", default=["simple_python", "multiple"])
     parser.add_argument("--questions", type=int, default=10_000)
     arguments = parser.parse_args()

@@ -53,6 +53,9 @@ struct Asking {
     /// The chat model [default: the base's]
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
+    /// Answer from what was in force on this day
+    #[arg(long, value_name = "DATE")]
+    as_of: Option<String>,
 }
 
 pub async fn ask(client: &Client, arguments: AskArguments) -> anyhow::Result<Exit> {
@@ -111,7 +114,7 @@ impl Asking {
         let stream = may_stream && !self.target.json;
         let request = json!({
             "question": question, "history": history, "stream": stream, "model": self.model,
-            "top_k": self.narrowing.top_k, "filter": self.narrowing.filter,
+            "top_k": self.narrowing.top_k, "filter": self.narrowing.filter, "as_of": self.as_of,
         });
         let path = format!("{}/ask", base_path(&self.target.base));
         let response = client::send(client.request(Method::POST, &path).json(&request)).await?;

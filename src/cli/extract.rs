@@ -7,9 +7,11 @@ use std::path::PathBuf;
 use anyhow::{bail, ensure};
 use async_trait::async_trait;
 use indicatif::ProgressBar;
-use lorebase_common::config::{DEFAULT_PROFILE, Secret, Settings};
+use lorebase_common::config::{Secret, Settings};
 use lorebase_common::error::Result;
-use lorebase_document::{Block, Chunk, ChunkOptions, Content, Extracted, Place};
+use lorebase_document::{
+    Block, Chunk, ChunkOptions, Content, Extracted, Names, Place, opening_date,
+};
 use lorebase_models::Models;
 use serde_json::json;
 
@@ -27,9 +29,9 @@ pub struct Arguments {
     /// The password of an encrypted file
     #[arg(long)]
     password: Option<String>,
-    /// The profile whose tokenizer and size the chunks follow
-    #[arg(long, default_value = DEFAULT_PROFILE)]
-    profile: String,
+    /// The profile whose tokenizer and size the chunks follow [default: the setting default_profile]
+    #[arg(long)]
+    profile: Option<String>,
 }
 
 /// Shows progress, and keeps an archive's members for their turn.
@@ -98,16 +100,19 @@ pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()
         extracted.blocks.splice(..0, first_blocks);
         let mut chunks = None;
         if arguments.chunks {
-            let profile = settings.profile(&arguments.profile)?;
+            let profile = settings
+                .profile(arguments.profile.as_ref().unwrap_or(&settings.default_profile))?;
             let model = models.embedder(&profile.embedding).await?;
             let options = ChunkOptions {
                 max_tokens: profile.chunk_tokens.min(model.max_passage_tokens()),
                 overlap_tokens: 0,
             };
             let count = |text: &str| model.count_tokens(text);
+            let names =
+                Names { id: &name, file_name: Some(&name), title: extracted.title.as_deref() };
             chunks = Some(lorebase_document::chunk(
                 &extracted.blocks,
-                extracted.title.as_deref(),
+                Some(&names.label(opening_date(&extracted.blocks))),
                 &options,
                 &count,
             ));

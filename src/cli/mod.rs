@@ -24,7 +24,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use lorebase_common::config::{DEFAULT_PROFILE, Settings};
+use lorebase_common::config::Settings;
 use lorebase_common::{cpu, process};
 use lorebase_models::Models;
 
@@ -121,8 +121,8 @@ enum Command {
 enum ModelsCommand {
     /// Download models ahead of their first use, and print their folders
     Pull {
-        /// The profiles whose models to fetch
-        #[arg(default_value = DEFAULT_PROFILE, value_name = "PROFILE")]
+        /// The profiles whose models to fetch [default: the setting default_profile]
+        #[arg(value_name = "PROFILE")]
         profiles: Vec<String>,
     },
 }
@@ -228,7 +228,7 @@ fn service_address(text: &str) -> Result<String, &'static str> {
 
 async fn pull(settings: &Settings, profiles: &[String]) -> anyhow::Result<Exit> {
     let models = Models::new(settings);
-    for profile in profiles {
+    for profile in profiles.iter().chain(profiles.is_empty().then_some(&settings.default_profile)) {
         for folder in models.pull(settings.profile(profile)?).await? {
             output::line(folder.display())?;
         }

@@ -51,6 +51,7 @@ async fn ask(session: Session, Path(path): Path<BasePath>, request: Request) -> 
         match item {
             Streamed::Event(event @ Event::Sources { .. }) => named("sources").json_data(event),
             Streamed::Event(event @ Event::Text { .. }) => named("text").json_data(event),
+            Streamed::Event(event @ Event::Progress { .. }) => named("progress").json_data(event),
             Streamed::Event(Event::Tool(call)) => named("tool").json_data(call),
             Streamed::Done(outcome) => match *outcome {
                 Ok(answer) => named("answer").json_data(answer),

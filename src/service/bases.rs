@@ -6,7 +6,7 @@ use lorebase_answer::check_templates;
 use lorebase_catalog::{
     AnswerSettings, Base, BaseSettings, Chunking, Counts, Grants, Templates, Vocabulary,
 };
-use lorebase_common::config::{DEFAULT_CHAT, DEFAULT_PROFILE};
+use lorebase_common::config::DEFAULT_CHAT;
 use lorebase_common::error::{Code, Result};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -25,7 +25,7 @@ const MAX_GRANTS: usize = 1_000;
 pub struct NewBase {
     /// Up to 64 letters, digits, `-`, `_` and `.`, starting with a letter or digit.
     pub name: String,
-    /// `multilingual` (the default), `english`, or one from the settings.
+    /// `granite`, `multilingual`, `english`, or one from the settings. By default the setting `default_profile`.
     pub profile: Option<String>,
     pub chunk_tokens: Option<usize>,
     pub chunk_overlap: Option<usize>,
@@ -116,7 +116,7 @@ impl Session {
             prompt,
         } = new;
         check_name(&name)?;
-        let profile = profile.as_deref().unwrap_or(DEFAULT_PROFILE);
+        let profile = profile.as_deref().unwrap_or(&self.0.settings.default_profile);
         let chunking =
             Chunking { tokens: self.0.settings.profile(profile)?.chunk_tokens, overlap: 0 };
         let edit = BaseEdit {

@@ -1,8 +1,11 @@
 //! Reading, changing and deleting documents.
 
 use futures::Stream;
-use lorebase_catalog::{Base, Counts, Document, DocumentId, Metadata, Status, StoredFile};
+use lorebase_catalog::{
+    Base, Counts, DatingEdit, Document, DocumentId, Edit, Metadata, Status, StoredFile, present,
+};
 use lorebase_common::error::Result;
+use lorebase_document::Date;
 use lorebase_search::Place;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
@@ -19,6 +22,25 @@ pub struct DocumentEdit {
     pub title: Option<String>,
     /// Replaces all of the metadata that was given before.
     pub metadata: Option<Metadata>,
+    /// False keeps the document, but leaves it out of every search and answer.
+    pub enabled: Option<bool>,
+    /// `2026-03-05`, `2026-03` or `2026`. Here and below, null takes back what was given.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<String>)]
+    pub date: Option<Option<Date>>,
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<String>)]
+    pub valid_from: Option<Option<Date>>,
+    /// The last day on which it holds.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<String>)]
+    pub valid_until: Option<Option<Date>>,
+    /// The id of a document that this one replaces.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<String>)]
+    pub supersedes: Option<Option<String>>,
+    /// True says that it is no edition of the documents that it resembles.
+    pub stands_alone: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -71,11 +93,29 @@ impl Session {
             .find_documents(&base, status, DocumentId(after), limit, is_wanted)
             .await?;
         let next_cursor = paging.cut(&mut documents, |document| document.row_id.0);
+        self.name_editions(&base, &mut documents).await?;
         Ok(DocumentPage { documents, next_cursor })
     }
 
     pub async fn document(&self, base: &str, id: &str) -> Result<Document> {
-        self.0.catalog.document_within(&self.open(base, Level::Read).await?, id, self.scope()).await
+        self.document_in(&self.open(base, Level::Read).await?, id).await
+    }
+
+    async fn document_in(&self, base: &Base, id: &str) -> Result<Document> {
+        let mut document = self.0.catalog.document_within(base, id, self.scope()).await?;
+        self.0.searcher.name_editions(base, &mut document, self.scope()).await?;
+        Ok(document)
+    }
+
+    pub(super) async fn name_editions(
+        &self,
+        base: &Base,
+        documents: &mut [Document],
+    ) -> Result<()> {
+        for document in documents {
+            self.0.searcher.name_editions(base, document, self.scope()).await?;
+        }
+        Ok(())
     }
 
     pub async fn edit_document(
@@ -85,10 +125,21 @@ impl Session {
         edit: DocumentEdit,
     ) -> Result<Document> {
         let base = self.open(base, Level::Write).await?;
-        let edit = checked_edit(edit.title, edit.metadata)?;
+        let DocumentEdit {
+            title,
+            metadata,
+            enabled,
+            date,
+            valid_from,
+            valid_until,
+            supersedes,
+            stands_alone,
+        } = edit;
+        let dating = DatingEdit { date, valid_from, valid_until, supersedes, stands_alone };
+        let edit = Edit { is_enabled: enabled, dating, ..checked_edit(title, metadata)? };
         self.0.catalog.edit_document(base.id, id, &edit, self.scope()).await?;
         self.0.worker.notify_queue_changed();
-        self.0.catalog.document_within(&base, id, self.scope()).await
+        self.document_in(&base, id).await
     }
 
     /// The indexes follow later; until then the catalog keeps the document out of every result.

@@ -23,6 +23,8 @@ pub struct ProfileList {
 #[schema(as = Profile)]
 struct ProfileView {
     name: String,
+    /// Whether a new base gets it.
+    is_default: bool,
     embedding_model: String,
     rerank_model: Option<String>,
 }
@@ -31,6 +33,7 @@ impl Session {
     pub fn profiles(&self) -> ProfileList {
         let profiles = self.0.settings.profiles.iter().map(|(name, profile)| ProfileView {
             name: name.clone(),
+            is_default: *name == self.0.settings.default_profile,
             embedding_model: profile.embedding.model.clone(),
             rerank_model: profile.reranker.as_ref().map(|reranker| reranker.model.clone()),
         });

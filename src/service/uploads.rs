@@ -174,13 +174,14 @@ impl Uploading {
         };
         let mut documents = service.catalog.documents_by_row(&base, &ids).await?;
         documents.retain(|document| document.is_within(session.scope()));
+        session.name_editions(&base, &mut documents).await?;
         Ok(Uploaded { documents, is_finished })
     }
 }
 
 pub(super) fn checked_edit(title: Option<String>, metadata: Option<Metadata>) -> Result<Edit> {
     metadata.as_ref().map(Metadata::check).transpose()?;
-    Ok(Edit { title: title.as_deref().map(clean_title).transpose()?, metadata })
+    Ok(Edit { title: title.as_deref().map(clean_title).transpose()?, metadata, ..Edit::default() })
 }
 
 /// A blank title is none.

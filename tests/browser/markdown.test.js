@@ -33,6 +33,10 @@ for (const [source, markup] of [
     '<div class="scrolls"><table><thead><tr><th>a</th><th>b</th></tr></thead><tbody><tr><td></td><td>x|y</td></tr></tbody></table></div>',
   ],
   [
+    "SKU: A*1* | At: 9:30\nSKU: B | At: 10\na | b: c",
+    '<div class="scrolls"><table><thead><tr><th>SKU</th><th>At</th></tr></thead><tbody><tr><td>A*1* </td><td>9:30</td></tr><tr><td>B </td><td>10</td></tr></tbody></table></div><p>a | b: c</p>',
+  ],
+  [
     "![a](https://example.com/a.png) [b](data:text/html,x) [c](/api)",
     '<p><a href="https://example.com/a.png">a</a> b c</p>',
   ],

@@ -177,7 +177,8 @@ async fn run(settings: &str, operations: Vec<Operation>, filters: Vec<Filter>) {
                 }
             }
             Operation::Edit { id, metadata } => {
-                let edit = DocumentEdit { title: None, metadata: Some(metadata.clone()) };
+                let edit =
+                    DocumentEdit { metadata: Some(metadata.clone()), ..DocumentEdit::default() };
                 let edited = session.edit_document(BASE, &id.to_string(), edit).await;
                 assert_eq!(
                     edited.is_ok(),

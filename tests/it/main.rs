@@ -24,6 +24,7 @@ mod page;
 mod parsers;
 mod prompts;
 mod providers;
+mod questions;
 mod reindex;
 mod replacements;
 mod replicas;

@@ -31,7 +31,7 @@ async fn a_first_start_has_the_default_base_and_needs_no_model() {
     let bases = server.get("/api/v1/bases").await.expect(200);
     assert_eq!(
         (each(&bases["bases"], "name"), each(&bases["bases"], "profile")),
-        (vec!["default"], vec!["multilingual"])
+        (vec!["default"], vec!["granite"])
     );
     assert_eq!(server.base("default").ask("Is anything here?").await["refused"], true);
     assert!(hub.calls().is_empty());

@@ -8,7 +8,7 @@ import { go, link } from "./routes.js";
 export async function newBase() {
   const fields = [
     field(t("Name"), input("name", { required: true, maxlength: 64 }), t("Letters, digits, - and _.")),
-    await profileField("multilingual"),
+    await profileField(),
   ];
   formDialog(t("New base"), t("Create"), fields, async (values) =>
     go(link((await call("POST", "bases", values)).name)),

@@ -3,13 +3,16 @@
 import { isAdministrator } from "../app/caller.js";
 import { link } from "../app/routes.js";
 import { openPanel } from "../passages/panel.js";
-import { placeName } from "../text/format.js";
+import { dotted, placeName } from "../text/format.js";
 import { counted, t } from "../text/language.js";
 import { iconButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { degradedNotices, notice, toast } from "../ui/feedback.js";
 import { citedText } from "./cited.js";
 import { toolCall } from "./tool-call.js";
+
+/** What follows it in a refusal says what was not found. */
+const FIRST_SENTENCE = /^[^.。]*[.。] ?/;
 
 /** @param {string} base @param {string} question @param {Answer} reply */
 export function answerParts(base, question, reply) {
@@ -31,7 +34,7 @@ export function answerParts(base, question, reply) {
       ? notice(
           "plain",
           t("The documents do not answer this. Try other words, or add a document that does."),
-          "",
+          answer.replace(FIRST_SENTENCE, ""),
           search,
         )
       : h("div", { class: "prose" }, citedText(answer, citations, unsupported, open)),
@@ -46,21 +49,16 @@ export function answerParts(base, question, reply) {
       ),
     reply.truncated && notice("warning", t("The answer reached the model's length limit.")),
     ...degradedNotices(reply.degraded_reasons ?? {}),
-    ...(reply.refused ? [] : [...sourceLists(sources, citations), footer(base, answer, reply)]),
+    ...(reply.refused
+      ? [nearestList(reply.nearest ?? [])]
+      : [...sourceLists(sources, citations), footer(base, answer, reply)]),
   ];
 }
 
 /** The sources that are cited, and folded away, those that were only read. @param {Api.Source[]} sources @param {Api.Citation[]} citations */
 function sourceLists(sources, citations) {
   const citing = (/** @type {Api.Source} */ source) => citations.filter(({ n }) => n === source.n);
-  const chip = (/** @type {Api.Source} */ source) =>
-    h(
-      "button",
-      { class: "source", onclick: () => openPanel(source.base, source, citing(source)) },
-      h("span", { class: "mark" }, String(source.n)),
-      h("span", { class: "name" }, source.title),
-      h("small", {}, placeName(citing(source).at(0) ?? source)),
-    );
+  const chip = (/** @type {Api.Source} */ source) => sourceChip(source, citing(source));
   const others = sources.filter((source) => !citing(source).length);
   return [
     h("div", { class: "sources" }, sources.filter((source) => citing(source).length).map(chip)),
@@ -73,6 +71,26 @@ function sourceLists(sources, citations) {
       ),
   ];
 }
+
+/** @param {Api.Source[]} nearest */
+const nearestList = (nearest) =>
+  nearest.length > 0 &&
+  h(
+    "details",
+    { class: "others" },
+    h("summary", {}, t("The nearest passages")),
+    h("div", { class: "sources" }, nearest.map((source) => sourceChip(source, []))),
+  );
+
+/** @param {Api.Source} source @param {Api.Citation[]} citations */
+const sourceChip = (source, citations) =>
+  h(
+    "button",
+    { class: "source", onclick: () => openPanel(source.base, source, citations) },
+    h("span", { class: "mark" }, String(source.n)),
+    h("span", { class: "name" }, source.title),
+    h("small", {}, dotted(source.date, source.in_force === false && t("Not in force"), placeName(citations.at(0) ?? source))),
+  );
 
 /** @param {string} base @param {string} text @param {Answer} reply */
 function footer(base, text, { mode, model, degraded_reasons }) {

@@ -14,6 +14,7 @@ const RULE = /^ {0,3}([-*_])(?: *\1){2,} *$/;
 const QUOTE = /^ {0,3}> ?/;
 const ITEM = /^( *)(?:[-*+•]|(\d{1,9})[.)]) +/;
 const TABLE_RULE = /^(?=[^|]*\|)(?=[^-]*-)[-|: ]+$/;
+const FIELD = /^([^:|]{1,80}): /;
 
 /** @param {string} source @param {Decorate} decorate */
 export function markdown(source, decorate) {
@@ -50,6 +51,7 @@ function readerAt(lines, at, depth) {
   if (QUOTE.test(text) && depth < MAX_DEPTH) return quote;
   if (ITEM.test(text) && depth < MAX_DEPTH) return list;
   if (text.includes("|") && TABLE_RULE.test(lines[at + 1]?.text ?? "")) return table;
+  if (namesOf(lines[at])) return records;
 }
 
 /** @type {Reader} */
@@ -135,6 +137,22 @@ function table(lines, at, decorate) {
     lines.slice(at + 2, end).map((line) => row(line, "td")),
   );
   return [h("div", { class: "scrolls" }, h("table", {}, h("thead", {}, row(lines[at], "th")), body)), end];
+}
+
+/** Rows that are quoted with their columns' names, as `SKU: A-1 | Stock: 3`. @type {Reader} */
+function records(lines, at, decorate) {
+  const names = namesOf(lines[at]) ?? [];
+  const end = endOf(lines, at, (line) => String(namesOf(line)) === String(names));
+  const value = (/** @type {Span} */ cell) => h("td", {}, decorate(after(cell, /^[^:]*: /)));
+  const head = h("tr", {}, names.map((name) => h("th", {}, name)));
+  const rows = lines.slice(at, end).map((line) => h("tr", {}, cellsOf(line).map(value)));
+  return [h("div", { class: "scrolls" }, h("table", {}, h("thead", {}, head), h("tbody", {}, rows))), end];
+}
+
+/** The names of a line's fields, if it is two or more fields and nothing else. @param {Span} line */
+function namesOf(line) {
+  const names = cellsOf(line).map(({ text }) => FIELD.exec(text.trimStart())?.[1] ?? "");
+  return names.length > 1 && names.every(Boolean) ? names : null;
 }
 
 /** @param {Span} line */

@@ -42,6 +42,7 @@ export async function streamAnswer(route, request, reply, signal) {
       if (name === "error") throw new Problem(data.code, data.detail);
       if (name === "sources")
         fill(status, counted(data.sources.length, "Reading 1 passage…", "Reading {n} passages…"));
+      if (name === "progress") fill(status, t("Read {done} of {total} parts…", data));
       if (name === "tool") calls.append(toolCall(data));
       if (name === "text") {
         text += data.text;

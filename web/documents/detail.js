@@ -13,6 +13,7 @@ import { fill, h, steadyRows } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { poll } from "../ui/poll.js";
 import { heading } from "../ui/sections.js";
+import { editionButton, editionFacts } from "./editions.js";
 import { uploadEvents } from "./queue.js";
 import { askToDelete, facts, faults, readingProgress, replaceButton, statusBadge } from "./state.js";
 import { tray } from "./tray.js";
@@ -31,6 +32,7 @@ export async function documentView({ base: { name: base }, item: id, signal }) {
         facts(stored),
         statusBadge(stored),
         button(t("Download"), () => download(base, stored, stored.answering_version ?? stored.version)),
+        may("write") && editionButton(base, stored, () => refresh()),
         may("write") && replaceButton(base, id),
         may("write") &&
           button(t("Delete"), () => askToDelete(base, stored, () => go(list)), { class: "button danger" }),
@@ -42,6 +44,7 @@ export async function documentView({ base: { name: base }, item: id, signal }) {
           h("span", { class: "tag" }, `${key}: ${value}`),
         ),
       ),
+      editionFacts(base, stored),
       readingProgress(stored),
       faults(base, stored, () => refresh()),
     ),

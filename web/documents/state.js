@@ -20,7 +20,9 @@ const STATUSES = /** @type {const} */ ({
 const SMALL = { class: "button small" };
 
 /** @param {Api.Document} stored */
-export function statusBadge({ status, warnings }) {
+export function statusBadge({ status, warnings, enabled, superseded_by }) {
+  if (status === "ready" && !enabled) return badge("plain", t("Switched off"));
+  if (status === "ready" && superseded_by) return badge("plain", t("Superseded"));
   const [tone, words] = STATUSES[status];
   return status === "ready" && warnings.length ? badge("warning", t("Partly read")) : badge(tone, t(words));
 }

@@ -77,6 +77,7 @@ function hitCard(base, hit, index, markButton) {
         h("button", { class: "link", onclick: () => openPanel(base, hit) }, title),
         h("p", {}, whereabouts(title, hit)),
       ),
+      !hit.in_force && badge("warning", t(hit.superseded_by ? "Superseded" : "Not in force")),
       explain.exact && badge("good", t("Exact match")),
       badge("plain", t("Score {score}", { score: score.toFixed(2) })),
     ),

@@ -280,13 +280,34 @@ export const zh = {
   "Nothing is scheduled.": "尚未设置定时任务。",
   "Turn off": "停用",
 
+  // Dates and editions
+  "The nearest passages": "最接近的段落",
+  "Not in force": "非现行",
+  "Superseded": "已被取代",
+  "Switched off": "已停用",
+  "Read {done} of {total} parts…": "已读 {done}/{total} 部分…",
+  "Dated {date}": "日期 {date}",
+  "Valid from {date}": "{date} 起生效",
+  "Valid until {date}": "有效至 {date}",
+  "Superseded by": "取代它的是",
+  "Other editions:": "其他版本：",
+  "Date": "日期",
+  "2026-03-05, 2026-03 or 2026. If empty, it is read from the file.": "2026-03-05、2026-03 或 2026。留空则从文件中读取。",
+  "Valid from": "生效日期",
+  "Valid until": "有效期至",
+  "Supersedes": "取代",
+  "The id of the document that this one replaces.": "被本文档取代的那份文档的 ID。",
+  "It is no edition of similar documents": "它不是相似文档的另一个版本",
+  "Use it for searches and answers": "用于检索和回答",
+  "Dates and editions": "日期与版本",
+
   // Jobs
   "Re-index": "重建索引",
   "Builds a new index beside the one in use, and then switches. Questions and uploads go on meanwhile.":
     "先在现有索引之外建好新索引，再切换过去。期间可照常提问和上传。",
   "Search models": "检索模型",
-  "“multilingual” reads Chinese, English and more. “english” is smaller and quicker.":
-    "“multilingual”支持中文、英文等多种语言；“english”只支持英文，但更小更快。",
+  "“granite” reads Chinese, English and more. “english” is smaller and quicker.":
+    "“granite”支持中文、英文等多种语言；“english”只支持英文，但更小更快。",
   "Chunk size in tokens": "分块大小（token）",
   "Overlap in tokens": "分块重叠（token）",
   "chunks of {n} tokens": "每块 {n} 个 token",

@@ -36,13 +36,20 @@ impl History {
         messages.flatten().collect()
     }
 
-    /// Passages of the question's own document are not stored. `read` holds the documents that tool calls may tell of.
+    /// The documents behind the last answer.
+    pub fn last_cited(&self) -> Vec<DocumentId> {
+        self.answers().last().map(|(_, rows)| rows.clone()).unwrap_or_default()
+    }
+
+    /// Passages of the question's own document are not stored. `read` holds the documents that tool calls may tell of,
+    /// and `mentioned` those that the answer names without citing them.
     pub async fn save(
         &self,
         catalog: &Catalog,
         question: &str,
         answer: &Answer,
         mut read: BTreeSet<DocumentId>,
+        mentioned: &[DocumentId],
     ) -> Result<()> {
         // A sentence that cites nothing may still repeat any passage or earlier answer that the model read.
         let may_repeat_any = !answer.unsupported.is_empty()
@@ -55,8 +62,10 @@ impl History {
             }
             _ => BTreeSet::new(),
         };
-        let may_repeat =
-            |document_row: DocumentId| may_repeat_any || echoed.contains(&document_row);
+        let may_repeat = |document_row: DocumentId| {
+            may_repeat_any || echoed.contains(&document_row) || mentioned.contains(&document_row)
+        };
+        read.extend(mentioned);
         let told_of = self.answers().flat_map(|(_, rows)| rows).copied();
         read.extend(told_of.filter(|row| may_repeat(*row) || !answer.tool_calls.is_empty()));
 
@@ -65,7 +74,10 @@ impl History {
             let citations: Vec<_> = cited.map(|citation| json!(citation)).collect();
             let document_row = source.origin.as_ref()?.document_row;
             let is_used = may_repeat(document_row) || !citations.is_empty();
-            Some(TurnSource { document_row, source: Some(json!(source)), citations, is_used })
+            // The other edition may be deleted or hidden later.
+            let mut kept = source.clone();
+            kept.hit.currency.superseded_by = None;
+            Some(TurnSource { document_row, source: Some(json!(kept)), citations, is_used })
         });
         let read = read.into_iter().map(|document_row| TurnSource {
             document_row,

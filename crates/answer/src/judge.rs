@@ -1,47 +1,61 @@
 //! How well texts fit a question or a claim.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use lorebase_common::config::Profile;
+use lorebase_common::config::{Profile, RerankSpec};
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_indexes::analyser;
-use lorebase_models::RerankModel;
+use lorebase_models::Models;
 use lorebase_search::{Report, Searcher, Stage};
+use parking_lot::Mutex;
 
-/// Scores on the reranker's scale: by the reranker or, without one, by shared words.
+use crate::marks::Held;
+
+/// Scores on the reranker's scale: by the reranker or, without one, by shared words. No pair is scored twice.
 pub struct Judge {
-    reranker: Option<Arc<RerankModel>>,
+    models: Arc<Models>,
+    reranker: Option<RerankSpec>,
     report: Arc<Report>,
+    scored: Mutex<HashMap<(String, String), f32>>,
     /// The logit from which a passage supports a sentence.
     pub support_from: f32,
 }
 
 impl Judge {
-    pub async fn new(
-        searcher: &Searcher,
-        profile: &Profile,
-        is_needed: bool,
-        report: Arc<Report>,
-    ) -> Self {
-        let reranker = match profile.reranker.as_ref().filter(|_| is_needed) {
-            Some(spec) => searcher
-                .models
-                .reranker(spec)
-                .await
-                .inspect_err(|error| report.degrade(Stage::Rerank, error))
-                .ok(),
-            None => None,
-        };
-        Self { reranker, report, support_from: profile.support_from }
+    pub fn new(searcher: &Searcher, profile: &Profile, report: Arc<Report>) -> Self {
+        let (models, reranker) = (searcher.models.clone(), profile.reranker.clone());
+        Self {
+            models,
+            reranker,
+            report,
+            scored: Mutex::default(),
+            support_from: profile.support_from,
+        }
+    }
+
+    pub fn has_reranker(&self) -> bool {
+        self.reranker.is_some() && !self.report.has_failed(Stage::Rerank)
     }
 
     pub async fn logits(&self, query: &str, texts: Vec<String>) -> Vec<f32> {
-        if let Some(reranker) =
-            self.reranker.as_ref().filter(|_| !self.report.has_failed(Stage::Rerank))
+        if let Some(spec) =
+            self.reranker.as_ref().filter(|_| self.has_reranker() && !texts.is_empty())
         {
-            match reranker.score(query, texts.clone()).await {
-                Ok(logits) => return logits,
+            let key = |text: &String| (query.to_owned(), text.clone());
+            let new: Vec<_> = texts
+                .iter()
+                .filter(|text| !self.scored.lock().contains_key(&key(text)))
+                .cloned()
+                .collect();
+            let scoring =
+                async { self.models.reranker(spec).await?.score(query, new.clone()).await };
+            match scoring.await {
+                Ok(logits) => {
+                    let mut scored = self.scored.lock();
+                    scored.extend(new.iter().map(key).zip(logits));
+                    return texts.iter().map(|text| scored[&key(text)]).collect();
+                }
                 Err(error) => self.report.degrade(Stage::Rerank, &error),
             }
         }
@@ -54,19 +68,7 @@ pub async fn shares(query: &str, texts: Vec<String>) -> Vec<f32> {
     let (query, count) = (query.to_owned(), texts.len());
     let compare = move || {
         let wanted = analyser::content_words(&query);
-        let share = |text: &String| {
-            let (folded, terms) = (analyser::fold(text), analyser::latin_terms(text));
-            let terms: HashSet<_> = terms.iter().collect();
-            let is_held = |word: &&String| {
-                if word.starts_with(analyser::is_han) {
-                    folded.contains(*word)
-                } else {
-                    terms.contains(*word)
-                }
-            };
-            wanted.iter().filter(is_held).count() as f32 / wanted.len().max(1) as f32
-        };
-        texts.iter().map(share).collect()
+        texts.iter().map(|text| Held::new(text).share_of(&wanted)).collect()
     };
     cpu::run(Urgency::Question, compare).await.unwrap_or_else(|_| vec![0.0; count])
 }

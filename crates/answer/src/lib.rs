@@ -2,23 +2,29 @@
 //!
 //! The stages are [`understand`], [`gather`], [`decide`], [`compose`] and [`check`]. The other files hold what they share.
 
+mod begin;
 mod check;
 mod compose;
 mod decide;
 mod gather;
 mod history;
 mod judge;
+mod marks;
 mod model_text;
+mod remark;
 mod reply;
 mod request;
 mod sentences;
+mod side_call;
 mod source;
 mod stream;
 mod tool_call;
 mod understand;
+mod units;
 
 use std::sync::Arc;
 
+use lorebase_catalog::DocumentId;
 use lorebase_common::error::{Code, Result};
 use lorebase_models::{Chat, Usage};
 use lorebase_search::{Report, Searcher, Stage};
@@ -35,14 +41,17 @@ pub use stream::Event;
 use check::citations::Cited;
 use compose::extractive;
 use compose::generate::Generated;
-use gather::retrieve;
+use decide::{Decision, Verdict};
+use gather::Finding;
 use gather::tool_loop::ToolLoop;
 use history::History;
 use judge::Judge;
+use remark::{Remark, Voice};
 use reply::Mode;
 use request::Question;
 use stream::Stream;
-use understand::rewrite;
+
+const NEAREST: usize = 3;
 
 /// A question whose passages have been found. Whatever is wrong with a request has been refused by now.
 pub struct Answering {
@@ -55,114 +64,115 @@ pub struct Answering {
     /// The chat model and its fallbacks.
     chats: Vec<Arc<Chat>>,
     searched: String,
-    sources: Vec<Source>,
-    judge: Judge,
+    /// Whether `searched` takes words from the conversation.
+    is_follow_up: bool,
+    queries: Vec<String>,
+    finding: Finding,
+    outcome: Outcome,
+    judge: Arc<Judge>,
     usage: Usage,
     report: Arc<Report>,
 }
 
-impl Answering {
-    pub async fn begin(
-        searcher: Arc<Searcher>,
-        tools: Arc<Tools>,
-        asker: Asker,
-        request: AskRequest,
-    ) -> Result<Self> {
-        let (report, base) = (Arc::new(Report::start()), &asker.base);
-        let chats = searcher
-            .models
-            .chats
-            .chain(request.model.as_deref().or(base.answering.chat_model.as_deref()))?;
-        let mut question = Question::new(
-            request,
-            base,
-            &searcher.settings.limits,
-            chats.first().map(Arc::as_ref),
-        )?;
-        let mut history = None;
-        if let Some(id) = &question.conversation_id {
-            question.history =
-                history.insert(History::load(&searcher.catalog, &asker, id).await?).messages();
-        }
-        let mut usage = Usage::default();
-        let searched = match question.history.is_empty() {
-            true => question.text.clone(),
-            false => {
-                report
-                    .time(
-                        Stage::Rewrite,
-                        rewrite::standalone(&question, &chats, &mut usage, &report),
-                    )
-                    .await?
-            }
-        };
-        let (sources, judge) =
-            retrieve::retrieve(&searcher, &asker, &mut question, &searched, &report).await?;
-        Ok(Self {
-            searcher,
-            tools,
-            asker,
-            question,
-            history,
-            chats,
-            searched,
-            sources,
-            judge,
-            usage,
-            report,
-        })
-    }
+enum Outcome {
+    /// The reply to a message that needs no search.
+    SmallTalk(String),
+    /// With what a refusal would say.
+    Decided(Decision, Vec<Remark>),
+}
 
+impl Answering {
     /// Sends the sources, the calls and the text to `events` on the way. Dropping the future stops the chat model
     /// and the tools, and stores nothing.
     pub async fn finish(self, events: Option<mpsc::Sender<Event>>) -> Result<Answer> {
-        let Self { question, report, .. } = &self;
-        let mut tools = match question.tools {
-            true => ToolLoop::begin(&self).await?,
-            false => None,
-        };
+        let Self { question, report, finding, .. } = &self;
         let mut stream = Stream::new(events);
         let mut answer =
             Answer::new(self.searched.clone(), question.conversation_id.clone(), report.clone());
-        answer.usage = self.usage;
-        let generated =
-            match !self.sources.is_empty() || !question.images.is_empty() || tools.is_some() {
-                true => self.generate(&mut stream, tools.as_mut(), &mut answer.usage).await,
-                false => None,
-            };
-        answer.tool_calls = tools.iter().flat_map(ToolLoop::calls).cloned().collect();
-        let cited = match generated {
-            Some(Generated { cited: Some(cited), model, .. })
-                if self.is_baseless(&cited, &answer) =>
-            {
-                let detail = format!("the model `{model}` wrote nothing that a source supports");
-                report.degrade(Stage::Chat, &Code::ModelUnavailable.because(detail));
-                answer.unsupported = cited.unsupported;
-                self.extract(tools.as_ref(), &mut answer).await
+        (answer.usage, answer.queries) = (self.usage, self.queries.clone());
+        let (mut tools, mut mentioned) = (None, finding.mentioned.clone());
+        match &self.outcome {
+            Outcome::SmallTalk(text) => {
+                (answer.answer, answer.mode, answer.refused) =
+                    (text.clone(), Mode::Conversational, false)
             }
-            Some(Generated { cited, prompt, model, was_cut }) => {
-                (answer.mode, answer.model, answer.truncated) =
-                    (Mode::Generated, Some(model), was_cut);
-                (answer.sources, answer.dropped) = (prompt.sources, prompt.dropped);
-                answer.prompt = question.debug.then_some(prompt.messages);
-                cited
+            Outcome::Decided(decision, absences) => {
+                answer.decision = question.debug.then(|| decision.clone());
+                tools = ToolLoop::begin(&self).await?;
+                match self.compose(&mut answer, &mut stream, tools.as_mut()).await {
+                    Some(Cited { text, citations, unsupported, .. }) => {
+                        (answer.answer, answer.citations, answer.refused) =
+                            (text, citations, false);
+                        answer.unsupported.extend(unsupported);
+                    }
+                    None => mentioned = self.refuse(&mut answer, absences),
+                }
             }
-            None => self.extract(tools.as_ref(), &mut answer).await,
-        };
-        answer.refused = cited.is_none();
-        let Cited { text, citations, unsupported, .. } = cited.unwrap_or_else(|| Cited {
-            text: decide::refusal(&question.text).into(),
-            ..Cited::default()
-        });
-        stream.finish(&answer.sources, &text).await;
-        (answer.answer, answer.citations) = (text, citations);
-        answer.unsupported.extend(unsupported);
+        }
+        stream.finish(&answer.sources, &answer.answer).await;
         if let Some(history) = &self.history {
-            let read = tools.map(|tools| tools.documents_read(&self.sources)).unwrap_or_default();
-            history.save(&self.searcher.catalog, &question.text, &answer, read).await?;
+            let read = tools.map(|tools| tools.documents_read(self.sources())).unwrap_or_default();
+            history.save(&self.searcher.catalog, &question.text, &answer, read, &mentioned).await?;
         }
         report.finish();
         Ok(answer)
+    }
+
+    /// Those that a chat model may read: none for a question that is plainly on another subject.
+    fn sources(&self) -> &[Source] {
+        if self.verdict() == Verdict::OffTopic { &[] } else { &self.finding.sources }
+    }
+
+    fn verdict(&self) -> Verdict {
+        match &self.outcome {
+            Outcome::Decided(decision, _) => decision.verdict,
+            Outcome::SmallTalk(_) => Verdict::OffTopic,
+        }
+    }
+
+    /// `None` for a refusal.
+    async fn compose(
+        &self,
+        answer: &mut Answer,
+        stream: &mut Stream,
+        mut tools: Option<&mut ToolLoop>,
+    ) -> Option<Cited> {
+        let generated =
+            match !self.sources().is_empty() || !self.question.images.is_empty() || tools.is_some()
+            {
+                true => self.generate(stream, tools.as_deref_mut(), &mut answer.usage).await,
+                false => None,
+            };
+        answer.tool_calls = tools.iter().flat_map(|tools| tools.calls()).cloned().collect();
+        let mut remarks = self.finding.remarks.clone();
+        let mut cited = match generated {
+            Some(Generated { cited: Some(cited), model, .. })
+                if self.is_baseless(&cited, answer) =>
+            {
+                let detail = format!("the model `{model}` wrote nothing that a source supports");
+                self.report.degrade(Stage::Chat, &Code::ModelUnavailable.because(detail));
+                answer.unsupported = cited.unsupported;
+                self.extract(tools.as_deref(), answer)
+            }
+            Some(Generated { cited, prompt, model, was_cut, remarks: on_prompt }) => {
+                (answer.mode, answer.model, answer.truncated) =
+                    (Mode::Generated, Some(model), was_cut);
+                (answer.sources, answer.dropped) = (prompt.sources, prompt.dropped);
+                answer.prompt = self.question.debug.then_some(prompt.messages);
+                // The remarks are on the first source, which the model may not have used.
+                let cites_first =
+                    cited.iter().flat_map(|cited| &cited.citations).any(|citation| citation.n == 1);
+                remarks.retain(|remark| {
+                    *remark != Remark::Excerpts && (cites_first || *remark == Remark::Cut)
+                });
+                remarks.extend(on_prompt);
+                remarks.dedup();
+                cited
+            }
+            None => self.extract(tools.as_deref(), answer),
+        }?;
+        cited.text += &Voice::of(&self.question.text).postscript(&remarks);
+        Some(cited)
     }
 
     /// Whether the model ignored the passages, and had neither a picture nor a tool's reply to speak of.
@@ -173,13 +183,33 @@ impl Answering {
     }
 
     /// Draws only on the question's own passages, since those that tools found may be on any subject.
-    async fn extract(&self, tools: Option<&ToolLoop>, answer: &mut Answer) -> Option<Cited> {
+    fn extract(&self, tools: Option<&ToolLoop>, answer: &mut Answer) -> Option<Cited> {
+        let own = if self.verdict() == Verdict::Answerable { self.sources() } else { &[] };
         let found = tools
             .iter()
             .flat_map(|tools| &tools.found)
-            .filter(|source| source.n > self.sources.len());
-        answer.sources = self.sources.iter().chain(found).cloned().collect();
-        let extracting = extractive::answer(&self.searched, &self.sources, &self.judge);
-        self.report.time(Stage::Extract, extracting).await
+            .filter(|source| source.n > self.sources().len());
+        answer.sources = own.iter().chain(found).cloned().collect();
+        extractive::answer(own)
+    }
+
+    /// Returns the documents that the refusal tells of.
+    fn refuse(&self, answer: &mut Answer, absences: &[Remark]) -> Vec<DocumentId> {
+        answer.answer = Voice::of(&self.question.text).refusal(absences);
+        let nearest = (1..).zip(&self.finding.candidates).take(NEAREST);
+        answer.nearest = nearest.map(|(n, one)| Source { n, ..one.source.clone() }).collect();
+        let tells_of_any = absences
+            .iter()
+            .any(|remark| !matches!(remark, Remark::Absent { present, .. } if present.is_empty()));
+        let told_of = self
+            .finding
+            .candidates
+            .iter()
+            .take(decide::PASSAGES_TOLD_OF)
+            .map(|one| one.passage.document_row);
+        told_of
+            .chain(self.finding.outdated.iter().map(|(row, _)| *row))
+            .filter(|_| tells_of_any)
+            .collect()
     }
 }

@@ -8,19 +8,19 @@ use crate::source::Source;
 
 /// What a chat template adds around a message.
 pub const MESSAGE_TOKENS: usize = 8;
+const LABEL_CHARS: usize = 200;
 
-/// With tools, it also gives the name by which they know its document.
-pub fn passage(Source { n, base, hit, .. }: &Source, reach: Option<&Reach>) -> String {
-    let labels =
-        [&hit.title].into_iter().chain(hit.heading.iter().filter(|heading| **heading != hit.title));
-    let mut label: String = labels
-        .map(String::as_str)
-        .collect::<Vec<_>>()
-        .join(" / ")
-        .replace('\n', " ")
-        .chars()
-        .take(160)
-        .collect();
+/// Under its document's names, date and edition. With tools, it also gives the name by which they know its document.
+pub fn passage(source @ Source { n, base, hit, .. }: &Source, reach: Option<&Reach>) -> String {
+    let lines: Vec<_> = source.context.lines().collect();
+    let is_unnamed =
+        lines.len() <= hit.heading.iter().filter(|heading| **heading != hit.title).count();
+    let labels = is_unnamed.then_some(hit.title.as_str()).into_iter().chain(lines);
+    let mut label: String =
+        labels.collect::<Vec<_>>().join(" / ").chars().take(LABEL_CHARS).collect();
+    if !hit.currency.in_force {
+        label += " (not in force)";
+    }
     if let Some((reach, base)) = reach.zip(base.as_ref()) {
         label += &format!(" (document: {})", reach.label(base, &hit.document_id));
     }
@@ -29,7 +29,10 @@ pub fn passage(Source { n, base, hit, .. }: &Source, reach: Option<&Reach>) -> S
 
 /// Keeps a document from forging a source number, a tag or a chat template's special token.
 pub fn as_data(text: &str) -> String {
-    let text = sentences::disarm_marks(text);
+    without_tags(&sentences::disarm_marks(text))
+}
+
+pub fn without_tags(text: &str) -> String {
     let opens_tag = |at: usize| {
         let after = &text[at + 1..];
         after.starts_with(|next: char| next.is_alphabetic() || "|｜".contains(next))

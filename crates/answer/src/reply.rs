@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use crate::check::citations::Citation;
 use crate::compose::prompt::Dropped;
+use crate::decide::Decision;
 use crate::source::Source;
 use crate::tool_call::ToolCall;
 
@@ -23,10 +24,14 @@ pub struct Answer {
     /// The sentences that no source supports. With `strict`, or in extractive mode, they are not in the answer.
     pub unsupported: Vec<String>,
     pub sources: Vec<Source>,
+    /// In a refusal, the passages that came nearest. They are no answer.
+    pub nearest: Vec<Source>,
     /// Every call of a tool, in order.
     pub tool_calls: Vec<ToolCall>,
     /// The question as it was searched for.
     searched: String,
+    /// Every query that was searched, in order.
+    pub(crate) queries: Vec<String>,
     /// The chat model that answered.
     pub(crate) model: Option<String>,
     /// Whether the answer ran into `max_tokens`.
@@ -37,6 +42,9 @@ pub struct Answer {
     /// With `debug`: the messages that the chat model was sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) prompt: Option<Vec<Message>>,
+    /// With `debug`: why the question was answered or refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) decision: Option<Decision>,
     #[serde(flatten)]
     #[schema(value_type = Report)]
     pub report: Arc<Report>,
@@ -48,6 +56,8 @@ pub struct Answer {
 pub(crate) enum Mode {
     Generated,
     Extractive,
+    /// A reply to a greeting, to thanks, or to a question about the base itself.
+    Conversational,
 }
 
 impl Answer {
@@ -64,7 +74,10 @@ impl Answer {
             unsupported: Vec::new(),
             sources: Vec::new(),
             tool_calls: Vec::new(),
+            nearest: Vec::new(),
             searched,
+            queries: Vec::new(),
+            decision: None,
             model: None,
             truncated: false,
             dropped: Dropped::default(),

@@ -3,6 +3,7 @@
 use lorebase_catalog::{Base, Correspondent, Filter};
 use lorebase_common::config::{self, LEAST_PROMPT_TOKENS, Limits};
 use lorebase_common::error::{Code, Result};
+use lorebase_document::Date;
 use lorebase_models::{Chat, Message, Role, Sampling};
 use serde::Deserialize;
 use serde_json::Value;
@@ -24,14 +25,17 @@ pub struct AskRequest {
     pub history: Option<Vec<Said>>,
     /// A stored conversation to go on with. A new id starts one.
     pub conversation_id: Option<String>,
-    /// Reply with server-sent events: `sources`, `tool`, `text`, and last `answer`.
+    /// Reply with server-sent events: `sources`, `tool`, `progress`, `text`, and last `answer`.
     pub stream: Option<bool>,
     /// As in a search.
     #[schema(value_type = Option<Object>)]
     pub filter: Option<Value>,
+    /// Answer from what was in force on this day, as `2025-06-30`; by default today.
+    #[schema(value_type = Option<String>)]
+    pub as_of: Option<Date>,
     /// Further bases to search.
     pub bases: Option<Vec<String>>,
-    /// The most passages to draw on; 5 by default.
+    /// The most passages to draw on. By default 5, and up to 10 for a chat model that has room.
     #[schema(minimum = 1)]
     pub top_k: Option<usize>,
     /// The name of a chat model; by default the base's.
@@ -46,7 +50,7 @@ pub struct AskRequest {
     pub strict: Option<bool>,
     /// Let the chat model call tools; by default as the base says.
     pub tools: Option<bool>,
-    /// Return the exact prompt.
+    /// Return the exact prompt, and the signs by which the question was answered or refused.
     pub debug: Option<bool>,
     /// Pictures for a chat model that can see, as `data:image/…;base64,…`.
     pub images: Option<Vec<String>>,
@@ -86,11 +90,16 @@ pub struct Question {
     pub text: String,
     pub history: Vec<Message>,
     pub conversation_id: Option<String>,
-    pub filter: Option<Value>,
+    pub filter: Option<Filter>,
+    pub as_of: Option<Date>,
     pub top_k: usize,
+    /// Whether the request set it.
+    pub has_top_k: bool,
     pub sampling: Sampling,
     pub strict: bool,
     pub tools: bool,
+    /// Whether the request itself said no to them.
+    pub forbids_tools: bool,
     pub debug: bool,
     pub images: Vec<String>,
     pub attachment: Option<Attachment>,
@@ -105,6 +114,7 @@ impl Question {
     ) -> Result<Self> {
         let invalid = |detail: &str| Err(Code::InvalidRequest.because(detail));
         lorebase_search::check_text(&request.question, limits)?;
+        lorebase_search::check_top_k(request.top_k, limits)?;
         request.conversation_id.as_deref().map(lorebase_catalog::check_id).transpose()?;
         let (history, images) =
             (request.history.unwrap_or_default(), request.images.unwrap_or_default());
@@ -152,7 +162,13 @@ impl Question {
             text: request.question,
             history: history.into_iter().map(|said| remembered(said.role, &said.content)).collect(),
             conversation_id: request.conversation_id,
-            filter: request.filter,
+            filter: request
+                .filter
+                .map(|filter| Filter::parse(&filter, limits.filter_depth))
+                .transpose()?,
+            as_of: request.as_of,
+            has_top_k: request.top_k.is_some(),
+            forbids_tools: request.tools == Some(false),
             top_k: request.top_k.unwrap_or(DEFAULT_SOURCES.min(limits.top_k)),
             sampling: Sampling { temperature, top_p, max_tokens, ..Sampling::default() },
             strict: request.strict.unwrap_or(base.answering.strict),

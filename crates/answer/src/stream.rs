@@ -9,9 +9,18 @@ use crate::tool_call::ToolCall;
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Event {
-    Sources { sources: Vec<Source> },
-    Text { text: String },
+    Sources {
+        sources: Vec<Source>,
+    },
+    Text {
+        text: String,
+    },
     Tool(ToolCall),
+    /// How many parts of a long document have been read for its summary.
+    Progress {
+        done: usize,
+        total: usize,
+    },
 }
 
 /// Sends the sources once, and text from one attempt of each round only. The final answer replaces what was sent.
@@ -41,6 +50,12 @@ impl Stream {
     pub async fn tool(&mut self, call: &ToolCall) {
         if let Some(events) = &self.events {
             let _ = events.send(Event::Tool(call.clone())).await;
+        }
+    }
+
+    pub async fn progress(&mut self, done: usize, total: usize) {
+        if let Some(events) = &self.events {
+            let _ = events.send(Event::Progress { done, total }).await;
         }
     }
 

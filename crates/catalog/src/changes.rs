@@ -5,13 +5,16 @@ use std::sync::Arc;
 
 use futures::{Stream, StreamExt, TryStreamExt, future, stream};
 use lorebase_common::error::Result;
+use lorebase_document::Names;
 use sqlx::FromRow;
 
 use super::columns::Json;
+use super::dating::dating_columns;
 use super::sql::{LIST_LIMIT, query_with_list, row_as};
 use super::vectors::decode_vector;
 use super::{
-    BaseId, Catalog, ChunkId, DocumentId, DocumentMetadata, GenerationId, RenditionId, Tx, missing,
+    BaseId, Catalog, ChunkId, Dating, DocumentId, DocumentMetadata, GenerationId, RenditionId, Tx,
+    missing,
 };
 
 const CHUNKS_IN_A_PAGE: i64 = 512;
@@ -30,6 +33,8 @@ pub struct Changes {
 pub struct Indexable {
     pub chunk_id: ChunkId,
     pub source: Arc<Source>,
+    /// Whether it opens its document.
+    pub is_first: bool,
     pub heading: Vec<String>,
     pub text: String,
     /// Empty unless asked for.
@@ -49,9 +54,19 @@ pub struct Source {
     file_name: Option<String>,
     #[sqlx(flatten)]
     pub metadata: DocumentMetadata,
+    #[sqlx(flatten)]
+    pub dating: Dating,
 }
 
 impl Source {
+    pub fn names(&self) -> Names<'_> {
+        Names {
+            id: &self.document_name,
+            file_name: self.file_name.as_deref(),
+            title: self.title.as_deref(),
+        }
+    }
+
     /// The title and the file's name.
     pub fn titles(&self) -> impl Iterator<Item = &String> {
         self.title.iter().chain(&self.file_name)
@@ -62,6 +77,7 @@ impl Source {
 struct IndexableRow {
     id: ChunkId,
     rendition_id: RenditionId,
+    number: i64,
     heading: Json<Vec<String>>,
     text: String,
     vector: Option<Vec<u8>>,
@@ -99,19 +115,20 @@ impl Catalog {
         })
     }
 
-    /// The staged and live chunks of the documents, a page at a time.
+    /// The staged and live chunks of those documents that are switched on, a page at a time.
     pub async fn indexable(
         &self,
         generation_id: GenerationId,
         document_ids: &[DocumentId],
         with_vectors: bool,
     ) -> Result<impl Stream<Item = Result<Vec<Indexable>>> + Send + use<>> {
-        let sql = "SELECT r.id, r.chunks, r.document_id, d.name, v.metadata, v.file_name,
+        let sql = concat!("SELECT ", dating_columns!(), ", r.id, r.chunks, r.document_id, d.name, v.metadata, v.file_name,
                 COALESCE(e.own_metadata, v.own_metadata) AS own_metadata,
                 COALESCE(v.title, CASE WHEN e.reading IS NULL THEN v.own_title ELSE e.own_title END) AS title
             FROM documents d CROSS JOIN renditions r JOIN versions v ON v.id = r.version_id
             LEFT JOIN other_readings e ON e.generation_id = r.generation_id AND e.version_id = v.id AND e.is_whole = 1
-            WHERE d.id IN ({list}) AND r.document_id = d.id AND r.generation_id = $1 AND r.state <> 'writing'";
+            WHERE d.id IN ({list}) AND r.document_id = d.id AND r.generation_id = $1 AND r.state <> 'writing'
+                AND d.is_enabled = 1");
         let mut pages = Vec::new();
         let select = query_with_list(sql, &[generation_id.0], document_ids).try_map(row_as);
         for source in select.fetch_all(&self.readers).await? {
@@ -127,10 +144,10 @@ impl Catalog {
 
     async fn indexable_page(&self, page: Page, with_vectors: bool) -> Result<Vec<Indexable>> {
         let sql = if with_vectors {
-            "SELECT c.id, c.rendition_id, '[]' AS heading, '' AS text, v.vector FROM chunks c JOIN vectors v ON v.key = c.vector_key
+            "SELECT c.id, c.rendition_id, c.number, '[]' AS heading, '' AS text, v.vector FROM chunks c JOIN vectors v ON v.key = c.vector_key
             WHERE c.rendition_id IN ({list}) AND c.number >= $1 AND c.number < $2"
         } else {
-            "SELECT id, rendition_id, heading, text, CAST(NULL AS BYTEA) AS vector FROM chunks
+            "SELECT id, rendition_id, number, heading, text, CAST(NULL AS BYTEA) AS vector FROM chunks
             WHERE rendition_id IN ({list}) AND number >= $1 AND number < $2"
         };
         let renditions: Vec<_> = page.sources.keys().copied().collect();
@@ -139,6 +156,7 @@ impl Catalog {
         let read = |row: IndexableRow| Indexable {
             chunk_id: row.id,
             source: page.sources[&row.rendition_id].clone(),
+            is_first: row.number == 0,
             heading: row.heading.0,
             text: row.text,
             vector: decode_vector(&row.vector.unwrap_or_default()),

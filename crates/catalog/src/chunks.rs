@@ -1,13 +1,18 @@
 //! Reading chunks.
 
+use std::ops::Range;
+
 use lorebase_common::error::Result;
-use lorebase_document::Span;
+use lorebase_document::{Names, Span};
 use sqlx::FromRow;
 
 use super::columns::{Flag, Json};
+use super::dating::{dating_columns, has_relatives_column};
 use super::metadata::Described;
 use super::sql::{LIST_LIMIT, query_with_list, row_as};
-use super::{Catalog, ChunkId, DocumentId, DocumentMetadata, GenerationId, Key};
+use super::{
+    Catalog, ChunkId, Dating, DocumentId, DocumentMetadata, GenerationId, Key, RenditionId,
+};
 
 #[derive(Debug, Clone, FromRow)]
 pub struct StoredChunk {
@@ -37,13 +42,29 @@ pub struct Passage {
     pub file_name: Option<String>,
     #[sqlx(flatten)]
     pub metadata: DocumentMetadata,
+    #[sqlx(flatten)]
+    pub dating: Dating,
+    pub rendition_id: RenditionId,
     pub passage_key: Key,
-    /// False while it waits to replace its document's chunks.
+    /// Whether [`Catalog::relatives`] may find any.
+    #[sqlx(try_from = "Flag")]
+    pub has_relatives: bool,
+    /// False while it waits to replace its document's chunks, and while its document is switched off.
     #[sqlx(try_from = "Flag")]
     pub is_live: bool,
     /// Whether another rendition holds the same text.
     #[sqlx(rename = "copy", try_from = "Flag")]
     pub has_copies: bool,
+}
+
+impl Passage {
+    pub fn names(&self) -> Names<'_> {
+        Names {
+            id: &self.document_id,
+            file_name: self.file_name.as_deref(),
+            title: self.title.as_deref(),
+        }
+    }
 }
 
 impl Catalog {
@@ -69,13 +90,21 @@ impl Catalog {
             .await?)
     }
 
-    /// The chunks within `reach` of a chunk, in the same version of its document.
-    pub async fn neighbours(&self, chunk_id: ChunkId, reach: i64) -> Result<Vec<StoredChunk>> {
+    /// The chunks with these numbers, in order. They are all of one version, or none if that has gone.
+    pub async fn chunks_of(
+        &self,
+        rendition_id: RenditionId,
+        numbers: Range<i64>,
+    ) -> Result<Vec<StoredChunk>> {
         let select = sqlx::query_as(
-            "SELECT n.id, n.number, n.text, n.heading, n.span FROM chunks c JOIN chunks n ON n.rendition_id = c.rendition_id
-            WHERE c.id = $1 AND n.number BETWEEN c.number - $2 AND c.number + $2",
+            "SELECT id, number, text, heading, span FROM chunks WHERE rendition_id = $1 AND number >= $2 AND number < $3 ORDER BY number",
         );
-        Ok(select.bind(chunk_id).bind(reach).fetch_all(&self.readers).await?)
+        Ok(select
+            .bind(rendition_id)
+            .bind(numbers.start)
+            .bind(numbers.end)
+            .fetch_all(&self.readers)
+            .await?)
     }
 
     /// Those of the chunks that still exist, in any order.
@@ -85,15 +114,16 @@ impl Catalog {
         chunk_ids: &[ChunkId],
     ) -> Result<Vec<Passage>> {
         // `CROSS JOIN` keeps SQLite from starting at the generation's renditions, which may be millions.
-        let sql = "SELECT c.id, c.number, c.text, c.heading, c.span, c.passage_key, r.document_id, d.name, v.file_name,
-                CAST(CASE WHEN r.state = 'live' THEN 1 ELSE 0 END AS BIGINT) AS is_live,
+        let sql = concat!("SELECT ", dating_columns!(), ", ", has_relatives_column!(), ",
+                c.id, c.number, c.text, c.heading, c.span, c.passage_key, c.rendition_id, r.document_id, d.name, v.file_name,
+                CAST(CASE WHEN r.state = 'live' AND d.is_enabled = 1 THEN 1 ELSE 0 END AS BIGINT) AS is_live,
                 v.number AS version, v.metadata, COALESCE(e.own_metadata, v.own_metadata) AS own_metadata,
                 COALESCE(v.title, CASE WHEN e.reading IS NULL THEN v.own_title ELSE e.own_title END) AS title,
                 (SELECT o.id FROM chunks o WHERE o.passage_key = c.passage_key AND o.rendition_id <> r.id LIMIT 1) AS copy
             FROM chunks c CROSS JOIN renditions r JOIN versions v ON v.id = r.version_id
             JOIN documents d ON d.id = r.document_id
             LEFT JOIN other_readings e ON e.generation_id = r.generation_id AND e.version_id = v.id AND e.is_whole = 1
-            WHERE c.id IN ({list}) AND r.id = c.rendition_id AND r.generation_id = $1";
+            WHERE c.id IN ({list}) AND r.id = c.rendition_id AND r.generation_id = $1");
         let mut passages = Vec::with_capacity(chunk_ids.len());
         for ids in chunk_ids.chunks(LIST_LIMIT) {
             let select = query_with_list(sql, &[generation_id.0], ids).try_map(row_as);
@@ -114,7 +144,7 @@ impl Catalog {
             "SELECT d.id, d.name, v.own_metadata, v.metadata
             FROM renditions r JOIN versions v ON v.id = r.version_id JOIN documents d ON d.id = r.document_id
             WHERE r.id IN (SELECT rendition_id FROM chunks WHERE passage_key = $1) AND r.state = 'live'
-                AND r.generation_id + 0 = $3
+                AND r.generation_id + 0 = $3 AND d.is_enabled = 1
             ORDER BY r.id LIMIT $2",
         )
         .bind(passage_key).bind(limit).bind(generation_id)

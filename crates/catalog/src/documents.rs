@@ -6,11 +6,12 @@ use sqlx::FromRow;
 use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
-use super::columns::{Json, Time};
+use super::columns::{Flag, Json, Time};
+use super::dating::{dating_columns, has_relatives_column};
 use super::failures::StoredError;
 use super::sql::{LIST_LIMIT, query_with_list, row_as, text};
 use super::{
-    Base, Catalog, DocumentError, DocumentId, DocumentMetadata, Filter, Metadata, Progress,
+    Base, Catalog, Dating, DocumentError, DocumentId, DocumentMetadata, Filter, Metadata, Progress,
     RenditionId, Status, VersionId, missing,
 };
 
@@ -21,7 +22,8 @@ const SCAN_PAGE: i64 = 500;
 macro_rules! select_documents {
     ($rest:literal) => {
         concat!(
-            "SELECT d.id, d.name, d.version, d.status, d.error_code, d.error_message, d.created_at, d.updated_at,
+            "SELECT ", dating_columns!(), ", ", has_relatives_column!(), ",
+                d.id, d.name, d.is_enabled, d.version, d.status, d.error_code, d.error_message, d.created_at, d.updated_at,
                 v.id AS version_id, v.file_name, v.size, v.metadata, v.own_metadata, v.warnings, j.progress,
                 COALESCE(v.title, v.own_title, v.file_name, d.name) AS title, a.name AS archive,
                 COALESCE(r.chunks, 0) AS chunks, r.id AS rendition_id, o.id AS older_id, o.number AS older_version,
@@ -58,6 +60,17 @@ pub struct Document {
     pub chunks: i64,
     #[serde(flatten)]
     pub metadata: DocumentMetadata,
+    /// False if it is switched off: it is kept, but neither found nor read for an answer.
+    pub enabled: bool,
+    #[serde(flatten)]
+    pub dating: Dating,
+    /// Whether [`Catalog::relatives`] may find any.
+    #[serde(skip)]
+    pub has_relatives: bool,
+    /// The id of the edition that has taken its place.
+    pub superseded_by: Option<String>,
+    /// The ids of its other editions, oldest first.
+    pub editions: Vec<String>,
     /// The version that answers, while this is not the newest.
     #[serde(skip)]
     older: Option<(StoredFile, DocumentMetadata)>,
@@ -273,6 +286,10 @@ struct DocumentRow {
     chunks: i64,
     #[sqlx(flatten)]
     metadata: DocumentMetadata,
+    is_enabled: Flag,
+    has_relatives: Flag,
+    #[sqlx(flatten)]
+    dating: Dating,
     #[sqlx(flatten)]
     older: OlderRow,
     file_name: Option<String>,
@@ -319,6 +336,11 @@ impl FromRow<'_, AnyRow> for Document {
             progress: row.progress.0,
             chunks: row.chunks,
             metadata: row.metadata,
+            enabled: row.is_enabled.into(),
+            dating: row.dating,
+            has_relatives: row.has_relatives.into(),
+            superseded_by: None,
+            editions: Vec::new(),
             older: row.older.into_version(),
             file_name: row.file_name,
             size: row.size as u64,

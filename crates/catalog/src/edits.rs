@@ -4,13 +4,17 @@ use lorebase_common::error::{Code, Result};
 
 use super::metadata::Described;
 use super::sql::{now, text, to_json};
-use super::{BaseId, Catalog, DocumentId, Filter, Metadata, Tx, changes, jobs, missing};
+use super::{
+    BaseId, Catalog, DatingEdit, DocumentId, Filter, Metadata, Tx, changes, jobs, missing,
+};
 
 /// `None` leaves a value as it is.
 #[derive(Default)]
 pub struct Edit {
     pub title: Option<Option<String>>,
     pub metadata: Option<Metadata>,
+    pub is_enabled: Option<bool>,
+    pub dating: DatingEdit,
 }
 
 /// How a document stands to the filter of a key.
@@ -32,6 +36,9 @@ impl Catalog {
     ) -> Result<()> {
         let mut tx = self.begin().await?;
         let id = find_within(&mut tx, base_id, name, scope).await?;
+        if let Some(Some(superseded)) = &edit.dating.supersedes {
+            find_within(&mut tx, base_id, superseded, scope).await?;
+        }
         apply(&mut tx, base_id, id, edit).await?;
         check_still_within(&mut tx, id, name, scope).await?;
         Ok(tx.commit().await?)
@@ -157,6 +164,21 @@ pub(super) async fn apply(
             }
         }
     }
+    if let Some(is_enabled) = edit.is_enabled {
+        for id in with_members(tx, document_id).await? {
+            let update = sqlx::query(
+                "UPDATE documents SET is_enabled = $2 WHERE id = $1 AND is_enabled <> $2",
+            );
+            if update.bind(id).bind(i64::from(is_enabled)).execute(&mut **tx).await?.rows_affected()
+                > 0
+            {
+                announce(tx, base_id, id).await?;
+            }
+        }
+    }
+    if edit.dating.apply(tx, document_id).await? {
+        announce(tx, base_id, document_id).await?;
+    }
     Ok(())
 }
 
@@ -171,6 +193,9 @@ async fn announce(tx: &mut Tx, base_id: BaseId, document_id: DocumentId) -> Resu
 pub(super) async fn delete(tx: &mut Tx, base_id: BaseId, document_id: DocumentId) -> Result<()> {
     for id in with_members(tx, document_id).await? {
         changes::log(tx, base_id, id).await?;
+        // A later document with this id is another one.
+        let untie = "UPDATE documents SET supersedes = NULL WHERE base_id = $1 AND supersedes = (SELECT name FROM documents WHERE id = $2)";
+        sqlx::query(untie).bind(base_id).bind(id).execute(&mut **tx).await?;
     }
     sqlx::query("DELETE FROM documents WHERE id = $1").bind(document_id).execute(&mut **tx).await?;
     Ok(())

@@ -67,6 +67,16 @@ pub fn items(value: &Value) -> &[Value] {
 }
 
 impl Filter {
+    /// What passes each of those that there are.
+    pub fn all_of(filters: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
+        filters.into_iter().flatten().reduce(|one, other| Self::And(vec![one, other]))
+    }
+
+    pub fn documents<'a>(ids: impl IntoIterator<Item = &'a String>) -> Self {
+        let values = ids.into_iter().map(|id| Value::from(id.as_str())).collect();
+        Self::OneOf { key: DOCUMENT_ID_KEY.into(), values }
+    }
+
     pub fn parse(json: &Value, max_depth: usize) -> Result<Self> {
         Parser { max_depth, conditions: 0, values: 0 }.parse(json, 1)
     }

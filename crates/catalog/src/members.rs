@@ -27,7 +27,7 @@ pub(super) async fn replace(
     );
     let (metadata, before): (String, String) =
         select.bind(job.version_id).fetch_one(&mut **tx).await?;
-    let given = Edit { title: None, metadata: Some(from_json(&metadata)?) };
+    let given = Edit { metadata: Some(from_json(&metadata)?), ..Edit::default() };
     let (mut kept, mut warnings) = (HashSet::new(), Vec::new());
     for mut member in members {
         let message = format!(

@@ -10,7 +10,10 @@ use lorebase_document::Chunk;
 
 use super::sql::{LIST_LIMIT, query_with_list, row_as, text, to_json};
 use super::vectors::{decode_vector, encode_vector};
-use super::{Catalog, Job, Key, RenditionId, Ticket, Tx, changes, deaths, jobs, members};
+use super::{Catalog, Job, Key, RenditionId, Ticket, Traits, Tx, changes, deaths, jobs, members};
+
+/// PostgreSQL indexes no long values.
+const LONGEST_FAMILY_BYTES: usize = 1_024;
 
 pub struct NewChunk {
     pub chunk: Chunk,
@@ -24,6 +27,8 @@ pub struct Rendition {
     pub job: Job,
     /// Chunks that are not written yet.
     pub pending: Vec<NewChunk>,
+    /// As far as its text has been cut.
+    pub traits: Traits,
     fingerprint: String,
     id: Option<RenditionId>,
     written: i64,
@@ -35,6 +40,7 @@ impl Rendition {
         Self {
             job,
             pending: Vec::new(),
+            traits: Traits::default(),
             fingerprint: fingerprint.to_owned(),
             id: None,
             written: 0,
@@ -175,20 +181,34 @@ async fn write_pending(tx: &mut Tx, rendition: &mut Rendition) -> Result<Option<
     if !jobs::hold(tx, job).await? {
         return Ok(None);
     }
-    let id =
-        match rendition.id {
-            Some(id) => id,
-            None => sqlx::query_scalar(
-                "INSERT INTO renditions (generation_id, document_id, version_id, edition, state)
-                VALUES ($1, $2, $3, $4, 'writing') RETURNING id",
-            )
-            .bind(job.generation.id)
-            .bind(job.document_id)
-            .bind(job.version_id)
-            .bind(job.ticket.edition())
-            .fetch_one(&mut **tx)
-            .await?,
-        };
+    let Traits { date, family, sketch } = &rendition.traits;
+    let id = match rendition.id {
+        Some(id) => {
+            let update = sqlx::query("UPDATE renditions SET sketch = $2 WHERE id = $1");
+            update.bind(id).bind(sketch.to_bytes()).execute(&mut **tx).await?;
+            id
+        }
+        None => {
+            let insert = sqlx::query_scalar(
+                "INSERT INTO renditions (generation_id, document_id, version_id, edition, state, dated, family, sketch)
+                VALUES ($1, $2, $3, $4, 'writing', $5, $6, $7) RETURNING id",
+            );
+            insert
+                .bind(job.generation.id)
+                .bind(job.document_id)
+                .bind(job.version_id)
+                .bind(job.ticket.edition())
+                .bind(date.map(String::from).unwrap_or_default())
+                .bind(
+                    family
+                        .as_ref()
+                        .map(|family| &family[..family.floor_char_boundary(LONGEST_FAMILY_BYTES)]),
+                )
+                .bind(sketch.to_bytes())
+                .fetch_one(&mut **tx)
+                .await?
+        }
+    };
     rendition.id = Some(id);
     for NewChunk { chunk, passage_key, vector_key, vector } in pending {
         // A vector that was found stored is written too: its last chunk may have gone since.

@@ -199,8 +199,8 @@ async fn insert_document(
     name: &str,
 ) -> Result<DocumentId> {
     Ok(sqlx::query_scalar(
-        "INSERT INTO documents (base_id, name, archive_id, version, status, created_at, updated_at)
-        VALUES ($1, $2, $3, 1, 'queued', $4, $4) RETURNING id",
+        "INSERT INTO documents (base_id, name, archive_id, version, status, created_at, updated_at, is_enabled)
+        VALUES ($1, $2, $3, 1, 'queued', $4, $4, COALESCE((SELECT is_enabled FROM documents WHERE id = $3), 1)) RETURNING id",
     )
     .bind(base_id)
     .bind(name)

@@ -4,15 +4,22 @@
 
 mod block;
 mod chunk;
+mod date;
 mod decode;
 mod host;
+mod naming;
 mod options;
 mod outcome;
+mod patterns;
 pub mod script;
+mod sketch;
 
 pub use block::{Block, Content, Place};
-pub use chunk::{Chunk, ChunkOptions, Chunker, Span, chunk};
+pub use chunk::{BETWEEN_CELLS, Chunk, ChunkOptions, Chunker, Span, chunk};
+pub use date::{Date, dates};
 pub use decode::{decode, likeliest_encoding};
 pub use host::{Host, ImageTask, Utterance};
+pub use naming::{Names, edition_rank, opening_date};
 pub use options::{Limits, Ocr, Options};
 pub use outcome::{Extracted, Failure, FailureCode, Warning};
+pub use sketch::Sketch;

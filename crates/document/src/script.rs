@@ -39,3 +39,51 @@ pub fn one_line(text: &str) -> String {
     }
     folded
 }
+
+/// `三百二十` and `一九九八`. `None` if the text holds anything else.
+pub fn chinese_number(text: &str) -> Option<usize> {
+    let (mut total, mut digits) = (0_usize, 0_usize);
+    for letter in text.chars().take(12) {
+        let place = |among: &str| among.chars().position(|known| known == letter);
+        match (place("十百千"), letter) {
+            (Some(power), _) => {
+                total += std::mem::take(&mut digits).max(1) * 10_usize.pow(power as u32 + 1)
+            }
+            (_, '两') => digits = 10 * digits + 2,
+            (_, '〇') => digits *= 10,
+            _ => digits = 10 * digits + place("零一二三四五六七八九")?,
+        }
+    }
+    (!text.is_empty()).then_some(total + digits)
+}
+
+/// The length of the question that `text` starts with, as an entry of a FAQ does.
+pub fn leading_question(text: &str) -> Option<usize> {
+    const LONGEST_BYTES: usize = 300;
+    let start = &text[..text.floor_char_boundary(LONGEST_BYTES)];
+    let line = start.lines().next()?;
+    let label =
+        ["Question", "Q", "问题", "问"].into_iter().find_map(|label| line.strip_prefix(label));
+    let after_label =
+        label.map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' '));
+    let is_labelled = after_label.is_some_and(|rest| rest.starts_with([':', '：']));
+    let words = after_label.unwrap_or(line).trim_start_matches(|c: char| !c.is_alphabetic());
+    let mark = words
+        .char_indices()
+        .find(|&(at, c)| is_full_stop(c) && (c != '.' || words[at + 1..].starts_with(' ')));
+    match mark {
+        Some((at, mark @ ('?' | '？'))) => {
+            let end = line.len() - words.len() + at + mark.len_utf8();
+            // The `?` of an address is followed by more of it.
+            (mark == '？' || !line[end..].starts_with(|c: char| c.is_ascii_graphic()))
+                .then_some(end)
+        }
+        _ => (is_labelled && line.len() < LONGEST_BYTES - 4).then_some(line.len()),
+    }
+}
+
+/// Whether a column of this name holds the questions of a FAQ.
+pub fn names_questions(column: &str) -> bool {
+    ["question", "questions", "q", "faq", "问题", "常见问题", "问", "提问"]
+        .contains(&column.trim().to_lowercase().as_str())
+}

@@ -11,6 +11,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use jieba_rs::Jieba;
+use lorebase_document::dates;
 use tantivy::tokenizer::{AsciiFoldingFilter, Language, RawTokenizer, Stemmer, TextAnalyzer};
 use unicode_normalization::UnicodeNormalization;
 
@@ -98,6 +99,13 @@ pub fn terms(text: &str) -> Vec<Term> {
         }
     }
     terms
+}
+
+/// A term for each date with a month, whatever its spelling. A passage is also found by its `less_exact` mentions.
+pub fn date_terms(text: &str, less_exact: bool) -> impl Iterator<Item = Term> {
+    let mentions =
+        dates(text).flat_map(move |(_, date)| date.mentions().take(if less_exact { 4 } else { 1 }));
+    mentions.map(|date| Term { text: format!("{DATE_MARK}{date}"), kind: Kind::Compound })
 }
 
 /// The terms of `text` that are not Chinese. It needs no dictionary.
@@ -254,10 +262,12 @@ fn push_han(run: &str, terms: &mut Vec<Term>) {
     terms.extend(compounds.map(|text| Term { text, kind: Kind::Compound }));
 }
 
+/// Starts the term of a date.
+const DATE_MARK: char = '@';
 /// Ends the term of a Chinese word.
 pub const WORD_MARK: char = '·';
 
-fn stem(unit: &str) -> String {
+pub fn stem(unit: &str) -> String {
     let unit = &unit[..unit.floor_char_boundary(MAX_TERM_BYTES)];
     if unit.contains(char::is_numeric) {
         return unit.to_owned();

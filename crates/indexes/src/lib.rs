@@ -19,7 +19,7 @@ use lorebase_common::error::Result;
 pub use check::{Checked, IndexReport, IndexState};
 pub use facets::Predicate;
 pub use follower::Follower;
-pub use keyword::{KeywordIndex, KeywordQuery, KeywordRecall};
+pub use keyword::{KeywordIndex, KeywordQuery, KeywordRecall, NameRecall, name_terms};
 pub use registry::{Followers, Indexes};
 
 /// A chunk that a recall found, with its BM25 score or cosine.

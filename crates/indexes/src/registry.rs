@@ -169,6 +169,11 @@ impl Indexes {
             uuids.extend(entry.file_name().into_string());
         }
         let known: HashSet<_> = catalog.heads().await?.into_iter().map(|head| head.uuid).collect();
+        for uuid in &known {
+            for outdated in keyword::OUTDATED_FOLDERS {
+                remove_folder(&folder.join(uuid).join(outdated)).await?;
+            }
+        }
         uuids.retain(|uuid| uuid::Uuid::parse_str(uuid).is_ok() && !known.contains(uuid));
         for uuid in uuids {
             let orphan = followers.lock().remove(&uuid);

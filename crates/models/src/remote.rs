@@ -16,6 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 const TIMED_OUT: &str = "did not answer in time";
+const GLANCE_S: u64 = 2;
 const MAX_REPLY_BYTES: usize = 64 << 20;
 /// After a server has stayed down, documents that need it fail at once for this long, and hold up no others.
 const GIVE_UP_FOR: Duration = Duration::from_secs(30);
@@ -87,6 +88,23 @@ impl Endpoint {
             read(self.send(with_body(self.request()?.timeout(self.timeout))).await?).await
         };
         self.with_retries(attempt, urgency).await
+    }
+
+    /// The same server's `route`, in place of the `tail` of this one's path.
+    pub fn beside(&self, tail: &str, route: &str) -> Self {
+        let (path, query) = self.url.split_at(self.url.find('?').unwrap_or(self.url.len()));
+        let base = format!("{}{query}", path.strip_suffix(tail).unwrap_or(path));
+        Self::new(&self.name, &base, route, self.key.clone(), GLANCE_S)
+    }
+
+    /// One quick `GET`. `None` if the server is down or busy, and null if it has no JSON there.
+    pub async fn glance(&self) -> Option<Value> {
+        let request = request(Method::GET, &self.url, self.key.as_ref()).ok()?;
+        let response = request.timeout(self.timeout).send().await.ok()?;
+        if response.status() == StatusCode::SERVICE_UNAVAILABLE {
+            return None;
+        }
+        Some(serde_json::from_slice(&read(response).await.ok()?).unwrap_or_default())
     }
 
     /// The start of a streamed reply, to be read by [`Self::next_bytes`].

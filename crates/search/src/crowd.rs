@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use lorebase_catalog::{ChunkId, DOCUMENT_ID_KEY, Filter};
+use lorebase_catalog::{ChunkId, Filter};
 use lorebase_indexes::{Predicate, Recalled};
-use serde_json::Value;
 
 use super::Query;
 use super::recall::Recalls;
@@ -41,8 +40,7 @@ impl Crowd {
         if self.documents.is_empty() {
             return own;
         }
-        let values = self.documents.iter().map(|id| Value::from(id.as_str())).collect();
-        let others = Filter::Not(Box::new(Filter::OneOf { key: DOCUMENT_ID_KEY.into(), values }));
+        let others = Filter::Not(Box::new(Filter::documents(&self.documents)));
         Some(Predicate::All(own.into_iter().chain([Predicate::from(&others)]).collect()))
     }
 

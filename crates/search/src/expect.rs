@@ -71,6 +71,9 @@ impl Searcher {
             }
             document => document?,
         };
+        if !document.enabled {
+            return Ok(fate(Loss::FilteredOut, "it is switched off; set its `enabled` to true"));
+        }
         let Some(first) =
             self.catalog.chunks(base.generation.id, document.row_id, 0, 1).await?.pop()
         else {

@@ -17,6 +17,8 @@ pub struct Candidate {
     pub vector: Option<Standing>,
     /// In 0–1.
     pub fused: f32,
+    /// What the vectors alone would make of it, on the same scale.
+    pub nearness: f32,
     /// Whether it holds the query's identifiers and quoted phrases.
     pub exact: bool,
 }
@@ -44,6 +46,7 @@ pub fn fuse(recalls: &Recalls, most_keyword_weight: f32) -> Vec<Candidate> {
     }
     for (index, (hit, scaled)) in scaled(vector, *depth).enumerate() {
         let candidate = candidates.entry(hit.chunk_id).or_default();
+        candidate.nearness = scaled;
         (candidate.vector, candidate.fused) =
             (standing(index, hit), candidate.fused + (1.0 - keyword_weight) * scaled);
     }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use lorebase_catalog::Metadata;
-use lorebase_document::Span;
+use lorebase_catalog::{Dating, Metadata, Passage};
+use lorebase_document::{Date, Span};
 use lorebase_indexes::analyser;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -25,12 +25,27 @@ pub struct Hit {
     #[serde(flatten)]
     pub place: Place,
     pub metadata: Metadata,
+    #[serde(flatten)]
+    pub currency: Currency,
     /// In 0–1; it orders the hits.
     pub score: f32,
     /// Up to 100 other documents that hold the same passage.
     pub also_in: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explain: Option<Explanation>,
+}
+
+/// How current a passage's document is.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Currency {
+    /// The document's own date, as `2026-03-05`, `2026-03` or `2026`.
+    #[schema(value_type = Option<String>)]
+    pub date: Option<Date>,
+    pub edition: Option<String>,
+    /// False if it is superseded today, has run out, or does not hold yet.
+    pub in_force: bool,
+    /// The id of the edition that has taken its place.
+    pub superseded_by: Option<String>,
 }
 
 /// Where a passage stands in its file.
@@ -72,7 +87,16 @@ pub struct Explanation {
 
 impl Hit {
     pub fn new(ranked: &Ranked, query: &Query) -> Self {
-        let passage = ranked.passage.clone();
+        Self {
+            score: ranked.score,
+            also_in: ranked.also_in.clone(),
+            explain: query.explain.then(|| Explanation::new(ranked, query)),
+            ..Self::of(ranked.passage.clone(), ranked.superseded_by.clone())
+        }
+    }
+
+    /// For a passage that no search scored.
+    pub fn of(passage: Passage, superseded_by: Option<String>) -> Self {
         Self {
             title: passage
                 .title
@@ -85,9 +109,23 @@ impl Hit {
             heading: passage.chunk.heading,
             place: passage.chunk.span.into(),
             metadata: passage.metadata.all,
-            score: ranked.score,
-            also_in: ranked.also_in.clone(),
-            explain: query.explain.then(|| Explanation::new(ranked, query)),
+            currency: Currency::new(&passage.dating, superseded_by),
+            score: 1.0,
+            also_in: Vec::new(),
+            explain: None,
+        }
+    }
+}
+
+impl Currency {
+    pub fn new(dating: &Dating, superseded_by: Option<String>) -> Self {
+        let is_valid =
+            dating.valid_from.or(dating.valid_until).is_none() || dating.is_valid_on(Date::today());
+        Self {
+            date: dating.date,
+            edition: dating.edition.clone(),
+            in_force: is_valid && superseded_by.is_none(),
+            superseded_by,
         }
     }
 }

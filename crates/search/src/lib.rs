@@ -3,10 +3,12 @@
 pub mod blend;
 mod copies;
 mod crowd;
+mod editions;
 mod evaluate;
 mod expect;
 mod fusion;
 mod hit;
+mod lookups;
 mod query;
 mod recall;
 mod report;
@@ -26,12 +28,14 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 pub use copies::plain_text;
+pub use editions::Lineage;
 pub use evaluate::{Evaluation, EvaluationRequest};
-pub use hit::{Hit, Place};
-pub use query::{Mode, Query, SearchRequest, check_text};
+pub use hit::{Currency, Hit, Place};
+pub use lookups::Named;
+pub use query::{Mode, Query, SearchRequest, check_text, check_top_k, with_synonyms};
 pub use report::{Report, Stage};
 pub use same_model::check_model;
-pub use select::{Ranked, overlap};
+pub use select::{Ranked, in_context, overlap};
 
 use crowd::Crowd;
 use expect::Fate;
@@ -68,12 +72,6 @@ pub struct SearchReply {
     expected: Option<Fate>,
     #[serde(flatten)]
     report: Report,
-}
-
-impl Found {
-    pub fn was_reranked(&self) -> bool {
-        !self.logits.is_empty()
-    }
 }
 
 impl Searcher {
@@ -168,6 +166,7 @@ impl Searcher {
             select::trim_overlaps(&mut found.ranked);
         }
         self.name_copies(base, query, &mut found.ranked).await?;
+        self.mark_superseded(base, query.scope.as_ref(), &mut found.ranked).await?;
         Ok(found)
     }
 }

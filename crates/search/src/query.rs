@@ -44,6 +44,9 @@ pub struct SearchRequest {
     /// The filter of the caller's key.
     #[serde(skip)]
     pub scope: Option<Filter>,
+    /// A further filter, which an answer sets.
+    #[serde(skip)]
+    pub within: Option<Filter>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
@@ -78,12 +81,18 @@ impl Query {
         limits: &Limits,
     ) -> Result<Arc<Self>> {
         check(&request, limits)?;
+        Self::unchecked(request, vocabulary, limits).await
+    }
+
+    /// For a request that the service makes itself, to which a caller's limits do not apply.
+    pub async fn unchecked(
+        request: SearchRequest,
+        vocabulary: &Vocabulary,
+        limits: &Limits,
+    ) -> Result<Arc<Self>> {
         let filter =
             request.filter.map(|filter| Filter::parse(&filter, limits.filter_depth)).transpose()?;
-        let filter = match (filter, request.scope.clone()) {
-            (Some(filter), Some(scope)) => Some(Filter::And(vec![scope, filter])),
-            (filter, scope) => filter.or(scope),
-        };
+        let filter = Filter::all_of([request.scope.clone(), filter, request.within]);
         let has_vocabulary = !vocabulary.synonyms.is_empty() || !vocabulary.dictionary.is_empty();
         let keywords = if has_vocabulary || request.query.len() > QUICK_BYTES {
             let vocabulary = vocabulary.clone();
@@ -124,14 +133,20 @@ pub fn check_text(query: &str, limits: &Limits) -> Result<()> {
     Ok(())
 }
 
+pub fn check_top_k(top_k: Option<usize>, limits: &Limits) -> Result<()> {
+    match top_k {
+        Some(0) => Err(Code::InvalidRequest.because("`top_k` must be at least 1")),
+        Some(top_k) if top_k > limits.top_k => Err(Code::LimitExceeded
+            .because(format!("`top_k` may be at most {} (`limits.top_k`)", limits.top_k))),
+        _ => Ok(()),
+    }
+}
+
 fn check(request: &SearchRequest, limits: &Limits) -> Result<()> {
     check_text(&request.query, limits)?;
-    if request.top_k.is_some_and(|top_k| top_k > limits.top_k) {
-        return Err(Code::LimitExceeded
-            .because(format!("`top_k` may be at most {} (`limits.top_k`)", limits.top_k)));
-    }
-    if request.top_k == Some(0) || request.per_document == Some(0) {
-        return Err(Code::InvalidRequest.because("`top_k` and `per_document` must be at least 1"));
+    check_top_k(request.top_k, limits)?;
+    if request.per_document == Some(0) {
+        return Err(Code::InvalidRequest.because("`per_document` must be at least 1"));
     }
     if request.min_score.is_some_and(|score| !(0.0..=1.0).contains(&score)) {
         return Err(Code::InvalidRequest.because("`min_score` must be between 0 and 1"));
@@ -139,15 +154,18 @@ fn check(request: &SearchRequest, limits: &Limits) -> Result<()> {
     Ok(())
 }
 
-fn keywords(query: &str, vocabulary: &Vocabulary) -> KeywordQuery {
+/// The query, followed by the base's synonyms for words in it.
+pub fn with_synonyms(query: &str, vocabulary: &Vocabulary) -> String {
     let literal = analyser::literal(query);
     let is_in_query = |phrase: &String| literal.contains(&analyser::literal(phrase));
     let groups = vocabulary.synonyms.iter().filter(|group| group.iter().any(is_in_query));
     let synonyms = groups.flatten().filter(|phrase| !is_in_query(phrase)).take(MAX_PHRASES);
-    let text = std::iter::once(query.trim())
-        .chain(synonyms.map(String::as_str))
-        .collect::<Vec<_>>()
-        .join(" ");
+    std::iter::once(query.trim()).chain(synonyms.map(String::as_str)).collect::<Vec<_>>().join(" ")
+}
+
+fn keywords(query: &str, vocabulary: &Vocabulary) -> KeywordQuery {
+    let (text, literal) = (with_synonyms(query, vocabulary), analyser::literal(query));
+    let is_in_query = |phrase: &String| literal.contains(&analyser::literal(phrase));
     let exact = quoted(query).chain(analyser::identifiers(query));
     let exact: Vec<_> =
         exact.filter(|phrase| phrase.contains(char::is_alphanumeric)).take(MAX_PHRASES).collect();

@@ -5,7 +5,7 @@ use lorebase_common::error::Result;
 use lorebase_models::RerankModel;
 
 use super::recall::Recalls;
-use super::{Query, Ranked, blend};
+use super::{Query, Ranked, blend, in_context};
 
 /// How many passages to rerank: twice as many unless the recalls agree on most of their best.
 pub fn depth(profile: &Profile, recalls: &Recalls) -> usize {
@@ -25,7 +25,8 @@ pub async fn rerank(
     depth: usize,
 ) -> Result<()> {
     let (head, tail) = ranked.split_at_mut(depth.min(ranked.len()));
-    let texts = head.iter().map(|ranked| ranked.in_context(&ranked.passage.chunk.text)).collect();
+    let texts =
+        head.iter().map(|ranked| in_context(&ranked.passage, &ranked.passage.chunk.text)).collect();
     let logits = reranker.score(query.text(), texts).await?;
     for (ranked, logit) in head.iter_mut().zip(logits) {
         ranked.logit = Some(logit);

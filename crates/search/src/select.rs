@@ -24,6 +24,8 @@ pub struct Ranked {
     pub logit: Option<f32>,
     pub score: f32,
     pub also_in: Vec<String>,
+    /// The id of the edition that has taken its document's place.
+    pub superseded_by: Option<String>,
 }
 
 #[derive(Default)]
@@ -136,21 +138,17 @@ impl Ranked {
             fused_rank,
             logit: None,
             also_in: Vec::new(),
+            superseded_by: None,
         }
     }
+}
 
-    /// `text` under the passage's title and headings, as a model should read it.
-    pub fn in_context(&self, text: &str) -> String {
-        let Passage { title, chunk, .. } = &self.passage;
-        let headings = chunk.heading.iter().filter(|heading| Some(*heading) != title.as_ref());
-        title
-            .iter()
-            .chain(headings)
-            .map(String::as_str)
-            .chain([text])
-            .collect::<Vec<_>>()
-            .join("\n")
-    }
+/// `text` under the name, date, title and headings of a passage, as a model should read it.
+pub fn in_context(passage: &Passage, text: &str) -> String {
+    let label = Some(passage.names().label(passage.dating.date)).filter(|label| !label.is_empty());
+    let headings =
+        passage.chunk.heading.iter().filter(|heading| Some(*heading) != passage.title.as_ref());
+    label.iter().chain(headings).map(String::as_str).chain([text]).collect::<Vec<_>>().join("\n")
 }
 
 /// All of a passage that the keyword index holds.

@@ -75,6 +75,17 @@ impl Tools {
         ChoiceOptions { top_k, mode: Mode::Hybrid, rerank: true, needs_scores: false }
     }
 
+    /// `query_table` alone, if the base allows it.
+    pub fn for_tables(&self, base: &Base) -> Choice {
+        let patterns = allowed_tools(&base.answering);
+        let tools = self
+            .own
+            .iter()
+            .filter(|tool| tool.name == builtin::QUERY_TABLE && tool.is_allowed_by(&patterns));
+        let allowed: Vec<_> = tools.cloned().collect();
+        Choice { pinned: allowed.clone(), tools: Vec::new(), skills: Vec::new(), allowed }
+    }
+
     pub async fn choose(
         &self,
         base: &Base,

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lorebase_catalog::{Catalog, Job, VersionId};
+use lorebase_catalog::{Catalog, Job, Traits, VersionId};
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
 use lorebase_common::metrics;
-use lorebase_document::{Block, Chunk, ChunkOptions, Chunker};
+use lorebase_document::{Block, Chunk, ChunkOptions, Chunker, Date, Names, opening_date};
 use lorebase_models::EmbeddingModel;
 use lorebase_search::plain_text;
 
@@ -26,6 +26,8 @@ pub(super) struct Cutting {
     version_id: VersionId,
     /// `None` once all is cut.
     state: Option<Box<State>>,
+    /// Of the text that has been cut.
+    pub traits: Traits,
     chunks: usize,
     time: Duration,
 }
@@ -34,12 +36,21 @@ pub(super) struct Cutting {
 struct State {
     text: Text,
     chunker: Chunker,
+    /// Until the first blocks have come, which may give its date.
+    unlabelled: Option<Unlabelled>,
+    traits: Traits,
     model: Arc<EmbeddingModel>,
     /// Of stored text.
     parts: i64,
     parts_read: i64,
     wants_blocks: bool,
     has_all_blocks: bool,
+}
+
+struct Unlabelled {
+    id: String,
+    file_name: Option<String>,
+    title: Option<String>,
 }
 
 impl Cutting {
@@ -55,10 +66,12 @@ impl Cutting {
             Text::Stored(reading) => reading.title.clone(),
             Text::Posted(_) => None,
         };
-        let chunker = Chunker::new(job.title.clone().or(own_title), options);
+        let (id, file_name) = (job.document_name.clone(), job.file_name.clone());
         let state = State {
             text,
-            chunker,
+            chunker: Chunker::new(None, options),
+            unlabelled: Some(Unlabelled { id, file_name, title: job.title.clone().or(own_title) }),
+            traits: Traits::default(),
             model,
             parts,
             parts_read: 0,
@@ -68,6 +81,7 @@ impl Cutting {
         Self {
             version_id: job.version_id,
             state: Some(Box::new(state)),
+            traits: Traits::default(),
             chunks: 0,
             time: Duration::ZERO,
         }
@@ -86,6 +100,7 @@ impl Cutting {
             cpu::run(Urgency::Background, move || (state.cut(stored), state)).await?;
         self.time += started.elapsed();
         self.chunks += cuts.len();
+        self.traits.clone_from(&state.traits);
         if state.has_all_blocks && state.chunker.is_empty() {
             metrics::observe("chunk", self.time);
         } else {
@@ -113,6 +128,15 @@ impl State {
                 Text::Posted(_) => blocks.len() < POSTED_BLOCKS_AT_ONCE,
                 Text::Stored(_) => self.parts_read == self.parts,
             };
+            if let Some(Unlabelled { id, file_name, title }) = self.unlabelled.take() {
+                let names =
+                    Names { id: &id, file_name: file_name.as_deref(), title: title.as_deref() };
+                let stated = opening_date(&blocks);
+                // A folder's date stays out, so that a file that is moved finds its vectors.
+                self.chunker.set_title(names.label(stated));
+                (self.traits.date, self.traits.family) =
+                    (Date::most_exact([names.date(), stated]), names.family());
+            }
             self.chunker.push(blocks);
             if self.has_all_blocks {
                 self.chunker.end();
@@ -120,6 +144,7 @@ impl State {
         }
         let chunks = self.chunker.next_chunks(&|text| self.model.count_tokens(text));
         self.wants_blocks = chunks.is_none() && !self.has_all_blocks;
+        chunks.iter().flatten().for_each(|chunk| self.traits.sketch.add(&chunk.text));
         let cut = |chunk: Chunk| Cut {
             embedded_text: chunk.embedded_text(),
             plain_text: plain_text(&chunk.heading, &chunk.text),

@@ -54,6 +54,7 @@ impl Worker {
             {
                 cuts.extend(more);
             }
+            rendition.traits.clone_from(&cutting.traits);
             let slice = cuts.drain(..SLICE.min(cuts.len())).collect();
             let has_new_vectors = self.embed(&model, &mut rendition, slice).await?;
             if cuts.is_empty() {

@@ -43,7 +43,7 @@ pub struct Arguments {
     /// The password of encrypted files
     #[arg(long)]
     password: Option<String>,
-    /// The profile of the base, if it has to be created [default: multilingual]
+    /// The profile of the base, if it has to be created [default: the setting default_profile]
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
 }

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use lorebase_common::config::{DEFAULT_PROFILE, Settings};
+use lorebase_common::config::Settings;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
+use serde_json::Value;
 
 use super::{Check, Verdict};
 use crate::cli::client::{self, Client};
 use crate::cli::exit::{self, Exit};
 use crate::cli::output::{items, shown};
+
+const WEAK_EMBEDDER: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 
 /// Returns the profiles that are in use.
 pub async fn examine(settings: &Settings, checks: &mut Vec<Check>) -> BTreeSet<String> {
@@ -26,7 +29,7 @@ pub async fn examine(settings: &Settings, checks: &mut Vec<Check>) -> BTreeSet<S
     };
     examined.await.unwrap_or_else(|error| {
         checks.push(Verdict::Failed.of("service", exit::explain(&error)));
-        [DEFAULT_PROFILE.into()].into()
+        [settings.default_profile.clone()].into()
     })
 }
 
@@ -38,6 +41,20 @@ async fn ask_service(client: &Client, checks: &mut Vec<Check>) -> anyhow::Result
     });
     for problem in items(&client.get("/readyz").await?["problems"]) {
         checks.push(Verdict::Failed.of("service", shown(problem)));
+    }
+    let profiles = client.get("/api/v1/profiles").await?;
+    let has_weak_embedder = |base: &&Value| {
+        items(&profiles["profiles"]).iter().any(|profile| {
+            profile["name"] == base["profile"] && profile["embedding_model"] == WEAK_EMBEDDER
+        })
+    };
+    for base in items(&bases["bases"]).iter().filter(has_weak_embedder) {
+        let name = shown(&base["name"]);
+        let detail = format!(
+            "`{name}` has an embedder made for short sentences; for better answers, re-index it: \
+            POST /api/v1/bases/{name}/reindex with {{\"profile\": \"granite\"}}"
+        );
+        checks.push(Verdict::Warning.of("bases", detail));
     }
     let chats = client.get("/api/v1/chat-models").await?;
     for chat in items(&chats["chat_models"]) {

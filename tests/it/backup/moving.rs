@@ -294,5 +294,8 @@ async fn every_table_and_column_is_carried_or_left_out_on_purpose() {
             !left_out.contains(table.as_str()) && !left_out.contains(&*format!("{table}.{column}"))
         })
         .collect();
-    assert!(forgotten.is_empty(), "add these to crates/catalog/src/backup/tables.rs: {forgotten:?}");
+    assert!(
+        forgotten.is_empty(),
+        "add these to crates/catalog/src/backup/tables.rs: {forgotten:?}"
+    );
 }

@@ -75,7 +75,7 @@ async fn a_backup_is_restored_whole_after_random_use_of_every_feature() {
     let (embedder, script) = (word_counter().await, Script::start().await);
     let own = format!("{{ provider = 'openai', url = '{}/v1', model = 'm' }}", embedder.url);
     let settings = format!(
-        "chat_url = '{}/v1'\n{}[profiles.multilingual]\nembedding = {own}",
+        "chat_url = '{}/v1'\n{}[profiles.granite]\nembedding = {own}",
         script.double.url,
         with_sources(&embedder)
     );

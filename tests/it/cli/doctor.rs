@@ -28,7 +28,7 @@ fn assert_says(checks: &Value, name: &str, status: &str, words: &str) {
 async fn working_models_and_a_chat_server_pass() {
     let chat = Double::chat("OK").await;
     let settings = format!(
-        "chat_url = '{}/v1'\n[profiles.multilingual]\nembedding.model = '{}'\nreranker.model = '{}'",
+        "chat_url = '{}/v1'\n[profiles.granite]\nembedding.model = '{}'\nreranker.model = '{}'",
         chat.url,
         model_folder(ENGLISH_EMBEDDER).display(),
         model_folder(crate::support::ENGLISH_RERANKER).display()
@@ -45,7 +45,7 @@ async fn each_fault_comes_with_its_remedy() {
     let empty = empty.path().to_str().unwrap();
     let bare = [("HF_HUB_CACHE", empty), ("PATH", empty)];
     let checks = doctor("", &bare, 0).await;
-    assert_says(&checks, "models", "warning", "lorebase models pull multilingual");
+    assert_says(&checks, "models", "warning", "lorebase models pull granite");
     assert_says(&checks, "chat", "warning", "LOREBASE_CHAT_URL");
     assert_says(&checks, "ocr", "warning", "install Tesseract");
 

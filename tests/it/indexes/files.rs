@@ -60,7 +60,7 @@ async fn the_command_names_each_kind_of_damage_and_repairs_it_with_no_embedding(
     assert_eq!(check_command(&fixture.server, &[]), (0, sound.into()));
     stop(&mut fixture.server);
     let (folder, embedded) = (fixture.generation(), fixture.embedder.calls().len());
-    let (keyword, vector) = (folder.join("keyword-1"), folder.join("vector-1"));
+    let (keyword, vector) = (folder.join("keyword-2"), folder.join("vector-1"));
     let harms: [(&str, &dyn Fn()); 6] = [
         ("keyword index is missing", &|| std::fs::remove_dir_all(&keyword).unwrap()),
         ("keyword index is damaged", &|| overwrite(&file_ending(&keyword, ".idx"), 2)),
@@ -126,7 +126,7 @@ async fn clean_up_rewrites_only_indexes_with_deletes_and_frees_their_space() {
     fixture.notes().add_texts(&[("long", &long), ("fish", "trout rises")]).await;
     fixture.notes().run("sync", json!({})).await;
     let (keyword, vector) =
-        ["keyword-1", "vector-1/shard/segments"].map(|name| fixture.generation().join(name)).into();
+        ["keyword-2", "vector-1/shard/segments"].map(|name| fixture.generation().join(name)).into();
     let blocks =
         |folder: &Path| files_in(folder).map(|file| file.metadata().unwrap().blocks()).sum::<u64>();
     let names = || files_in(&keyword).chain(files_in(&vector)).collect::<Vec<_>>();

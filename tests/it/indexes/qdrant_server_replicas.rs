@@ -42,7 +42,7 @@ async fn what_one_replica_acknowledges_every_other_finds_also_when_the_writer_di
     let serving = format!("{settings}role = 'serve'");
     let (one, two) = tokio::join!(replica(&database, &settings), replica(&database, &serving));
     // It was ready only once it had caught up.
-    assert!(two.generation().join("keyword-1/meta.json").exists());
+    assert!(two.generation().join("keyword-2/meta.json").exists());
     for round in 10..14 {
         if round == 12 {
             writer.server.kill();

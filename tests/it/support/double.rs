@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
+use axum::routing::get;
 use axum::{Json, Router};
 use lorebase_encoder::{Embedder, Precision};
 use parking_lot::Mutex;
@@ -38,6 +39,14 @@ pub struct Double {
 impl Double {
     /// Serves until the test ends. `reply` may block.
     pub async fn start(reply: impl Fn(&Call) -> Response + Clone + Send + Sync + 'static) -> Self {
+        Self::listing(json!({ "data": [] }), reply).await
+    }
+
+    /// With this as its list of models.
+    pub async fn listing(
+        models: Value,
+        reply: impl Fn(&Call) -> Response + Clone + Send + Sync + 'static,
+    ) -> Self {
         let calls = Arc::<Mutex<Vec<Call>>>::default();
         let recorded = calls.clone();
         let router = Router::new().fallback(move |request: Request| async move {
@@ -59,6 +68,8 @@ impl Double {
             };
             tokio::task::spawn_blocking(move || reply(&call)).await.unwrap()
         });
+        // A chat server is asked for the size of its context, which is no call of a model.
+        let router = router.route("/v1/models", get(async move || Json(models)));
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(axum::serve(listener, router).into_future());

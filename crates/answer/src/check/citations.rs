@@ -28,10 +28,18 @@ pub struct Citation {
     document_id: String,
     /// The upload that it quotes, as in a hit.
     version: Option<i64>,
+    /// The document's date and edition, as in a hit.
+    #[serde(default)]
+    date: Option<String>,
+    #[serde(default)]
+    edition: Option<String>,
     #[serde(flatten)]
     pub place: Place,
     /// A literal part of that source's text.
     quote: String,
+    /// Where the quote is a row of a table, the names of its columns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    columns: Vec<String>,
     /// Whether the source was found to support the sentence that cites it.
     verified: bool,
 }
@@ -69,7 +77,23 @@ impl Citation {
     pub fn new(source: &Source, quote: Range<usize>, verified: bool) -> Self {
         let (document_id, place) = (source.hit.document_id.clone(), source.place_of(quote.start));
         let (version, quote) = (source.hit.version, source.hit.text[quote].to_owned());
-        Self { n: source.n, document_id, version, place, quote, verified }
+        let (date, edition) =
+            (source.hit.currency.date.map(String::from), source.hit.currency.edition.clone());
+        Self {
+            n: source.n,
+            document_id,
+            version,
+            date,
+            edition,
+            place,
+            quote,
+            columns: Vec::new(),
+            verified,
+        }
+    }
+
+    pub fn of_row(self, columns: &[String]) -> Self {
+        Self { columns: columns.to_vec(), ..self }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use lorebase_document::script::chinese_number;
 use lorebase_indexes::analyser::{self, is_negation};
 
 use crate::sentences;
@@ -99,23 +100,6 @@ fn numbers(text: &str, generously: bool) -> HashSet<String> {
             .map(|value| value.to_string()),
     );
     found
-}
-
-/// `三百二十` and `一九九八`.
-fn chinese_number(run: &str) -> Option<usize> {
-    let (mut total, mut digits) = (0_usize, 0_usize);
-    for letter in run.chars().take(12) {
-        match "十百千".chars().position(|unit| unit == letter) {
-            Some(power) => {
-                total += std::mem::take(&mut digits).max(1) * 10_usize.pow(power as u32 + 1)
-            }
-            None => {
-                digits = 10 * digits
-                    + CHINESE_DIGITS.chars().position(|digit| digit == letter).unwrap_or(2)
-            }
-        }
-    }
-    (!run.is_empty()).then_some(total + digits)
 }
 
 fn has_names_of(claim: &str, evidence: &str) -> bool {

@@ -13,7 +13,9 @@ use super::tool_prompt::{self, Task};
 use crate::Answering;
 use crate::check::citations::{Checker, Cited};
 use crate::check::grounds::Grounds;
+use crate::gather::Form;
 use crate::gather::tool_loop::ToolLoop;
+use crate::remark::Remark;
 use crate::stream::Stream;
 
 /// How often the prompt is halved for a server whose context is smaller than its settings say.
@@ -25,6 +27,8 @@ pub struct Generated {
     pub prompt: Prompt,
     pub model: String,
     pub was_cut: bool,
+    /// On what the model did not get to read.
+    pub remarks: Vec<Remark>,
 }
 
 enum Step {
@@ -42,6 +46,7 @@ impl Answering {
         usage: &mut Usage,
     ) -> Option<Generated> {
         for chat in &self.chats {
+            chat.learn_context().await;
             let budget =
                 chat.context_tokens().saturating_sub(chat.max_tokens(&self.question.sampling));
             let (mut halvings, mut is_native) = (0, chat.spec.native_tools != Some(false));
@@ -75,6 +80,42 @@ impl Answering {
         None
     }
 
+    async fn prompt(
+        &self,
+        chat: &Chat,
+        budget: usize,
+        tools: Option<(&ToolLoop, Task)>,
+        stream: &mut Stream,
+        usage: &mut Usage,
+    ) -> Result<(Prompt, Vec<Remark>), ChatError> {
+        let prompt = prompt::build(self, tools, None, chat, budget).map_err(ChatError::Other)?;
+        let sources = self.sources();
+        let needed = match self.finding.form {
+            Form::Passages => 0,
+            Form::Whole => sources
+                .iter()
+                .rposition(|source| !source.quotes.is_empty())
+                .map_or(0, |last| last + 1),
+            Form::Summary => sources.len(),
+        };
+        if needed == 0 || !prompt.dropped.loses_any_of(needed, sources.len()) {
+            return Ok((prompt, Vec::new()));
+        }
+        if self.finding.form == Form::Summary
+            && tools.is_none_or(|(tools, _)| tools.rounds.is_empty())
+            && let Some(notes) = self.notes(chat, prompt.room, stream, usage).await?
+        {
+            let (read, all) = notes.parts;
+            let prompt =
+                prompt::build(self, tools, Some(&notes), chat, budget).map_err(ChatError::Other)?;
+            return Ok((
+                prompt,
+                Vec::from_iter((read < all).then_some(Remark::SectionsRead(read, all))),
+            ));
+        }
+        Ok((prompt, vec![Remark::Cut]))
+    }
+
     async fn attempt(
         &self,
         chat: &Arc<Chat>,
@@ -85,7 +126,7 @@ impl Answering {
     ) -> Result<Step, ChatError> {
         let Self { question, judge, report, .. } = self;
         let task = tools.map_or(Task::Answer, |(_, task)| task);
-        let prompt = prompt::build(self, tools, chat, budget).map_err(ChatError::Other)?;
+        let (prompt, remarks) = self.prompt(chat, budget, tools, stream, usage).await?;
         let is_streamed = stream.wants_text() && task != Task::CallInJson;
         stream.sources(&prompt.sources).await;
         let mut reply = report
@@ -149,7 +190,7 @@ impl Answering {
             });
         }
         let (model, was_cut) = (chat.name.clone(), reply.was_cut());
-        Ok(Step::Answer(Box::new(Generated { cited, prompt, model, was_cut })))
+        Ok(Step::Answer(Box::new(Generated { cited, prompt, model, was_cut, remarks })))
     }
 }
 

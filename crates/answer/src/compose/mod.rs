@@ -2,6 +2,7 @@
 
 pub mod extractive;
 pub mod generate;
+mod parts;
 pub mod prompt;
 pub mod templates;
 mod tool_prompt;

@@ -1,22 +1,31 @@
 //! Builds a prompt that fits the model's context.
 
+use std::cell::Cell;
+use std::collections::BTreeSet;
+
 use lorebase_common::error::{Code, Result};
 use lorebase_indexes::analyser;
 use lorebase_models::{Chat, Message, Role, Sampling};
-use lorebase_tools::Reach;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::parts::Notes;
 use super::templates::{self, Lists};
 use super::tool_prompt::{Task, ToolPrompt};
 use crate::Answering;
+use crate::gather::Form;
 use crate::gather::tool_loop::ToolLoop;
 use crate::model_text::{MESSAGE_TOKENS, passage};
 use crate::request::Asker;
 use crate::source::Source;
 
 const IMAGE_TOKENS: usize = 1_000;
-const WIDENING_ROUNDS: usize = 2;
+const WIDENING_ROUNDS: usize = 4;
+/// Spare room is filled only up to a prompt of this size, since every token costs time or money.
+const MOST_FILLED_TOKENS: usize = 12_000;
+const LATEST_HOLDS: &str =
+    "Where passages of different dates conflict, the latest holds; give its date.\n";
+const CHANGES: &str = "The passages hold all that differs between two editions.\n";
 
 pub struct Prompt {
     pub messages: Vec<Message>,
@@ -26,6 +35,8 @@ pub struct Prompt {
     /// Those in the results of tools are among them.
     pub sources: Vec<Source>,
     pub dropped: Dropped,
+    /// The estimated tokens that there were for passages and history.
+    pub room: usize,
 }
 
 /// What did not fit the chat model's context.
@@ -43,13 +54,23 @@ pub struct Dropped {
     cut_results: bool,
 }
 
+impl Dropped {
+    /// Whether any of the first sources, which hold the answer, is missing in whole or in part.
+    pub fn loses_any_of(&self, first: usize, all: usize) -> bool {
+        self.cut_passage || all - self.passages < first
+    }
+}
+
 /// `budget` is in the model's estimated tokens. Old turns give way first, then the lowest-ranked passages.
 pub fn build(
-    Answering { asker: Asker { base, .. }, question, searched, sources, .. }: &Answering,
+    answering: &Answering,
     tools: Option<(&ToolLoop, Task)>,
+    notes: Option<&Notes>,
     chat: &Chat,
     budget: usize,
 ) -> Result<Prompt> {
+    let (Answering { asker: Asker { base, .. }, question, searched, finding, .. }, sources) =
+        (answering, answering.sources());
     let date = chrono::Utc::now().date_naive().to_string();
     let values = [base.name.as_str(), &date, language_of(&question.text), &question.text];
     let instructions = |added: &ToolPrompt, has_skills: bool| {
@@ -60,12 +81,25 @@ pub fn build(
         templates::instructions(&base.answering.prompt, values, lists)
     };
     let mut asked = templates::question(&base.answering.prompt, values);
-    if *searched != question.text {
+    let days: BTreeSet<_> = sources
+        .iter()
+        .filter_map(|source| source.hit.currency.date)
+        .filter(|date| date.day.is_some())
+        .collect();
+    if sources.iter().any(|source| source.quotes.iter().any(|quote| quote.order > 0)) {
+        asked.insert_str(0, CHANGES);
+    } else if days.len() > 1 {
+        asked.insert_str(0, LATEST_HOLDS);
+    }
+    if answering.is_follow_up {
         // The history that explains a follow-up may not fit.
         asked = format!("The conversation is about this: {searched}\n{asked}");
     }
-    let fixed = [&instructions(&ToolPrompt::default(), true), &request(&[], None, &asked)]
-        .map(|text| chat.estimate_tokens(text) + MESSAGE_TOKENS);
+    let fixed = [
+        &instructions(&ToolPrompt::default(), true),
+        &request(notes.map_or("", |notes| &notes.text), &asked),
+    ]
+    .map(|text| chat.estimate_tokens(text) + MESSAGE_TOKENS);
     let too_long = || {
         Code::ModelUnavailable.because(format!(
             "the question does not fit the context of the model `{}`; raise its `context_tokens`",
@@ -79,8 +113,11 @@ pub fn build(
         .map_or_else(ToolPrompt::default, |(tools, task)| ToolPrompt::new(tools, task, chat, room));
     room = room.checked_sub(added.tokens).ok_or_else(too_long)?;
     let reach = tools.map(|(tools, _)| &tools.reach);
-    let mut take = |tokens: usize| room.checked_sub(tokens).map(|left| room = left).is_some();
-    let cost = |source: &Source| chat.estimate_tokens(&passage(source, reach));
+    let (all_room, room) = (room, Cell::new(room));
+    let take = |tokens: usize| room.get().checked_sub(tokens).map(|left| room.set(left)).is_some();
+    let cost = |source: &Source| {
+        if notes.is_some() { 0 } else { chat.estimate_tokens(&passage(source, reach)) }
+    };
 
     let mut shown: Vec<_> =
         sources.iter().take_while(|source| take(cost(source))).cloned().collect();
@@ -111,8 +148,17 @@ pub fn build(
     dropped.messages = question.history.len() - history.len();
 
     // With tools, spare room is kept for their results.
-    let may_widen = is_whole && dropped.messages == 0 && tools.is_none();
-    for _ in 0..if may_widen { WIDENING_ROUNDS } else { 0 } {
+    let may_fill =
+        is_whole && dropped.messages == 0 && tools.is_none() && finding.form != Form::Summary;
+    room.set(room.get().min(MOST_FILLED_TOKENS.saturating_sub(budget - room.get())));
+    for round in 0..if may_fill { WIDENING_ROUNDS } else { 0 } {
+        if round == 1 {
+            for spare in &finding.spare {
+                if shown.iter().all(|other| !other.meets(spare)) && take(cost(spare)) {
+                    shown.push(Source { n: shown.len() + 1, ..spare.clone() });
+                }
+            }
+        }
         for (index, is_after) in (0..shown.len()).flat_map(|index| [(index, true), (index, false)])
         {
             let is_new = |wider: &Source| {
@@ -127,9 +173,13 @@ pub fn build(
     }
 
     let instructions = instructions(&added, !added.skills.is_empty());
+    let passages = notes.map_or_else(
+        || shown.iter().map(|source| passage(source, reach)).collect(),
+        |notes| notes.text.clone(),
+    );
     let last = Message {
         images: question.images.clone(),
-        ..Message::new(Role::User, request(&shown, reach, &(added.results + &asked)))
+        ..Message::new(Role::User, request(&passages, &(added.results + &asked)))
     };
     let mut messages = Vec::from_iter(
         (!instructions.is_empty()).then(|| Message::new(Role::System, instructions)),
@@ -152,17 +202,16 @@ pub fn build(
     shown.sort_by_key(|source| source.n);
     let sampling =
         Sampling { tools: added.declarations, schema: added.schema, ..question.sampling.clone() };
-    Ok(Prompt { messages, sampling, sources: shown, dropped })
+    Ok(Prompt { messages, sampling, sources: shown, dropped, room: all_room })
 }
 
-fn request(sources: &[Source], reach: Option<&Reach>, asked: &str) -> String {
-    let passages: String = sources.iter().map(|source| passage(source, reach)).collect();
+fn request(passages: &str, asked: &str) -> String {
     format!("<passages>\n{passages}</passages>\n\n{asked}")
 }
 
 /// The source without the last fifth of its text.
 fn shortened(source: &Source) -> Option<Source> {
-    let mut shorter = source.clone();
+    let mut shorter = Source { quotes: Vec::new(), ..source.clone() };
     let text = &mut shorter.hit.text;
     text.truncate(text.floor_char_boundary(text.len() * 4 / 5));
     (text.len() > 40).then_some(shorter)

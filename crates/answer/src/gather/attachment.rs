@@ -3,18 +3,21 @@
 use async_trait::async_trait;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use lorebase_catalog::Metadata;
+use lorebase_catalog::{ChunkId, Dating, Metadata, StoredChunk};
 use lorebase_common::config::{Profile, Secret};
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::{Code, Result};
-use lorebase_document::{Block, Chunk, ChunkOptions};
-use lorebase_search::{Hit, Searcher};
+use lorebase_document::{Block, Chunk, ChunkOptions, Names, Span};
+use lorebase_search::{Currency, Hit, Searcher};
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use utoipa::ToSchema;
 
+use super::choose::quote_best;
+use super::{Candidate, Finding, Gatherer};
 use crate::judge::{self, Judge};
 use crate::source::Source;
+use crate::understand::Intent;
 
 /// The reranker reads this many chunks: those that share most words with the question.
 const CANDIDATES: usize = 20;
@@ -37,13 +40,13 @@ pub struct Attachment {
 }
 
 #[derive(Default)]
-struct Gathered {
+struct Collected {
     blocks: Vec<Block>,
     weight: usize,
 }
 
 #[async_trait]
-impl lorebase_sandbox::Listener for Gathered {
+impl lorebase_sandbox::Listener for Collected {
     async fn progress(&mut self, _: u32, _: u32) -> Result<()> {
         Ok(())
     }
@@ -62,42 +65,101 @@ impl lorebase_sandbox::Listener for Gathered {
     }
 }
 
-/// The passages that best fit the question, best first.
-pub async fn sources(
-    attachment: Attachment,
-    searcher: &Searcher,
-    profile: &Profile,
-    question: &str,
-    judge: &Judge,
-) -> Result<Vec<Source>> {
-    let name = attachment.name.clone();
-    let (title, chunks) = read(attachment, searcher, profile).await?;
-    let shares = judge::shares(question, chunks.iter().map(Chunk::embedded_text).collect()).await;
-    let mut candidates: Vec<_> = shares.into_iter().zip(chunks.into_iter().enumerate()).collect();
-    candidates.sort_by(|one, other| other.0.total_cmp(&one.0));
-    candidates.truncate(CANDIDATES);
-    let logits = judge
-        .logits(question, candidates.iter().map(|(_, (_, chunk))| chunk.embedded_text()).collect())
-        .await;
-    let source = |((_, (number, chunk)), logit): ((f32, (usize, Chunk)), f32)| {
+/// An attachment that has been read.
+pub struct Attached {
+    /// Its first chunk, as a source that the others can be made from.
+    first: Source,
+    chunks: Vec<StoredChunk>,
+}
+
+impl Attachment {
+    /// `None` if it has no text.
+    pub async fn read(self, searcher: &Searcher, profile: &Profile) -> Result<Option<Attached>> {
+        let name = self.name.clone();
+        let (title, chunks) = read(self, searcher, profile).await?;
+        let stored = |(number, chunk): (i64, Chunk)| StoredChunk {
+            id: ChunkId(number),
+            number,
+            text: chunk.text,
+            heading: chunk.heading,
+            span: chunk.span,
+        };
+        let chunks: Vec<_> = (0..).zip(chunks).map(stored).collect();
+        let names = Names { id: &name, file_name: Some(&name), title: title.as_deref() };
+        let dating = Dating { date: names.date(), edition: names.edition(), ..Dating::default() };
         let hit = Hit {
             document_id: name.clone(),
             version: None,
-            chunk_id: format!("attached-{number}"),
+            chunk_id: String::new(),
             title: title.clone().unwrap_or_else(|| name.clone()),
-            text: chunk.text,
-            heading: chunk.heading,
-            place: chunk.span.into(),
+            text: String::new(),
+            heading: Vec::new(),
+            place: Span::default().into(),
             metadata: Metadata::default(),
-            score: lorebase_search::blend::sigmoid(logit),
+            currency: Currency::new(&dating, None),
+            score: 1.0,
             also_in: Vec::new(),
             explain: None,
         };
-        Source::new(None, hit, format!("{}\n", chunk.context), None)
+        let first = Source::new(None, hit, format!("{}\n", names.label(None)), None);
+        Ok((!chunks.is_empty()).then_some(Attached { first, chunks }))
+    }
+}
+
+impl Gatherer<'_> {
+    /// The caller brought it for this question, so its best passage always has a place.
+    pub(super) async fn with_attachment(
+        &self,
+        Attached { first, chunks }: Attached,
+        candidates: &[Candidate],
+        judge: &Judge,
+    ) -> Result<Finding> {
+        let mut finding = match self.understood.intent {
+            Intent::Summary => self.cover(first, chunks).await?,
+            _ => {
+                let sought = &self.understood.sought;
+                let mut own =
+                    best_passages(sought.whole(), &first, &chunks, judge).await.into_iter();
+                let best = own.next();
+                let found = candidates
+                    .iter()
+                    .filter(|one| one.logit >= self.shelves[one.shelf].profile.refuse_below);
+                let mut sources: Vec<_> = own.chain(found.map(|one| one.source.clone())).collect();
+                sources.sort_by(|one, other| other.hit.score.total_cmp(&one.hit.score));
+                sources.splice(..0, best);
+                sources.truncate(self.question.top_k);
+                quote_best(sought, &mut sources, judge).await;
+                Finding { sources, ..Finding::default() }
+            }
+        };
+        for source in finding.sources.iter_mut().filter(|source| source.base.is_none()) {
+            source.hit.chunk_id.insert_str(0, "attached-");
+        }
+        Ok(Finding { is_certain: true, ..finding })
+    }
+}
+
+/// Best first.
+async fn best_passages(
+    question: &str,
+    first: &Source,
+    chunks: &[StoredChunk],
+    judge: &Judge,
+) -> Vec<Source> {
+    let texts = |sources: &[Source]| {
+        sources.iter().map(|source| source.in_context(&source.hit.text)).collect()
     };
-    let mut sources: Vec<_> = candidates.into_iter().zip(logits).map(source).collect();
-    sources.sort_by(|one, other| other.hit.score.total_cmp(&one.hit.score));
-    Ok(sources)
+    let by_score = |sources: &mut Vec<Source>, scores: Vec<f32>| {
+        sources.iter_mut().zip(scores).for_each(|(source, score)| source.hit.score = score);
+        sources.sort_by(|one, other| other.hit.score.total_cmp(&one.hit.score));
+        sources.truncate(CANDIDATES);
+    };
+    let mut sources: Vec<_> = chunks.chunks(1).map(|chunk| first.with_chunks(chunk)).collect();
+    let shares = judge::shares(question, texts(&sources)).await;
+    by_score(&mut sources, shares);
+    let logits = judge.logits(question, texts(&sources)).await;
+    by_score(&mut sources, logits.into_iter().map(lorebase_search::blend::sigmoid).collect());
+    sources
 }
 
 async fn read(
@@ -114,7 +176,7 @@ async fn read(
     let bytes =
         bytes.map_err(|_| Code::InvalidRequest.because("`document.base64` is not Base64"))?;
     let input = lorebase_sandbox::Input::File(settings.reading(name, password));
-    let mut gathered = Gathered::default();
+    let mut gathered = Collected::default();
     let mut extracted =
         lorebase_sandbox::parse(bytes, input, &settings.limits, models, &mut gathered)
             .await

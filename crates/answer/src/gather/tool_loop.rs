@@ -12,6 +12,7 @@ use lorebase_models::{Call, Message};
 use lorebase_search::Stage;
 use lorebase_tools::{Choice, Fault, Output, Passage, Reach, Tools};
 
+use super::TableUse;
 use crate::source::{Origin, Source};
 use crate::stream::Stream;
 use crate::tool_call::ToolCall;
@@ -39,27 +40,32 @@ pub struct ToolLoop {
 }
 
 impl ToolLoop {
-    /// `None` if there is no tool to offer.
+    /// `None` if there is no tool to offer. A question that takes all rows of a table gets `query_table` unasked.
     pub async fn begin(answering: &Answering) -> Result<Option<Self>> {
-        let Answering { searcher, tools, asker, question, chats, searched, report, .. } = answering;
+        let Answering {
+            searcher, tools, asker, question, chats, searched, report, finding, ..
+        } = answering;
+        let needs_table =
+            finding.table != TableUse::None && !question.forbids_tools && !chats.is_empty();
+        if !question.tools && !needs_table {
+            return Ok(None);
+        }
         let Some(chat) = chats.first() else {
             let error = Code::ModelUnavailable.because("tools need a chat model; set `chat_url`");
             report.degrade(Stage::Tools, &error);
             return Ok(None);
         };
-        let choice = tools.choose(&asker.base, searched, tools.usual_options(), report).await?;
+        let choice = match question.tools {
+            true => tools.choose(&asker.base, searched, tools.usual_options(), report).await?,
+            false => tools.for_tables(&asker.base),
+        };
         let (settings, room) = (
             &searcher.settings,
             chat.context_tokens().saturating_sub(chat.max_tokens(&question.sampling)),
         );
-        let asked = question
-            .filter
-            .as_ref()
-            .map(|filter| Filter::parse(filter, settings.limits.filter_depth));
-        let filters: Vec<_> = asked.transpose()?.into_iter().chain(asker.scope.clone()).collect();
         let reach = Reach {
             bases: asker.bases().cloned().collect(),
-            filter: filters.into_iter().reduce(|one, other| Filter::And(vec![one, other])),
+            filter: Filter::all_of([question.filter.clone(), asker.scope.clone()]),
             // A byte of Chinese is nearly a token, and a page has to leave room for the rest.
             page_bytes: room.min(settings.tools.result_bytes) / 2,
             documents: Default::default(),
@@ -111,7 +117,7 @@ impl ToolLoop {
             let own_text = model_text::clipped(&text, settings.result_bytes);
             let mut result = own_text.clone();
             for passage in passages {
-                let source = numbered(passage, &answering.sources, &mut found);
+                let source = numbered(passage, answering.sources(), &mut found);
                 result += if result.is_empty() || result.ends_with('\n') { "" } else { "\n\n" };
                 result += &model_text::passage(&source, Some(&self.reach));
             }
@@ -195,7 +201,7 @@ fn numbered(passage: Passage, first: &[Source], found: &mut Vec<Source>) -> Sour
         let headings = hit.heading.iter().filter(|heading| **heading != hit.title);
         let context =
             [&hit.title].into_iter().chain(headings).flat_map(|line| [line, "\n"]).collect();
-        let origin = Origin { document_row, numbers: 0..0, neighbours: Vec::new() };
+        let origin = Origin { document_row, numbers: 0..0, neighbours: Arc::default() };
         let source = Source::new(Some(base), hit.clone(), context, Some(origin));
         Source { n: last.unwrap_or(0) + 1, is_computed, ..source }
     });

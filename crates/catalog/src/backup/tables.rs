@@ -104,6 +104,8 @@ pub static TABLES: &[Table] = &[
         columns: &[
             ("id", Id), ("base_id", Link("bases")), ("name", Text), ("archive_id", Link("documents")), ("version", Int),
             ("status", Text), ("error_code", Text), ("error_message", Text), ("created_at", Int), ("updated_at", Int),
+            ("is_enabled", Int), ("given_date", Text), ("valid_from", Text), ("valid_until", Text), ("supersedes", Text),
+            ("stands_alone", Int),
         ],
         ..OF_A_BASE
     },
@@ -143,7 +145,8 @@ pub static TABLES: &[Table] = &[
         rows: concat!("id IN ", renditions!()),
         columns: &[
             ("id", Id), ("generation_id", Link("generations")), ("document_id", Link("documents")),
-            ("version_id", Link("versions")), ("chunks", Int), ("is_stale", Int),
+            ("version_id", Link("versions")), ("chunks", Int), ("is_stale", Int), ("dated", Text), ("family", Text),
+            ("sketch", Blob),
         ],
         // Later editions are the ids of jobs, which start at 1.
         filled: &[("state", Filling::Sql("'live'")), ("edition", Filling::Sql("0"))],

@@ -217,8 +217,10 @@ async fn update(
         Holder::Nobody => (None, false),
         Holder::Source { row_id, has_its_metadata } => (Some(row_id), has_its_metadata),
     };
-    let given =
-        Edit { title: None, metadata: (!keeps_metadata).then(|| source.spec.metadata().clone()) };
+    let given = Edit {
+        metadata: (!keeps_metadata).then(|| source.spec.metadata().clone()),
+        ..Edit::default()
+    };
     let job = if content.is_some() { operation.id.as_str() } else { "" };
     // Also for the version that answers, in case new bytes fail.
     if let Some(row_id) = owned {

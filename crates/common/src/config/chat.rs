@@ -97,8 +97,8 @@ impl ChatSpec {
     pub fn resolve(&self) -> Result<(Preset, String), String> {
         let (preset, address) = self.server()?;
         check_sampling(self.temperature, self.top_p, self.max_tokens)?;
-        if self.context_tokens(preset) < self.max_tokens(preset).saturating_add(LEAST_PROMPT_TOKENS)
-        {
+        let context_tokens = self.context_tokens(preset);
+        if context_tokens < self.max_tokens_in(context_tokens).saturating_add(LEAST_PROMPT_TOKENS) {
             return Err(format!(
                 "`context_tokens` must exceed `max_tokens` by at least {LEAST_PROMPT_TOKENS}"
             ));
@@ -145,9 +145,9 @@ impl ChatSpec {
     }
 
     /// Reasoning counts as output, so a model that thinks gets more.
-    pub fn max_tokens(&self, preset: Preset) -> usize {
+    pub fn max_tokens_in(&self, context_tokens: usize) -> usize {
         let share = if self.thinking == Thinking::Off { 8 } else { 2 };
-        self.max_tokens.unwrap_or((self.context_tokens(preset) / share).min(8_192))
+        self.max_tokens.unwrap_or((context_tokens / share).min(8_192))
     }
 
     fn server(&self) -> Result<(Preset, String), String> {

@@ -109,6 +109,10 @@ impl Settings {
             self.secret_key.as_ref().is_none_or(|key| key.expose().trim().len() >= 32),
             "`secret_key` needs at least 32 characters; make one with `openssl rand -hex 32`"
         );
+        ensure!(
+            self.profiles.contains_key(&self.default_profile),
+            "`default_profile` names no profile"
+        );
         self.tools.check()?;
         for (name, server) in &self.mcp_servers {
             server.check().with_context(|| format!("in `mcpServers.{name}`"))?;

@@ -25,8 +25,6 @@ pub use tools::*;
 
 use crate::error::{Code, Result};
 
-pub const DEFAULT_PROFILE: &str = "multilingual";
-
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
@@ -93,6 +91,8 @@ pub struct Settings {
 
     #[serde(default)]
     pub limits: Limits,
+    /// Of new bases.
+    pub default_profile: String,
     pub profiles: BTreeMap<String, Profile>,
 }
 

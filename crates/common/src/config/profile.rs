@@ -17,7 +17,7 @@ pub struct Profile {
     pub fusion_logits: f32,
     /// How many passages are reranked when the recalls agree.
     pub rerank_depth: usize,
-    /// A question is refused when no passage reaches this logit.
+    /// The logit at which a passage starts to bear on a question. The higher it is, the more is refused.
     pub refuse_below: f32,
     /// A quote supports a sentence from this logit on.
     pub support_from: f32,

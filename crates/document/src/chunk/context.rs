@@ -1,8 +1,7 @@
 //! The title and open headings, and the form in which they are embedded.
 
 use super::meter::Meter;
-
-const SEPARATOR: &str = " > ";
+use crate::naming::SEPARATOR;
 
 pub(super) struct Outline<'a> {
     pub meter: Meter<'a>,
@@ -78,9 +77,12 @@ impl<'a> Outline<'a> {
     pub fn context(&self) -> String {
         let allowance = self.meter.capacity() / 3;
         let mut parts: Vec<&str> = self.open.iter().map(|heading| heading.text).collect();
-        if !self.title.is_empty()
-            && !parts.first().is_some_and(|first| first.eq_ignore_ascii_case(self.title))
-        {
+        let own_title = self.title.rsplit(SEPARATOR).next().unwrap_or_default();
+        let repeats_title =
+            parts.first().is_some_and(|first| first.eq_ignore_ascii_case(own_title));
+        if repeats_title && own_title != self.title {
+            parts[0] = self.short_title;
+        } else if !repeats_title && !self.title.is_empty() {
             parts.insert(0, self.short_title);
         }
         parts.dedup();

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Block, Content, Place};
 use context::Outline;
 use piece::{Run, Shape};
+pub use table::BETWEEN_CELLS;
 use table::Table;
 pub use window::Chunker;
 

@@ -53,6 +53,7 @@ fn cheapest_ranges(run: &Run, overlap: usize) -> Vec<Range<usize>> {
 
 fn cut_cost(cut: Cut) -> f64 {
     match cut {
+        Cut::Question => 0.0,
         Cut::Block => 0.1,
         Cut::Item | Cut::Line => 0.25,
         Cut::Sentence => 0.5,
@@ -86,7 +87,9 @@ fn anchors(run: &Run) -> Vec<usize> {
         false
     };
     let is_anchor = |&index: &usize| {
-        outranks(index, &mut (1..index).rev()) && outranks(index, &mut (index + 1..ranks.len()))
+        run.pieces[index].cut == Cut::Question
+            || outranks(index, &mut (1..index).rev())
+                && outranks(index, &mut (index + 1..ranks.len()))
     };
     (1..ranks.len()).filter(is_anchor).collect()
 }
@@ -96,7 +99,8 @@ fn anchors(run: &Run) -> Vec<usize> {
 fn repeat(run: &Run, start: usize, overlap: usize) -> (usize, usize) {
     let room = overlap.min(run.budget.saturating_sub(run.pieces[start].tokens));
     let (mut first, mut tokens) = (start, 0);
-    while first > 0 && run.pieces[first].header.is_none() {
+    while first > 0 && run.pieces[first].header.is_none() && run.pieces[first].cut != Cut::Question
+    {
         let before = &run.pieces[first - 1];
         if before.header.is_some() || tokens + before.tokens > room {
             break;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::boundary;
 use super::meter::Meter;
-use crate::script::{ends_sentence, is_cjk, line_joiner};
+use crate::script::{ends_sentence, is_cjk, leading_question, line_joiner};
 use crate::{Block, Content, Place};
 
 /// Text that is never split between chunks.
@@ -32,6 +32,8 @@ pub(super) struct Header {
 /// The kinds of boundary, from the best place for a cut to the worst.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Cut {
+    /// Before a question of a FAQ. It is always cut, so that each question is a chunk with its answer.
+    Question,
     Block,
     Item,
     Line,
@@ -78,8 +80,18 @@ impl<'a> Run<'a> {
         if self.pieces.last().is_some_and(|piece| piece.text.ends_with([':', '：'])) {
             cut = Cut::Sentence;
         }
+        let (may_ask, mut start) = (shape != Shape::Code && place.time_s.is_none(), 0);
         for (index, part) in self.parts(text, shape, self.budget).into_iter().enumerate() {
-            let (cut, joiner) = if index == 0 { (cut, joiner) } else { (part.cut, "") };
+            let (mut cut, joiner) = if index == 0 { (cut, joiner) } else { (part.cut, "") };
+            let starts_line = index == 0 || text[..start].ends_with('\n');
+            if may_ask
+                && starts_line
+                && leading_question(&text[start..]).is_some()
+                && self.has_answer()
+            {
+                cut = Cut::Question;
+            }
+            start += part.text.len();
             self.push_piece(Piece {
                 text: part.text.into(),
                 joiner,
@@ -89,6 +101,13 @@ impl<'a> Run<'a> {
                 place,
             });
         }
+    }
+
+    /// Whether what came before is complete: a list of questions stays together, and so does its lead-in.
+    fn has_answer(&self) -> bool {
+        self.pieces
+            .last()
+            .is_some_and(|piece| !piece.text.trim_end().ends_with(['?', '？', ':', '：']))
     }
 
     /// Adds a piece whose `tokens` do not count its joiner yet.

@@ -4,8 +4,10 @@ use std::rc::Rc;
 
 use super::piece::{Cut, Header, Piece, Run, Shape};
 use crate::Place;
+use crate::script::names_questions;
 
-const BETWEEN_CELLS: &str = " | ";
+/// What stands between the cells of a row in a chunk.
+pub const BETWEEN_CELLS: &str = " | ";
 
 pub(super) struct Table<'a> {
     header: Rc<Header>,
@@ -13,6 +15,8 @@ pub(super) struct Table<'a> {
     /// Whether a row has been written under the whole header.
     header_shown: bool,
     has_rows: bool,
+    /// Whether it is a FAQ.
+    has_questions: bool,
 }
 
 struct Column<'a> {
@@ -38,6 +42,7 @@ impl<'a> Table<'a> {
             columns: names.iter().map(column).collect(),
             header_shown: false,
             has_rows: false,
+            has_questions: names.iter().any(|name| names_questions(name)),
         }
     }
 
@@ -49,6 +54,11 @@ impl<'a> Table<'a> {
             && run.pieces.last().is_some_and(|caption| caption.tokens < run.budget / 8)
         {
             cut = Cut::Sentence;
+        }
+        let is_entry = self.has_questions
+            || cells.iter().take(3).any(|cell| cell.trim_end().ends_with(['?', '？']));
+        if self.has_rows && is_entry {
+            cut = Cut::Question;
         }
         self.has_rows = true;
         let tokens = run.meter.cost(&text);

@@ -42,6 +42,11 @@ impl Chunker {
         }
     }
 
+    /// For a title that is known only from the first blocks.
+    pub fn set_title(&mut self, title: String) {
+        self.title = Some(title);
+    }
+
     /// Takes the next blocks.
     pub fn push(&mut self, blocks: impl IntoIterator<Item = Block>) {
         let parts = blocks.into_iter().flat_map(split_long_text);

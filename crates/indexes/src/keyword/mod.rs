@@ -1,7 +1,9 @@
 //! The keyword index: its schema, and writing to it.
 
 mod files;
+mod naming;
 mod query;
+mod spelling;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +17,7 @@ use tantivy::schema::{
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use tantivy::{IndexReader, IndexWriter, ReloadPolicy, TantivyDocument, Term};
 
+pub use naming::{NameRecall, name_terms};
 pub use query::{KeywordQuery, KeywordRecall};
 
 use super::facets::Facets;
@@ -22,7 +25,9 @@ use super::{Entry, Index, Purge, analyser};
 use crate::errors::keyword_failed;
 
 /// Names the schema and the analyser: under a new name, every keyword index is rebuilt.
-pub const FOLDER: &str = "keyword-1";
+pub const FOLDER: &str = "keyword-2";
+/// What earlier releases left. It may hold the text of documents that have since been deleted.
+pub const OUTDATED_FOLDERS: [&str; 1] = ["keyword-1"];
 const CHUNK_FIELD: &str = "chunk";
 const ANALYSER: &str = "lorebase";
 const WRITER_MEMORY_BYTES: usize = 32_000_000;
@@ -32,6 +37,8 @@ pub struct KeywordIndex {
     text: Field,
     /// Units as they were written, with positions, for phrases.
     literal: Field,
+    /// The terms of a document's names. Only its first chunk has them.
+    names: Field,
     facets: Field,
     chunk: Field,
     document: Field,
@@ -57,6 +64,8 @@ impl Index for KeywordIndex {
             "literal",
             indexed("whitespace", IndexRecordOption::WithFreqsAndPositions),
         );
+        let names =
+            schema.add_text_field("names", indexed("whitespace", IndexRecordOption::WithFreqs));
         let facets = schema.add_text_field("facets", STRING);
         let chunk = schema.add_i64_field(CHUNK_FIELD, FAST);
         let document = schema.add_i64_field("document", INDEXED);
@@ -82,6 +91,7 @@ impl Index for KeywordIndex {
                 reader,
                 text,
                 literal,
+                names,
                 facets,
                 chunk,
                 document,
@@ -103,7 +113,7 @@ impl Index for KeywordIndex {
 
     fn add(&self, chunks: Vec<Indexable>) -> Result<()> {
         let writer = self.writer()?;
-        for Indexable { chunk_id, source, heading, text, .. } in chunks {
+        for Indexable { chunk_id, source, is_first, heading, text, .. } in chunks {
             let mut entry = TantivyDocument::new();
             entry.add_i64(self.chunk, chunk_id.0);
             entry.add_i64(self.document, source.document_id.0);
@@ -112,6 +122,13 @@ impl Index for KeywordIndex {
             for part in source.titles().chain(headings).chain([&text]) {
                 entry.add_text(self.text, part);
                 entry.add_text(self.literal, analyser::literal(part));
+            }
+            if let Some(date) = source.dating.date {
+                entry.add_text(self.text, date.to_string());
+            }
+            if is_first {
+                let terms = name_terms(source.names(), source.dating.date);
+                entry.add_text(self.names, Vec::from_iter(terms).join(" "));
             }
             let Facets { tags, quantities } = Facets::of(&source.document_name, &source.metadata);
             for facet in tags
@@ -198,7 +215,9 @@ impl Tokenizer for Analyser {
     type TokenStream<'a> = Terms;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Terms {
-        Terms { rest: analyser::terms(text).into_iter(), current: Token::default() }
+        let mut terms = analyser::terms(text);
+        terms.extend(analyser::date_terms(text, true));
+        Terms { rest: terms.into_iter(), current: Token::default() }
     }
 }
 

@@ -49,7 +49,8 @@ pub struct KeywordRecall {
 impl KeywordQuery {
     /// The distinct terms that are searched for.
     pub fn terms(&self) -> BTreeSet<String> {
-        let terms = analyser::terms(&self.text);
+        let mut terms = analyser::terms(&self.text);
+        terms.extend(analyser::date_terms(&self.text, false));
         let has_content = terms.iter().any(|term| term.kind != Kind::StopWord);
         terms
             .into_iter()
@@ -129,7 +130,7 @@ impl KeywordIndex {
         phrases.iter().filter_map(phrase).collect()
     }
 
-    fn filter_query(&self, predicate: &Predicate) -> Box<dyn Query> {
+    pub(super) fn filter_query(&self, predicate: &Predicate) -> Box<dyn Query> {
         let facet = |text: &str| Term::from_field_text(self.facets, text);
         let each = |predicates: &[Predicate]| {
             predicates.iter().map(|inner| self.filter_query(inner)).collect()
@@ -159,12 +160,12 @@ impl KeywordIndex {
     }
 }
 
-fn scored_term(term: Term) -> Box<dyn Query> {
+pub(super) fn scored_term(term: Term) -> Box<dyn Query> {
     Box::new(TermQuery::new(term, IndexRecordOption::WithFreqs))
 }
 
 /// The best chunks by `scored` among those that match all of `required`.
-fn top(
+pub(super) fn top(
     searcher: &Searcher,
     scored: &BooleanQuery,
     required: &[Box<dyn Query>],

@@ -1,11 +1,14 @@
 //! Chat models, behind OpenAI's protocol or Ollama's.
 
 mod calls;
+mod context;
 mod lines;
 mod ollama;
 mod openai;
 mod reasoning;
 mod registry;
+
+use std::sync::OnceLock;
 
 use lorebase_common::config::{ChatSpec, Preset, Thinking};
 use lorebase_common::cpu::Urgency;
@@ -23,6 +26,7 @@ use calls::Calls;
 use lines::Lines;
 use reasoning::Reasoning;
 
+const COMPLETIONS: &str = "/chat/completions";
 /// What servers say when a prompt does not fit.
 const OVERFLOW_SIGNS: &[&str] = &[
     "context_length_exceeded",
@@ -44,6 +48,8 @@ pub struct Chat {
     pub spec: ChatSpec,
     pub preset: Preset,
     endpoint: Endpoint,
+    /// The size of the context as the server gives it, once it has been asked.
+    own_context: OnceLock<Option<usize>>,
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -162,19 +168,34 @@ impl Chat {
     pub fn new(name: &str, spec: ChatSpec, default_timeout_s: u64) -> Result<Self> {
         let (preset, address) =
             spec.resolve().map_err(|fault| Code::InvalidRequest.because(fault))?;
-        let route = if preset == Preset::Ollama { "/api/chat" } else { "/chat/completions" };
+        let route = if preset == Preset::Ollama { "/api/chat" } else { COMPLETIONS };
         let (label, timeout_s) =
             (format!("the model `{name}`"), spec.timeout_s.unwrap_or(default_timeout_s));
         let endpoint = Endpoint::new(&label, &address, route, spec.api_key.clone(), timeout_s);
-        Ok(Self { name: name.into(), spec, preset, endpoint })
+        Ok(Self { name: name.into(), spec, preset, endpoint, own_context: OnceLock::new() })
+    }
+
+    /// Where no setting gives the size of the context, asks the server. Ollama's own protocol is told the size instead.
+    pub async fn learn_context(&self) {
+        let is_known = self.spec.context_tokens.is_some()
+            || self.preset.is_cloud()
+            || self.preset == Preset::Ollama;
+        if is_known || self.own_context.get().is_some() {
+            return;
+        }
+        let models = self.endpoint.beside(COMPLETIONS, "/models");
+        let properties = models.beside("/v1/models", "/props");
+        if let Some(tokens) = context::of(&models, &properties, self.spec.model.as_deref()).await {
+            self.own_context.get_or_init(|| tokens);
+        }
     }
 
     pub fn context_tokens(&self) -> usize {
-        self.spec.context_tokens(self.preset)
+        self.own_context.get().copied().flatten().unwrap_or(self.spec.context_tokens(self.preset))
     }
 
     pub fn max_tokens(&self, sampling: &Sampling) -> usize {
-        sampling.max_tokens.unwrap_or(self.spec.max_tokens(self.preset))
+        sampling.max_tokens.unwrap_or(self.spec.max_tokens_in(self.context_tokens()))
     }
 
     /// Errs high, since the model's tokenizer is unknown: a small one may spend a token on each

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use lorebase_catalog::{Base, LiveDocument};
-use lorebase_search::{Hit, Place, Query, Report, SearchRequest, Searcher};
+use lorebase_search::{Currency, Hit, Place, Query, Report, SearchRequest, Searcher};
 use serde::Deserialize;
 
 use crate::{Fault, Output, Passage, Reach};
@@ -120,7 +120,7 @@ impl<'a> Opened<'a> {
         heading: Vec<String>,
         place: Place,
     ) -> Passage {
-        let LiveDocument { row_id, id, version, title, metadata, .. } = &self.document;
+        let LiveDocument { row_id, id, version, title, metadata, dating, .. } = &self.document;
         let hit = Hit {
             document_id: id.clone(),
             version: Some(*version),
@@ -130,6 +130,7 @@ impl<'a> Opened<'a> {
             heading,
             place,
             metadata: metadata.all.clone(),
+            currency: Currency::new(dating, None),
             score: 1.0,
             also_in: Vec::new(),
             explain: None,

@@ -9,13 +9,15 @@ use lorebase_common::error::Error;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+pub use table::{spans_rows, work_out};
+
 use super::tool::{Action, Tool};
 use super::{Fault, Output, Reach, Tools};
 
 const CALC_MATH: &str = "calc_math";
 const SEARCH_KNOWLEDGE: &str = "search_knowledge";
 const READ_DOCUMENT: &str = "read_document";
-const QUERY_TABLE: &str = "query_table";
+pub const QUERY_TABLE: &str = "query_table";
 const LOAD_SKILL: &str = "load_skill";
 const READ_SKILL_FILE: &str = "read_skill_file";
 pub const SKILL_TOOLS: [&str; 2] = [LOAD_SKILL, READ_SKILL_FILE];

@@ -173,7 +173,10 @@ async fn edit_store_file(
     Path(path): Path<ItemPath>,
     JsonBody(new): JsonBody<Attributes>,
 ) -> Reply<Json<StoreFile>> {
-    let edit = DocumentEdit { title: None, metadata: Some(new.attributes.unwrap_or_default()) };
+    let edit = DocumentEdit {
+        metadata: Some(new.attributes.unwrap_or_default()),
+        ..DocumentEdit::default()
+    };
     Ok(Json(StoreFile::new(&path.base, session.edit_document(&path.base, &path.id, edit).await?)))
 }
 

@@ -14,7 +14,7 @@ use crate::Fault;
 const AVERAGE_PLACES: i64 = 6;
 
 #[derive(Clone, Copy)]
-struct Column<'a> {
+pub struct Column<'a> {
     name: &'a str,
     at: usize,
     notation: Notation,
@@ -29,10 +29,7 @@ pub fn evaluate(
     request: &Request,
     page_bytes: usize,
 ) -> Result<(String, Span), Fault> {
-    let is_total = |row: &&Row| {
-        row.cells.iter().find(|cell| !cell.is_empty()).is_some_and(|cell| cells::is_total(cell))
-    };
-    let (totals, mut rows): (Vec<_>, Vec<_>) = table.rows.iter().partition(is_total);
+    let mut rows = table.rows_without_totals();
     let (all, mut conditions) = (rows.len(), Vec::new());
     for condition in &request.conditions {
         conditions.push(condition.apply(Column::of(table, &condition.column)?, &mut rows)?);
@@ -41,7 +38,9 @@ pub fn evaluate(
         true => format!("All {all} rows were read."),
         false => format!("{} of {all} rows match: {}.", rows.len(), conditions.join(" and ")),
     }];
-    notes.extend((!totals.is_empty()).then(|| "The sheet's own total rows were left out.".into()));
+    notes.extend(
+        (all < table.rows.len()).then(|| "The sheet's own total rows were left out.".into()),
+    );
     let mut lines = match &rows[..] {
         // A sum of 0 would pass for an answer, where the condition was probably misspelt.
         [] => table
@@ -75,11 +74,15 @@ pub fn evaluate(
     let text =
         [notes.join(" ")].into_iter().chain(lines.into_iter().take(fitting).map(|(line, _)| line));
     let cited = if rows.is_empty() { table.rows.iter().collect() } else { rows };
-    let [first, last] = [cited.first(), cited.last()]
-        .map(|row| row.map(|row| row.place.clone()).unwrap_or_default());
+    Ok((text.collect::<Vec<_>>().join("\n\n"), span_of(&cited)))
+}
+
+/// From the first of the rows to the last.
+pub fn span_of(rows: &[&Row]) -> Span {
+    let [first, last] =
+        [rows.first(), rows.last()].map(|row| row.map(|row| row.place.clone()).unwrap_or_default());
     let (page, page_end, row, row_end) = (first.page, last.page, first.row, last.row);
-    let span = Span { sheet: first.sheet, page, page_end, row, row_end, ..Span::default() };
-    Ok((text.collect::<Vec<_>>().join("\n\n"), span))
+    Span { sheet: first.sheet, page, page_end, row, row_end, ..Span::default() }
 }
 
 fn shown(table: &Table, row: &Row) -> String {
@@ -132,22 +135,26 @@ fn grouped(
 }
 
 impl<'a> Column<'a> {
-    fn of(table: &'a Table, name: &str) -> Result<Self, Fault> {
+    pub fn of(table: &'a Table, name: &str) -> Result<Self, Fault> {
         let at = table.column(name).ok_or_else(|| {
             Fault(format!("there is no column `{name}`; use `{}`", table.columns.join("`, `")))
         })?;
-        let notation = Notation::of(table.rows.iter().map(|row| row.cell(at)));
-        Ok(Self { name: &table.columns[at], at, notation })
+        Ok(Self::at(table, at))
     }
 
-    fn read(&self, row: &Row) -> Cell {
+    pub fn at(table: &'a Table, at: usize) -> Self {
+        let notation = Notation::of(table.rows.iter().map(|row| row.cell(at)));
+        Self { name: &table.columns[at], at, notation }
+    }
+
+    pub fn read(&self, row: &Row) -> Cell {
         self.notation.read(row.cell(self.at))
     }
 }
 
 impl Condition {
     /// Keeps the rows that meet it, and returns it in words.
-    fn apply(&self, column: Column, rows: &mut Vec<&Row>) -> Result<String, Fault> {
+    pub fn apply(&self, column: Column, rows: &mut Vec<&Row>) -> Result<String, Fault> {
         let written = self.value.as_str().map_or_else(|| self.value.to_string(), String::from);
         let (text, plain) = (cells::folded(&written), Notation::default().read(&written));
         let wanted =
@@ -198,7 +205,7 @@ impl Function {
     }
 
     /// Returns a note if it has to pass over cells that hold something.
-    fn check(self, column: Option<Column>, rows: &[&Row]) -> Result<Option<String>, Fault> {
+    pub fn check(self, column: Option<Column>, rows: &[&Row]) -> Result<Option<String>, Fault> {
         let Some(column) = column else {
             return if self == Self::Count {
                 Ok(None)
@@ -217,7 +224,7 @@ impl Function {
         }))
     }
 
-    fn measure(self, column: Option<Column>, rows: &[&Row]) -> Line {
+    pub fn measure(self, column: Option<Column>, rows: &[&Row]) -> Line {
         let count = |count: usize| Some(Cell::Number((count as u64).into()));
         let Some(column) = column else {
             return (format!("Count: {}", rows.len()), count(rows.len()));

@@ -3,14 +3,14 @@
 use lorebase_document::{Block, Content, Place};
 
 use super::Request;
-use super::cells::folded;
+use super::cells::{folded, is_total};
 use crate::Fault;
 
 const TABLES_LISTED: usize = 20;
 
 pub struct Table {
     /// What tells it from the document's other tables.
-    name: String,
+    pub name: String,
     /// The heading above it.
     pub title: Option<String>,
     sheet: Option<String>,
@@ -24,6 +24,13 @@ pub struct Row {
 }
 
 impl Table {
+    pub fn rows_without_totals(&self) -> Vec<&Row> {
+        let sums_up = |row: &Row| {
+            row.cells.iter().find(|cell| !cell.is_empty()).is_some_and(|cell| is_total(cell))
+        };
+        self.rows.iter().filter(|row| !sums_up(row)).collect()
+    }
+
     pub fn column(&self, name: &str) -> Option<usize> {
         let exact = self.columns.iter().position(|column| column == name);
         exact.or_else(|| self.columns.iter().position(|column| folded(column) == folded(name)))

@@ -1,0 +1,89 @@
+//! Whether what was found is evidence enough to answer from.
+//!
+//! Several signs are weighed, since a reranker's logit means different things for different kinds of question.
+
+mod absence;
+mod signs;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub use absence::{PASSAGES_TOLD_OF, absences};
+
+use crate::gather::{Finding, Gathered, TableUse};
+use crate::understand::Understood;
+use crate::units::Kind;
+
+/// Written by `bench/refusal.py`.
+static WEIGHTS: LazyLock<BTreeMap<String, f32>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("weights.json")).expect("the weights are fixed")
+});
+/// Under this score a question is plainly on another subject, and is not worth a chat model's time.
+const OFF_TOPIC: f32 = -2.0;
+/// With no reranker, a passage is relevant if it holds this share of the question's words, or lies this near to it.
+const LEAST_SHARE: f32 = 0.5;
+const LEAST_COSINE: f32 = 0.5;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Answerable,
+    /// A chat model is left to judge; with none it is refused.
+    Doubtful,
+    OffTopic,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Decision {
+    pub verdict: Verdict,
+    /// The weighed sum of the signs. From 0 on, a question is answered.
+    score: Option<f32>,
+    #[schema(value_type = BTreeMap<String, f32>)]
+    signs: BTreeMap<&'static str, f32>,
+}
+
+pub fn decide(
+    understood: &Understood,
+    Gathered { finding, judge, refuse_below, .. }: &Gathered,
+) -> Decision {
+    let unweighed = |verdict| Decision { verdict, score: None, signs: BTreeMap::new() };
+    let sought = &understood.sought;
+    if finding.sources.is_empty() {
+        return unweighed(Verdict::OffTopic);
+    }
+    if finding.is_certain {
+        return unweighed(Verdict::Answerable);
+    }
+    let mut decision = if judge.has_reranker() {
+        let signs = signs::of(understood, finding, *refuse_below);
+        let score =
+            signs.iter().map(|(name, value)| value * WEIGHTS.get(*name).unwrap_or(&0.0)).sum();
+        let verdict = match score {
+            0.0.. => Verdict::Answerable,
+            OFF_TOPIC.. => Verdict::Doubtful,
+            _ => Verdict::OffTopic,
+        };
+        Decision { verdict, score: Some(score), signs }
+    } else {
+        let mut best = finding.candidates.iter().take(5);
+        let is_near = best.any(|one| {
+            one.held.share_of(&sought.words) >= LEAST_SHARE || one.cosine >= LEAST_COSINE
+        });
+        unweighed(if is_near { Verdict::Answerable } else { Verdict::OffTopic })
+    };
+    if takes_all_rows(finding) {
+        decision.verdict = Verdict::Doubtful;
+    }
+    decision
+}
+
+/// One row must not pass for a figure of the whole table.
+pub fn takes_all_rows(finding: &Finding) -> bool {
+    let is_one_of_many = |chosen: &crate::gather::Chosen| {
+        matches!(chosen.unit.kind, Kind::Row(_)) && !chosen.is_only_row
+    };
+    finding.table == TableUse::Needed && finding.chosen.as_ref().is_some_and(is_one_of_many)
+}
