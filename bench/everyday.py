@@ -66,7 +66,9 @@ def main() -> None:
     parser.add_argument("--profile")
     parser.add_argument("--quoted", type=float, default=0.0, help="share that must be right with no chat model")
     parser.add_argument("--prompted", type=float, default=0.0, help="share whose facts must reach the prompt")
-    parser.add_argument("--may-refuse", type=float, default=1.0, help="share of the answerable questions, with no chat model")
+    parser.add_argument(
+        "--may-refuse", type=float, default=1.0, help="share of the answerable questions, with no chat model"
+    )
     parser.add_argument("--verbose", action="store_true", help="print each miss")
     args = parser.parse_args()
 
@@ -95,7 +97,9 @@ def main() -> None:
             if args.verbose and not right:
                 print(f"prompted, {question['kind']}: {question['text']}")
     for kind, results in quoted.items():
-        print(f"{kind:14} quoted {sum(results):2} of {len(results):2}   prompted {sum(prompted[kind]):2} of {len(prompted[kind]):2}")
+        print(
+            f"{kind:14} quoted {sum(results):2} of {len(results):2}   prompted {sum(prompted[kind]):2} of {len(prompted[kind]):2}"
+        )
     shares = [statistics.mean(right for results in tally.values() for right in results) for tally in (quoted, prompted)]
     conclude(
         shares[0] >= args.quoted and shares[1] >= args.prompted and statistics.mean(wrongly_refused) <= args.may_refuse,

@@ -35,7 +35,9 @@ def measure(base: Base, questions: list[Any]) -> tuple[float, float, float | Non
     found, refused, declined, right_document, seconds = [], [], [], [], []
     for question in questions:
         started = time.perf_counter()
-        reply = base.call("POST", f"{base.path}/ask", {"question": question["text"], "history": question.get("history", [])})
+        reply = base.call(
+            "POST", f"{base.path}/ask", {"question": question["text"], "history": question.get("history", [])}
+        )
         seconds.append(time.perf_counter() - started)
         if not question["evidence"]:
             declined.append(reply["refused"])
@@ -62,7 +64,9 @@ def main() -> None:
     parser.add_argument("--at-least", type=float, default=0.0, help="share of the evidence that must be found")
     parser.add_argument("--may-refuse", type=float, default=0.08, help="share of the answerable questions")
     parser.add_argument("--must-refuse", type=float, default=0.0, help="share of the unanswerable questions")
-    parser.add_argument("--keep", type=Path, help="a data folder to fill once and use again, while ingestion stays the same")
+    parser.add_argument(
+        "--keep", type=Path, help="a data folder to fill once and use again, while ingestion stays the same"
+    )
     args = parser.parse_args()
 
     is_filled = bool(args.keep and args.keep.exists())
@@ -71,7 +75,9 @@ def main() -> None:
         if not is_filled:
             service.create_base("check", args.profile).fill(args.folder)
         print(f"{base.call('GET', base.path)['chunks']} chunks in {time.perf_counter() - started:.0f} s", flush=True)
-        found, refused, declined, figure = measure(base, spread(read_jsonl(args.folder / "questions.jsonl"), args.queries))
+        found, refused, declined, figure = measure(
+            base, spread(read_jsonl(args.folder / "questions.jsonl"), args.queries)
+        )
     conclude(
         found >= args.at_least and refused <= args.may_refuse and (declined is None or declined >= args.must_refuse),
         f"{args.folder.name}: {figure}",

@@ -18,15 +18,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
 from service import DEFAULT_COMMAND, Base, Service, read_jsonl, spread
 
 WEIGHTS = Path(__file__).resolve().parent.parent / "crates/answer/src/decide/weights.json"
 # What a whole group of questions weighs, whatever its size. A wrong refusal is the commonest complaint.
-GROUP_WEIGHTS = {"answerable": 2.0, "unanswerable": 1.0, "withheld": 0.7, "off topic": 0.5}
+GROUP_WEIGHTS = {"answerable": 2.0, "unanswerable": 1.0, "withheld": 0.3, "off topic": 0.5}
 RIDGE = 0.002
 FOLDS = 5
 # The direction in which a sign may count, so that a chance of the sample cannot turn it round.
-FOR = ("logit", "unit_logit", "margin", "recalls_agree", "names_document")
+FOR = ("logit", "unit_logit", "margin", "lead", "cosine_lead", "recalls_agree", "names_document", "name_has_mark")
 AGAINST = ("words_missing", "lacks_", "first_lacks_")
 
 Floats = NDArray[np.float64]
@@ -71,11 +72,16 @@ def replies(base: Base, questions: list[Any], strays: list[Any]) -> Iterator[tup
 def collect(args: argparse.Namespace, keep: Path) -> list[Asked]:
     asked = []
     for folder in args.sets:
-        strays = [one for other in args.off_topic for one in spread(read_jsonl(other), args.strays)]
+        strays = [one for other in args.sets if other != folder for one in questions_of(other, args.strays)]
+        if far := dict(args.off_topic).get(folder.name):
+            strays += questions_of(Path(far), args.queries)
         is_filled = (keep / folder.name).exists()
         with Service(args.command, {"LOREBASE_OCR": "off"}, keep / folder.name) as service:
             if not is_filled:
-                service.create_base("check").fill(folder)
+                base = service.create_base("check", dict(args.profile).get(folder.name))
+                base.fill(folder)
+                for file in (Path(file) for name, file in args.beside if name == folder.name):
+                    base.upload(file)
             for group, reply in replies(Base(service, "check"), questions_of(folder, args.queries), strays):
                 if signs := reply.get("decision", {}).get("signs"):
                     asked.append(Asked(folder.name, group, signs))
@@ -119,10 +125,15 @@ def weigh(asked: list[Asked]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", type=Path, nargs="+")
-    parser.add_argument("--off-topic", type=Path, nargs="*", default=[], help="queries.jsonl on other subjects")
+    for flag, value, meaning in [
+        ("--off-topic", "FOLDER", "further questions on other subjects"),
+        ("--profile", "PROFILE", "in place of the default"),
+        ("--beside", "FILE", "an unrelated file to add"),
+    ]:
+        parser.add_argument(flag, nargs=2, action="append", default=[], metavar=("SET", value), help=meaning)
     parser.add_argument("--command", default=DEFAULT_COMMAND)
-    parser.add_argument("--queries", type=int, default=200, help="of each set")
-    parser.add_argument("--strays", type=int, default=15, help="of each off-topic file, for each set")
+    parser.add_argument("--queries", type=int, default=150, help="of each set")
+    parser.add_argument("--strays", type=int, default=6, help="how many of a set's questions each other set is asked")
     parser.add_argument("--keep", type=Path, help="a folder for the sets' data folders, to fill once and use again")
     parser.add_argument("--write", action="store_true", help="put the weights in the source")
     args = parser.parse_args()

@@ -35,7 +35,9 @@ def free_port() -> int:
 class Service:
     """One `COMMAND serve` process with its own data folder and port."""
 
-    def __init__(self, command: str = DEFAULT_COMMAND, env: dict[str, str] | None = None, data: Path | None = None) -> None:
+    def __init__(
+        self, command: str = DEFAULT_COMMAND, env: dict[str, str] | None = None, data: Path | None = None
+    ) -> None:
         self.command = shlex.split(command)
         self.env = {**os.environ, **(env or {})}
         self.scratch = tempfile.TemporaryDirectory(prefix="lorebase-check-")

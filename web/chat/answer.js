@@ -79,7 +79,11 @@ const nearestList = (nearest) =>
     "details",
     { class: "others" },
     h("summary", {}, t("The nearest passages")),
-    h("div", { class: "sources" }, nearest.map((source) => sourceChip(source, []))),
+    h(
+      "div",
+      { class: "sources" },
+      nearest.map((source) => sourceChip(source, [])),
+    ),
   );
 
 /** @param {Api.Source} source @param {Api.Citation[]} citations */
@@ -89,7 +93,15 @@ const sourceChip = (source, citations) =>
     { class: "source", onclick: () => openPanel(source.base, source, citations) },
     h("span", { class: "mark" }, String(source.n)),
     h("span", { class: "name" }, source.title),
-    h("small", {}, dotted(source.date, source.in_force === false && t("Not in force"), placeName(citations.at(0) ?? source))),
+    h(
+      "small",
+      {},
+      dotted(
+        source.date,
+        source.in_force === false && t("Not in force"),
+        placeName(citations.at(0) ?? source),
+      ),
+    ),
   );
 
 /** @param {string} base @param {string} text @param {Answer} reply */

@@ -144,7 +144,11 @@ function records(lines, at, decorate) {
   const names = namesOf(lines[at]) ?? [];
   const end = endOf(lines, at, (line) => String(namesOf(line)) === String(names));
   const value = (/** @type {Span} */ cell) => h("td", {}, decorate(after(cell, /^[^:]*: /)));
-  const head = h("tr", {}, names.map((name) => h("th", {}, name)));
+  const head = h(
+    "tr",
+    {},
+    names.map((name) => h("th", {}, name)),
+  );
   const rows = lines.slice(at, end).map((line) => h("tr", {}, cellsOf(line).map(value)));
   return [h("div", { class: "scrolls" }, h("table", {}, h("thead", {}, head), h("tbody", {}, rows))), end];
 }

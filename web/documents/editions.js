@@ -50,5 +50,7 @@ export function editionButton(base, stored, refresh) {
     });
     await refresh();
   }
-  return button(t("Dates and editions"), () => formDialog(t("Dates and editions"), t("Save"), fields(), save));
+  return button(t("Dates and editions"), () =>
+    formDialog(t("Dates and editions"), t("Save"), fields(), save),
+  );
 }

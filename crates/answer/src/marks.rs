@@ -147,6 +147,17 @@ impl Held {
         }
     }
 
+    /// 1 if it has the word. Of a Chinese word, each character counts for a part, since near words share them.
+    pub fn part_of(&self, word: &str) -> f32 {
+        match self.has_word(word) {
+            false if word.starts_with(analyser::is_han) => {
+                0.5 * word.chars().filter(|letter| self.folded.contains(*letter)).count() as f32
+                    / word.chars().count() as f32
+            }
+            has_word => f32::from(has_word),
+        }
+    }
+
     pub fn share_of<'a>(&self, words: impl IntoIterator<Item = &'a String>) -> f32 {
         let (held, all) = words
             .into_iter()

@@ -26,8 +26,27 @@ const STOP_WORDS: &[&str] = &[
 
 /// As stems. Keyword search keeps them, but they say nothing of a question's subject.
 const QUESTION_WORDS: &[&str] = &[
-    "about", "can", "could", "i", "mani", "much", "my", "often", "should", "we", "would", "you",
-    "是", "有", "要", "能", "会", "请问", "可以",
+    "about",
+    "can",
+    "could",
+    "i",
+    "mani",
+    "much",
+    "my",
+    "often",
+    "should",
+    "we",
+    "would",
+    "you",
+    "是",
+    "有",
+    "要",
+    "能",
+    "会",
+    "请问",
+    "可以",
+    "多久",
+    "怎么办",
 ];
 
 static JIEBA: LazyLock<Jieba> = LazyLock::new(Jieba::new);

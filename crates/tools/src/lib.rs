@@ -22,7 +22,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub use builtin::{SKILL_TOOLS, spans_rows, work_out};
+pub use builtin::{SKILL_TOOLS, column_words, spans_rows, work_out};
 pub use choose::{Choice, ChoiceOptions, allowed_tools};
 pub use skills::Skill;
 pub use tool::{Tool, is_pattern};

@@ -43,7 +43,7 @@ async fn plain_questions_about_the_samples_are_answered_in_both_languages() {
     ] {
         assert_says(&base.ask(question).await, &[fact], &[]);
     }
-    let reply = base.ask("hey, my labtop got stolen, who do i tell?").await;
+    let reply = base.ask("hey, my lpatop got stolen, who do i tell?").await;
     assert_eq!(reply["searched"], "my laptop got stolen, who do i tell?");
 }
 

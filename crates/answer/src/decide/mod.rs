@@ -13,7 +13,8 @@ use utoipa::ToSchema;
 
 pub use absence::{PASSAGES_TOLD_OF, absences};
 
-use crate::gather::{Finding, Gathered, TableUse};
+use crate::gather::{Chosen, Finding, Gathered, TableUse};
+use crate::marks::{self, Held, Mark};
 use crate::understand::Understood;
 use crate::units::Kind;
 
@@ -74,7 +75,9 @@ pub fn decide(
         });
         unweighed(if is_near { Verdict::Answerable } else { Verdict::OffTopic })
     };
-    if takes_all_rows(finding) {
+    if takes_all_rows(finding)
+        || decision.verdict == Verdict::Answerable && is_another_row(understood, finding)
+    {
         decision.verdict = Verdict::Doubtful;
     }
     decision
@@ -82,8 +85,25 @@ pub fn decide(
 
 /// One row must not pass for a figure of the whole table.
 pub fn takes_all_rows(finding: &Finding) -> bool {
-    let is_one_of_many = |chosen: &crate::gather::Chosen| {
-        matches!(chosen.unit.kind, Kind::Row(_)) && !chosen.is_only_row
-    };
+    let is_one_of_many =
+        |chosen: &Chosen| matches!(chosen.unit.kind, Kind::Row(_)) && !chosen.is_only_row;
     finding.table == TableUse::Needed && finding.chosen.as_ref().is_some_and(is_one_of_many)
+}
+
+/// The rows of a sheet look alike, so the nearest one answers only if it has all that the question names.
+fn is_another_row(Understood { sought, sides, .. }: &Understood, finding: &Finding) -> bool {
+    let (Some(Chosen { unit, .. }), source) = (&finding.chosen, &finding.sources[0]) else {
+        return false;
+    };
+    let held = Held::new(&source.in_context(&unit.reading));
+    let is_translated =
+        finding.candidates.iter().any(|one| one.source.meets(source) && one.is_translated);
+    let is_comparable = |mark: &&Mark| {
+        mark.kind == marks::Kind::Code
+            || mark.kind == marks::Kind::Name && !sought.is_chinese && !is_translated
+    };
+    matches!(unit.kind, Kind::Row(_))
+        && source.hit.place.row.is_some()
+        && sides.is_empty()
+        && sought.marks.iter().filter(is_comparable).any(|mark| !held.has(mark))
 }

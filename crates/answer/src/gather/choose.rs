@@ -2,6 +2,7 @@
 
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
+use lorebase_indexes::analyser;
 use lorebase_search::Stage;
 
 use super::{Candidate, Gatherer};
@@ -17,6 +18,7 @@ const UNITS_READ: usize = 24;
 const MOST_SENTENCES: usize = 3;
 /// A further sentence of the passage is added if it scores this close to the best one, and the answer stays this short.
 const MARGIN_LOGITS: f32 = 4.0;
+const OTHER_PARAGRAPH_LOGITS: f32 = 1.5;
 const ANSWER_BYTES: usize = 480;
 /// What holding all of the question's words is worth beside the reranker's logit. Rows differ in little else.
 const SHARE_LOGITS: f32 = 4.0;
@@ -33,8 +35,6 @@ const HEADING_MARGIN_LOGITS: f32 = 1.5;
 pub struct Chosen {
     pub unit: Unit,
     pub logit: f32,
-    /// Of the question's words, in it and its context.
-    pub share: f32,
     /// Whether it is a row that the question's words tell from all others.
     pub is_only_row: bool,
     /// Whether its section is quoted, and had to be cut short.
@@ -49,7 +49,7 @@ pub(super) struct Scored {
     pub logit: f32,
     pub share: f32,
     /// Whether it has a word of the question that its context lacks.
-    adds_words: bool,
+    pub adds_words: bool,
     score: f32,
 }
 
@@ -60,7 +60,7 @@ impl Chosen {
         let is_only_row = scored[1..]
             .iter()
             .all(|other| !matches!(other.unit.kind, Kind::Row(_)) || other.share < share);
-        Self { unit, logit, share, is_only_row, is_cut }
+        Self { unit, logit, is_only_row, is_cut }
     }
 }
 
@@ -92,7 +92,7 @@ impl Gatherer<'_> {
             is_cut = self.quote_section(&mut candidate).await?;
             candidates.retain(|other| !other.source.meets(&candidate.source));
         } else {
-            candidate.source.quotes = quotes(&scored);
+            candidate.source.quotes = quotes(&scored, &candidate.source.hit.text);
         }
         if let (true, Some(date), Some(quote)) =
             (is_dated, candidate.passage.dating.date, candidate.source.quotes.first_mut())
@@ -161,7 +161,7 @@ pub(super) async fn quote_best(
     let logits = judge.logits(sought.whole(), texts).await;
     raise(&mut scored, logits);
     let at = scored.first()?.at;
-    sources[at].quotes = quotes(&scored);
+    sources[at].quotes = quotes(&scored, &sources[at].hit.text);
     Some(at)
 }
 
@@ -173,6 +173,19 @@ async fn by_words(sought: &Sought, sources: Vec<(Source, f32)>) -> Result<Vec<Sc
         let selecting: Vec<_> = sought.all_marks().filter(|mark| mark.selects()).collect();
         for (at, (source, start)) in sources.iter().enumerate() {
             let context = Held::new(&source.context);
+            // Words that only name the document say nothing of which part of it is meant.
+            let label = Held::new(source.context.lines().next().unwrap_or_default());
+            let naming: Vec<_> = sought
+                .marks
+                .iter()
+                .filter(|mark| label.has(mark))
+                .flat_map(|mark| analyser::content_words(&mark.text))
+                .collect();
+            let telling: Vec<_> = sought
+                .words
+                .iter()
+                .filter(|word| !label.has_word(word) && !naming.contains(word))
+                .collect();
             for unit in units(&source.hit.text) {
                 let held = Held::new(&source.in_context(&unit.reading));
                 let share = held.share_of(&sought.words);
@@ -185,7 +198,7 @@ async fn by_words(sought: &Sought, sources: Vec<(Source, f32)>) -> Result<Vec<Sc
                     !selecting.is_empty() && selecting.iter().all(|mark| held.has(mark));
                 let is_heading = source.context.lines().any(|line| line.ends_with(&unit.reading));
                 let score = start
-                    + SHARE_LOGITS * (share + taken)
+                    + SHARE_LOGITS * (share + taken + held.share_of(telling.iter().copied()) / 2.0)
                     + MARK_LOGITS * f32::from(has_marks)
                     + FRAGMENT_LOGITS * f32::from(unit.kind == Kind::Fragment || is_heading);
                 let adds_words =
@@ -225,15 +238,20 @@ fn raise(scored: &mut [Scored], logits: Vec<f32>) {
 }
 
 /// The first unit and, if that is a sentence, the passage's other good sentences.
-fn quotes(scored: &[Scored]) -> Vec<Quote> {
+fn quotes(scored: &[Scored], text: &str) -> Vec<Quote> {
     let best = &scored[0];
     let (mut chosen, mut bytes) = (vec![&best.unit], best.unit.range.len());
+    let margin = |unit: &Unit| {
+        let between = best.unit.range.start.min(unit.range.start)
+            ..best.unit.range.start.max(unit.range.start);
+        if text[between].contains("\n\n") { OTHER_PARAGRAPH_LOGITS } else { MARGIN_LOGITS }
+    };
     let is_prose = |one: &Scored| one.unit.kind == Kind::Sentence;
     let near = scored[1..].iter().filter(|one| {
         one.at == best.at
             && is_prose(best)
             && is_prose(one)
-            && one.score >= best.score - MARGIN_LOGITS
+            && one.score >= best.score - margin(&one.unit)
     });
     for Scored { unit, .. } in near.take(MOST_SENTENCES - 1) {
         let is_new = chosen.iter().all(|other| {

@@ -164,6 +164,7 @@ impl Gatherer<'_> {
             // It stands in for the unit that was found, and is judged as that was.
             (latest.logit, latest.share) =
                 (latest.logit.max(best.logit), latest.share.max(best.share));
+            latest.adds_words |= best.adds_words;
             *scored = vec![latest];
         }
         Ok(has_rivals || lineage.series.len() > 1)

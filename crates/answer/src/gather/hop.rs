@@ -29,6 +29,7 @@ const SHARE_FOR_MODEL: f32 = 0.7;
 const LEAST_WORDS_FOR_MODEL: usize = 6;
 /// A passage under this logit is no lead to follow.
 const LEAST_LOGIT: f32 = -4.0;
+const OPENING_CHUNKS: i64 = 2;
 const MOST_NAMES: usize = 6;
 const MOST_PROPOSED: usize = 2;
 const PASSAGE_BYTES: usize = 1_200;
@@ -56,8 +57,12 @@ impl Gatherer<'_> {
         if !is_open || !is_prose || best.logit < LEAST_LOGIT || self.question.top_k <= KEPT {
             return Ok(());
         }
-        let (question, lead, held) =
-            (sought.text.clone(), best.source.in_context(&chosen.unit.reading), best.held.clone());
+        // A document's opening is about what its title names.
+        let title =
+            best.passage.title.as_deref().filter(|_| best.passage.chunk.number < OPENING_CHUNKS);
+        let lead = format!("{}\n{}", title.unwrap_or_default(), chosen.unit.reading);
+        let open: Vec<_> = sought.words.iter().filter(|word| !best.held.has_word(word)).collect();
+        let (question, lead, held) = (sought.text.clone(), lead, best.held.clone());
         let mut queries = Vec::from_iter(
             cpu::run(Urgency::Question, move || bridge(&question, &lead, &held)).await?,
         );
@@ -87,6 +92,10 @@ impl Gatherer<'_> {
             let mut pool = merged(self.candidates(at, &next, recalled).await?);
             pool.retain(|one| {
                 ordered.iter().take(KEPT).all(|known| !known.source.meets(&one.source))
+            });
+            pool.retain(|one| {
+                linked.contains(&one.passage.document_id)
+                    || one.held.share_of(open.iter().copied()) > 0.0
             });
             for one in &mut pool {
                 one.preference = LINK_LOGITS * f32::from(linked.contains(&one.passage.document_id));

@@ -152,7 +152,7 @@ impl<'a> Gatherer<'a> {
     /// What the question's wording asks for, if the documents have that shape, and else the best passages.
     async fn by_intent(&self, candidates: &[Candidate]) -> Result<Finding> {
         let Understood { intent, sides, .. } = self.understood;
-        let (table, worked_out) = self.work_out(candidates).await;
+        let (table, worked_out) = self.work_out(candidates).await?;
         let shaped = match intent {
             _ if worked_out.is_some() => worked_out,
             Intent::Summary => self.summary(candidates).await?,
@@ -173,6 +173,7 @@ impl<'a> Gatherer<'a> {
     async fn passages(&self, candidates: &[Candidate]) -> Result<Finding> {
         let mut ordered = candidates.to_vec();
         let chosen = self.choose(&self.understood.sought, &mut ordered).await?;
+        pool::spread_over_pages(&mut ordered);
         self.hop(&mut ordered, chosen.as_ref()).await?;
         self.finding_of(ordered, chosen).await
     }
@@ -186,7 +187,6 @@ impl<'a> Gatherer<'a> {
         for side in sides {
             let mut found = self.search(side).await?;
             if compares && let Some(chosen) = self.choose(side, &mut found).await? {
-                found[0].name_its_document();
                 weakest = weakest.filter(|other| other.logit < chosen.logit).or(Some(chosen));
             }
             found.truncate(2);
@@ -195,7 +195,10 @@ impl<'a> Gatherer<'a> {
         if !compares {
             weakest = self.choose(sought, &mut whole).await?;
         }
-        let firsts: Vec<_> = lists.iter_mut().filter_map(Iterator::next).collect();
+        let mut firsts: Vec<_> = lists.iter_mut().filter_map(Iterator::next).collect();
+        if firsts.windows(2).any(|pair| !pair[0].source.is_of_document(&pair[1].source)) {
+            firsts.iter_mut().for_each(Candidate::name_its_document);
+        }
         let mut rest = whole.into_iter();
         let ordered: Vec<_> = match compares {
             true => firsts

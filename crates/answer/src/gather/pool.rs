@@ -1,11 +1,12 @@
 //! Pools the passages of several recalls, and ranks them by all that speaks for each.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use lorebase_catalog::Passage;
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
+use lorebase_document::BETWEEN_CELLS;
 use lorebase_indexes::analyser;
 use lorebase_search::{Named, Ranked, Stage, blend};
 
@@ -19,6 +20,7 @@ use crate::understand::Sought;
 const TRANSLATED_DEPTH: usize = 40;
 /// A recall within a few documents scales its best to 1 however poor it is.
 const WITHIN_DISCOUNT: f32 = 0.7;
+const MOST_OF_A_PAGE: usize = 2;
 const MOST_NAMED: usize = 3;
 /// A document is searched by itself if its name weighs this much, and this share of the heaviest.
 const LEAST_NAME_WEIGHT: f32 = 0.6;
@@ -68,9 +70,7 @@ impl Candidate {
             passage.names().all().replace('\n', " "),
             passage.dating.date.map(String::from).unwrap_or_default()
         );
-        let text = &passage.chunk.text;
-        let is_translated =
-            if is_chinese { !text.contains(analyser::is_han) } else { analyser::is_chinese(text) };
+        let is_translated = lacks_language(&passage.chunk.text, is_chinese);
         let ranks = [candidate.keyword, candidate.vector].map(|standing| standing?.rank);
         Self {
             shelf,
@@ -137,6 +137,18 @@ impl Candidate {
             + MARK_IN_TEXT_LOGITS * share(&self.held)
             + RIVAL_IN_NAME_LOGITS * f32::from(has_rival)
     }
+}
+
+/// Moves a page's further passages to the end, so that one page does not fill the sources.
+pub fn spread_over_pages(candidates: &mut Vec<Candidate>) {
+    let mut taken = HashMap::new();
+    let is_further = |one: &mut Candidate| {
+        let count = taken.entry((one.passage.document_row, one.source.hit.place.page)).or_insert(0);
+        *count += 1;
+        one.source.hit.place.page.is_some() && *count > MOST_OF_A_PAGE
+    };
+    let further: Vec<_> = candidates.extract_if(.., is_further).collect();
+    candidates.extend(further);
 }
 
 /// Each passage once, in its first place, with the quotes of all.
@@ -230,10 +242,11 @@ impl Gatherer<'_> {
             shelf.profile.fusion_logits * if has_reranker { FUSION_SHARE } else { 2.0 };
         let weigh = move || {
             for (one, logit) in pool.iter_mut().zip(logits) {
-                let own_words = if sought.depends() && !one.is_translated {
-                    one.held.share_of(&sought.words) - 1.0
-                } else {
-                    0.0
+                // A turn that changes the subject has words that the earlier passages lack altogether.
+                let own_words = match one.held.share_of(&sought.words) {
+                    _ if !sought.depends() || one.is_translated || sought.words.is_empty() => 0.0,
+                    0.0 => -2.0,
+                    share => share - 1.0,
                 };
                 one.logit = logit;
                 one.preference += NAME_LOGITS * one.name_weight.min(MOST_NAME_WEIGHT)
@@ -314,4 +327,16 @@ fn most_named(named: &[Named]) -> BTreeSet<String> {
         .filter(|one| one.weight >= least)
         .map(|one| one.first.document_id.clone())
         .collect()
+}
+
+/// Whether a text has next to nothing in the question's script. A table's header does not count.
+fn lacks_language(text: &str, is_chinese: bool) -> bool {
+    let text = text
+        .split_once('\n')
+        .filter(|(first, _)| first.contains(BETWEEN_CELLS))
+        .map_or(text, |(_, rows)| rows);
+    let characters = text.matches(analyser::is_han).count();
+    let is_apart = |letter: char| !letter.is_alphabetic() || analyser::is_han(letter);
+    let words = text.split(is_apart).filter(|word| word.len() > 1).count();
+    if is_chinese { 10 * characters < words } else { 3 * words < characters }
 }

@@ -10,6 +10,7 @@ use super::{Candidate, Finding, Form, Gatherer, MOST_CHUNKS_READ};
 use crate::remark::Remark;
 use crate::sentences;
 use crate::source::{Quote, Source};
+use crate::understand::Intent;
 use crate::units::{Kind, units};
 
 /// How long a quoted summary may be, headings included.
@@ -53,7 +54,11 @@ impl Gatherer<'_> {
     /// Whether what is searched for names the passage's document, and nothing in it.
     pub(super) async fn is_about_document(&self, best: &Candidate) -> bool {
         let sought = &self.understood.sought;
-        if sought.words.is_empty() || best.names.share_of(&sought.words) >= LEAST_NAME_SHARE {
+        let has_mark = sought.marks.iter().any(|mark| mark.selects() && best.names.has(mark));
+        if sought.words.is_empty()
+            || best.names.share_of(&sought.words) >= LEAST_NAME_SHARE
+            || best.is_translated && has_mark && self.understood.intent == Intent::Summary
+        {
             return true;
         }
         let label = best.passage.names().label(best.passage.dating.date);

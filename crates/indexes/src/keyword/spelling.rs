@@ -12,8 +12,9 @@ use super::query::{scored_term, top};
 use crate::errors::keyword_failed;
 use crate::{Predicate, analyser};
 
-/// From this length on, a word may have two slips.
-const LONG_WORD: usize = 9;
+/// A shorter word with one more letter, or another vowel, is mostly another word.
+const LEAST_FOR_A_DROPPED_LETTER: usize = 5;
+const LEAST_FOR_A_WRONG_VOWEL: usize = 7;
 
 impl KeywordIndex {
     /// The words nearest to `word`, which is in lower case: the likeliest first, and none if the base has the word itself.
@@ -29,38 +30,30 @@ impl KeywordIndex {
         if is_held(self.text, &stem)? {
             return Ok(Vec::new());
         }
-        let most_slips = if word.len() < LONG_WORD { 1 } else { 2 };
         // The base may have the word only with another ending.
         for (field, written) in [(self.literal, word), (self.text, &stem)] {
             let mut near = BTreeSet::new();
             // People seldom miss the first letter.
             self.each_term(&searcher, field, &written[..written.ceil_char_boundary(1)], |term| {
-                if term.len().abs_diff(written.len()) <= most_slips
-                    && term.bytes().all(|byte| byte.is_ascii_lowercase())
-                {
-                    let slips = strsim::osa_distance(term, written);
-                    near.extend((slips <= most_slips).then(|| (slips, term.to_owned())));
-                }
+                near.extend(
+                    is_slip_for(written.as_bytes(), term.as_bytes()).then(|| term.to_owned()),
+                );
                 true
             })?;
             let mut ranked = Vec::new();
-            for (slips, term) in near {
+            for term in
+                near.into_iter().filter(|term| field == self.literal || term.len() > written.len())
+            {
                 if is_held(field, &term)? {
                     let holders = searcher
                         .doc_freq(&Term::from_field_text(field, &term))
                         .map_err(keyword_failed)?;
-                    // A letter is more often dropped or swapped than added.
-                    ranked.push((
-                        slips,
-                        term.len() < written.len(),
-                        std::cmp::Reverse(holders),
-                        term,
-                    ));
+                    ranked.push((std::cmp::Reverse(holders), term));
                 }
             }
             ranked.sort();
             if !ranked.is_empty() {
-                return Ok(ranked.into_iter().map(|(.., term)| term).collect());
+                return Ok(ranked.into_iter().map(|(_, term)| term).collect());
             }
         }
         Ok(Vec::new())
@@ -84,5 +77,61 @@ impl KeywordIndex {
             {}
         }
         Ok(())
+    }
+}
+
+/// Whether two letters were swapped, one was dropped or doubled, or a vowel was mistaken. Any other edit too often
+/// turns one real word into another.
+fn is_slip_for(written: &[u8], meant: &[u8]) -> bool {
+    let at = written.iter().zip(meant).take_while(|(one, other)| one == other).count();
+    let is_vowel = |letter: &u8| b"aeiou".contains(letter);
+    match (&written[at..], &meant[at..]) {
+        ([one, other, rest @ ..], [first, second, meant_rest @ ..])
+            if one == second && other == first && rest == meant_rest =>
+        {
+            true
+        }
+        (rest, [dropped, meant_rest @ ..]) if rest == meant_rest => {
+            dropped.is_ascii_lowercase() && written.len() >= LEAST_FOR_A_DROPPED_LETTER
+        }
+        ([doubled, rest @ ..], meant_rest) if rest == meant_rest => {
+            at > 0 && written[at - 1] == *doubled
+        }
+        ([one, rest @ ..], [other, meant_rest @ ..]) if rest == meant_rest => {
+            is_vowel(one) && is_vowel(other) && written.len() >= LEAST_FOR_A_WRONG_VOWEL
+        }
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slips_are_told_from_other_words() {
+        let is_slip =
+            |(written, meant): (&str, &str)| is_slip_for(written.as_bytes(), meant.as_bytes());
+        assert!(
+            [
+                ("fitler", "filter"),
+                ("waranty", "warranty"),
+                ("untill", "until"),
+                ("seperate", "separate")
+            ]
+            .into_iter()
+            .all(is_slip)
+        );
+        assert!(
+            ![
+                ("wars", "warm"),
+                ("bake", "brake"),
+                ("interns", "intern"),
+                ("picker", "picked"),
+                ("same", "same")
+            ]
+            .into_iter()
+            .any(is_slip)
+        );
     }
 }

@@ -9,7 +9,7 @@ use lorebase_common::error::Error;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-pub use table::{spans_rows, work_out};
+pub use table::{column_words, spans_rows, work_out};
 
 use super::tool::{Action, Tool};
 use super::{Fault, Output, Reach, Tools};

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-pub use plan::spans_rows;
+pub use plan::{column_words, spans_rows};
 
 use super::knowledge::Opened;
 use super::object;

@@ -86,6 +86,13 @@ pub fn spans_rows(question: &str) -> bool {
             .any(|found| found.name("before").or(found.name("after")).is_some())
 }
 
+/// What a table may call the columns that the question names, in either language.
+pub fn column_words(question: &str) -> String {
+    let line = stems(question);
+    let groups = SYNONYMS.iter().chain(ROW_NAMES).filter(|group| has_any(&line, group));
+    groups.flat_map(|group| group.iter().copied()).collect::<Vec<_>>().join(" ")
+}
+
 /// `label` holds the names of the table's document.
 pub fn read(question: &str, table: &Table, label: &str) -> Option<Plan> {
     let columns = Columns::of(table);
