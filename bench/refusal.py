@@ -23,12 +23,12 @@ from service import DEFAULT_COMMAND, Base, Service, read_jsonl, spread
 
 WEIGHTS = Path(__file__).resolve().parent.parent / "crates/answer/src/decide/weights.json"
 # What a whole group of questions weighs, whatever its size. A wrong refusal is the commonest complaint.
-GROUP_WEIGHTS = {"answerable": 2.0, "unanswerable": 1.0, "withheld": 0.3, "off topic": 0.5}
+GROUP_WEIGHTS = {"answerable": 2.0, "unanswerable": 2.0, "withheld": 0.3, "off topic": 0.7}
 RIDGE = 0.002
 FOLDS = 5
 # The direction in which a sign may count, so that a chance of the sample cannot turn it round.
-FOR = ("logit", "unit_logit", "margin", "lead", "cosine_lead", "recalls_agree", "names_document", "name_has_mark")
-AGAINST = ("words_missing", "lacks_", "first_lacks_")
+FOR = ("logit", "unit_logit", "unit_lead", "recalls_agree", "names_document")
+AGAINST = ("words_missing", "crowd", "lacks_", "first_lacks_")
 
 Floats = NDArray[np.float64]
 
@@ -104,13 +104,14 @@ def fit(signs: Floats, is_answerable: Floats, importance: Floats, names: list[st
         is_used[np.argmin(weights * direction)] = False
 
 
-def weigh(asked: list[Asked]) -> dict[str, float]:
+def weigh(asked: list[Asked], set_weights: dict[str, float]) -> dict[str, float]:
     """Prints the share of each group that is refused: by these weights, and by ones that were fitted without it."""
     names = sorted(asked[0].signs)
     signs = np.array([[one.signs[name] for name in names] for one in asked])
     is_answerable = np.array([float(one.group == "answerable") for one in asked])
     groups = np.array([f"{one.set}, {one.group}" for one in asked])
     importance = np.array([GROUP_WEIGHTS[one.group] for one in asked]) / [(groups == group).sum() for group in groups]
+    importance *= [set_weights.get(one.set, 1.0) if one.group == "answerable" else 1.0 for one in asked]
     weights, held_out = fit(signs, is_answerable, importance, names), np.zeros(len(asked))
     for fold in range(FOLDS):
         out = np.arange(len(asked)) % FOLDS == fold
@@ -128,6 +129,7 @@ def main() -> None:
     for flag, value, meaning in [
         ("--off-topic", "FOLDER", "further questions on other subjects"),
         ("--profile", "PROFILE", "in place of the default"),
+        ("--weight", "FACTOR", "how much more a wrong refusal in it counts"),
         ("--beside", "FILE", "an unrelated file to add"),
     ]:
         parser.add_argument(flag, nargs=2, action="append", default=[], metavar=("SET", value), help=meaning)
@@ -139,7 +141,8 @@ def main() -> None:
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        weights = json.dumps(weigh(collect(args, args.keep or Path(scratch))), indent=2) + "\n"
+        asked = collect(args, args.keep or Path(scratch))
+    weights = json.dumps(weigh(asked, {name: float(factor) for name, factor in args.weight}), indent=2) + "\n"
     print(weights)
     if args.write:
         WEIGHTS.write_text(weights, encoding="utf-8")

@@ -178,7 +178,7 @@ async fn ingestion_completes_when_three_calls_in_ten_fail() {
 }
 
 #[tokio::test]
-async fn only_new_text_is_embedded_with_its_title_and_headings_but_no_file_name() {
+async fn only_new_text_is_embedded_with_its_name_title_and_headings() {
     let double = Double::start(|call| Json(embedding_double(call)).into_response()).await;
     let server = with_remote_embedder(&double).await;
     let base = server.base("own");
@@ -186,10 +186,10 @@ async fn only_new_text_is_embedded_with_its_title_and_headings_but_no_file_name(
     let manual: String =
         FACTS.iter().map(|(name, fact)| format!("## {name}\n\n{fact}\n\n")).collect();
     base.upload("zebra.md", manual.clone()).await;
-    assert!(embedded().len() == 5 && embedded().iter().all(|input| !input.contains("zebra")));
+    assert!(embedded().len() == 5 && embedded().iter().all(|input| input.starts_with("zebra > ")));
     assert_eq!(base.found(json!({ "query": "zebra", "mode": "keyword" })).await.len(), 5);
     base.upload("zebra.md", manual.clone()).await;
-    base.upload("renamed.md", manual.clone()).await;
+    base.upload("zebra.markdown", manual.clone()).await;
     assert_eq!(embedded().len(), 5);
     base.upload("zebra.md", manual.replace("April", "May")).await;
     assert_eq!(embedded().len(), 6);

@@ -58,7 +58,10 @@ async fn opens_whole(server: &mut Server, embedder: &Double) {
         let hits = manuals.search(json!({ "query": "spare filter FK-4410", "mode": mode })).await;
         assert_eq!(hits[0]["page"], 2);
     }
-    assert!(embedder.calls().len() <= 2, "only the query and a few samples are embedded");
+    assert!(
+        embedder.calls().len() <= 4,
+        "only the queries, a few samples and a stale document are embedded"
+    );
     let file = |base: &str, id: &str| format!("/api/v1/bases/{base}/documents/{id}/file");
     assert_eq!(
         download(server, &file("manuals", "pump-manual.pdf")).await,

@@ -84,7 +84,7 @@ pub fn marks(text: &str) -> Vec<Mark> {
     if text.contains(analyser::is_han) {
         let mut start = 0;
         for (word, tag) in analyser::tagged(text) {
-            if analyser::is_name_tag(tag)
+            if is_sure_name(word, tag)
                 && word.chars().nth(1).is_some()
                 && word.starts_with(analyser::is_han)
             {
@@ -96,6 +96,11 @@ pub fn marks(text: &str) -> Vec<Mark> {
     found.truncate(MOST_MARKS);
     found.sort_by_key(|mark| mark.range.start);
     found
+}
+
+/// The dictionary takes many common words of two characters for the names of people.
+fn is_sure_name(word: &str, tag: &str) -> bool {
+    analyser::is_name_tag(tag) && (!tag.starts_with("nr") || word.chars().count() > 2)
 }
 
 impl Mark {

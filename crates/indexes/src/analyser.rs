@@ -47,6 +47,7 @@ const QUESTION_WORDS: &[&str] = &[
     "可以",
     "多久",
     "怎么办",
+    "需要",
 ];
 
 static JIEBA: LazyLock<Jieba> = LazyLock::new(Jieba::new);

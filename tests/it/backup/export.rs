@@ -48,9 +48,10 @@ async fn an_export_holds_each_document_with_its_text_and_each_chunk_with_its_pla
     assert_eq!(server.get(&base.path).await.expect(200)["chunks"], chunks.len());
     for query in ["day", "second page", "price"] {
         let mut hit = base.search(json!({ "query": query, "mode": "keyword" })).await[0].take();
-        hit.as_object_mut()
-            .unwrap()
-            .retain(|field, _| !["score", "also_in"].contains(&field.as_str()));
+        hit.as_object_mut().unwrap().retain(|field, _| {
+            !["score", "also_in", "date", "edition", "in_force", "superseded_by"]
+                .contains(&field.as_str())
+        });
         assert!(chunks.contains(&hit), "{hit}");
     }
     server

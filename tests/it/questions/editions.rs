@@ -103,8 +103,8 @@ async fn a_person_corrects_what_was_noticed() {
     let server = Server::start().await;
     let base = with_editions(&server).await;
     assert_eq!(
-        base.edit(NEW, json!({ "valid_from": "2999年1月1日" })).await["valid_from"],
-        "2999-01-01"
+        base.edit(NEW, json!({ "valid_from": "2099年1月1日" })).await["valid_from"],
+        "2099-01-01"
     );
     assert_says(&base.ask(MILEAGE).await, &["30 cents"], &[]);
     base.edit(NEW, json!({ "valid_from": null, "stands_alone": true })).await;

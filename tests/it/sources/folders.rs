@@ -25,27 +25,28 @@ async fn only_what_changed_is_read_and_embedded() {
 
     // Every file moves, which needs no force. Then another file takes an old name.
     followed.rename("法务", "legal");
-    followed.rename("manual.md", "handbook.md");
+    followed.rename("manual.md", "legal/manual.md");
     assert_eq!(
         sync(&base).await,
         [
-            "added docs/handbook.md",
+            "added docs/legal/manual.md",
             "added docs/legal/合同 1.txt",
             "removed docs/manual.md",
             "removed docs/法务/合同 1.txt"
         ]
     );
     assert_eq!(embedder.double.calls().len(), calls);
-    followed.rename("handbook.md", "old.md");
-    followed.write("handbook.md", section("piston"));
-    assert_eq!(sync(&base).await, ["added docs/old.md", "changed docs/handbook.md"]);
+    followed.rename("legal/manual.md", "old.md");
+    followed.write("legal/manual.md", section("piston"));
+    assert_eq!(sync(&base).await, ["added docs/old.md", "changed docs/legal/manual.md"]);
 
     // An edit that keeps the size and the date.
     let date = followed.path("old.md").metadata().unwrap().modified().unwrap();
     followed.write("old.md", section("valve") + &section("washer"));
     std::fs::File::open(followed.path("old.md")).unwrap().set_modified(date).unwrap();
     assert_eq!(sync(&base).await, ["changed docs/old.md"]);
-    assert_eq!(["valve", "gasket", "washer"].map(|word| embedder.calls_with(word)), [1, 1, 1]);
+    // Another name is embedded anew, and an edit only where it differs.
+    assert_eq!(["valve", "gasket", "washer"].map(|word| embedder.calls_with(word)), [2, 2, 1]);
     assert_eq!(holding(&base, "gasket").await, NOTHING);
 }
 
@@ -206,7 +207,8 @@ async fn a_sync_that_is_killed_goes_on_and_reports_all_of_its_work() {
     sync(&followed.base()).await;
     followed.write_notes(&["a.md", "b-slow.md", "c.md"]);
     followed.write("kept.md", "Now it is about turbines.");
-    followed.rename("moved.md", "z.md");
+    followed.write("z/.keep", "");
+    followed.rename("moved.md", "z/moved.md");
     followed.remove("old.md");
     followed.embedder.hold("b-slow");
     let job = followed.base().post("sync", json!({})).await.expect(202);
@@ -223,7 +225,7 @@ async fn a_sync_that_is_killed_goes_on_and_reports_all_of_its_work() {
             "added docs/a.md",
             "added docs/b-slow.md",
             "added docs/c.md",
-            "added docs/z.md",
+            "added docs/z/moved.md",
             "changed docs/kept.md",
             "removed docs/moved.md",
             "removed docs/old.md"

@@ -69,7 +69,7 @@ impl Double {
             tokio::task::spawn_blocking(move || reply(&call)).await.unwrap()
         });
         // A chat server is asked for the size of its context, which is no call of a model.
-        let router = router.route("/v1/models", get(async move || Json(models)));
+        let router = router.route("/{version}/models", get(async move || Json(models)));
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(axum::serve(listener, router).into_future());

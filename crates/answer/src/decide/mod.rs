@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 pub use absence::{PASSAGES_TOLD_OF, absences};
 
-use crate::gather::{Chosen, Finding, Gathered, TableUse};
+use crate::gather::{Candidate, Chosen, Finding, Gathered, TableUse};
 use crate::marks::{self, Held, Mark};
 use crate::understand::Understood;
 use crate::units::Kind;
@@ -76,7 +76,8 @@ pub fn decide(
         unweighed(if is_near { Verdict::Answerable } else { Verdict::OffTopic })
     };
     if takes_all_rows(finding)
-        || decision.verdict == Verdict::Answerable && is_another_row(understood, finding)
+        || decision.verdict == Verdict::Answerable
+            && (is_another_row(understood, finding) || is_another_document(understood, finding))
     {
         decision.verdict = Verdict::Doubtful;
     }
@@ -106,4 +107,21 @@ fn is_another_row(Understood { sought, sides, .. }: &Understood, finding: &Findi
         && source.hit.place.row.is_some()
         && sides.is_empty()
         && sought.marks.iter().filter(is_comparable).any(|mark| !held.has(mark))
+}
+
+/// Whether the best document is named for another year or model than the one that is asked for, which nothing has.
+fn is_another_document(understood: &Understood, finding: &Finding) -> bool {
+    let best = &finding.candidates[..PASSAGES_TOLD_OF.min(finding.candidates.len())];
+    let own = best
+        .iter()
+        .find(|one| one.source.is_of_document(&finding.sources[0]))
+        .map(Candidate::name_marks)
+        .unwrap_or_default();
+    let is_absent = |mark: &&Mark| !signs::is_held(mark, best, understood);
+    understood
+        .sought
+        .marks
+        .iter()
+        .filter(is_absent)
+        .any(|mark| own.iter().any(|own| own.is_rival_of(mark)))
 }

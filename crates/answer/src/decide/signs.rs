@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use lorebase_indexes::analyser;
 
 use crate::gather::{Candidate, Finding, Form};
-use crate::marks::{Kind, Mark};
+use crate::marks::{Held, Kind, Mark};
 use crate::understand::Understood;
 use crate::units;
 
@@ -13,6 +13,11 @@ use crate::units;
 const BEST: usize = 5;
 const TERSE_WORDS: usize = 2;
 const LONG_WORDS: usize = 12;
+/// Where the passage in this place scores well too, the base speaks much of the subject, and an answer would stand out.
+const NEXT_PLACE: usize = 4;
+/// Further below `refuse_below`, it no longer matters how far.
+const NEXT_FLOOR: f32 = 3.0;
+const ON_TOPIC_SHARE: f32 = 0.5;
 const AGREED_RANK: usize = 3;
 
 /// Logits count from `refuse_below`. A sign that holds or does not is 1 or 0.
@@ -36,9 +41,8 @@ pub fn of(
         .filter(|mark| first.held.has(mark))
         .flat_map(|mark| analyser::content_words(&mark.text))
         .collect();
-    let missing_from = |passages: &[Candidate]| {
-        let held =
-            |word: &String| passages.iter().map(|one| one.held.part_of(word)).fold(0.0, f32::max);
+    let missing_from = |texts: &[&Held]| {
+        let held = |word: &String| texts.iter().map(|text| text.part_of(word)).fold(0.0, f32::max);
         compares_words * sought.words.difference(&met).map(|word| 1.0 - held(word)).sum::<f32>()
             / words.max(1) as f32
     };
@@ -57,31 +61,30 @@ pub fn of(
         .is_some_and(|chosen| matches!(chosen.unit.kind, units::Kind::Row(_) | units::Kind::Entry));
     let unit_logit = chosen.map_or(logit, |chosen| chosen.logit) - refuse_below;
     let is_chinese_prose = sought.is_chinese && !first.is_translated && !is_structured;
+    let on_topic = all
+        .iter()
+        .filter(|one| {
+            one.passage.document_row != first.passage.document_row
+                && one.held.share_of(&sought.words) >= ON_TOPIC_SHARE
+        })
+        .count();
+    let quoted = chosen.map(|chosen| Held::new(&first.source.in_context(&chosen.unit.reading)));
     let has_one_side = f32::from(understood.sides.is_empty());
-    let mut cosines: Vec<_> = all.iter().map(|one| one.cosine).filter(|c| *c > 0.0).collect();
-    cosines.sort_by(f32::total_cmp);
     BTreeMap::from([
         ("bias", 1.0),
         ("logit", logit - refuse_below),
         ("unit_logit", unit_logit),
-        ("margin", logit - logits[logits.len() / 2]),
-        ("lead", logit - logits[logits.len().saturating_sub(4)]),
-        (
-            "cosine_lead",
-            if first.cosine > 0.0 {
-                10.0 * (first.cosine - cosines[cosines.len() / 2])
-            } else {
-                0.0
-            },
-        ),
         (
             "recalls_agree",
             f32::from(
                 best.iter().any(|one| one.agreed_rank.is_some_and(|rank| rank <= AGREED_RANK)),
             ),
         ),
-        ("words_missing", missing_from(own)),
-        ("words_missing_from_all", missing_from(all)),
+        ("words_missing", missing_from(&[&first.held])),
+        (
+            "words_missing_from_all",
+            missing_from(&all.iter().map(|one| &*one.held).collect::<Vec<_>>()),
+        ),
         ("lacks_mark", lacks(Mark::selects, best)),
         ("first_lacks_mark", has_one_side * lacks(Mark::selects, own)),
         ("lacks_number", lacks(|mark| mark.kind == Kind::Number, best)),
@@ -94,16 +97,24 @@ pub fn of(
             compares_words * lacks(|mark| mark.kind == Kind::Name && !mark.text.is_ascii(), best),
         ),
         ("names_document", first.name_weight.min(2.0)),
-        (
-            "name_has_mark",
-            f32::from(sought.all_marks().any(|mark| mark.selects() && first.names.has(mark))),
-        ),
         ("terse", f32::from(words <= TERSE_WORDS)),
         ("length", words.min(LONG_WORDS) as f32 / LONG_WORDS as f32),
         ("translated", f32::from(first.is_translated)),
         ("translated_logit", f32::from(first.is_translated) * unit_logit),
         ("chinese_prose", f32::from(is_chinese_prose)),
-        ("chinese_prose_logit", f32::from(is_chinese_prose) * unit_logit),
+        ("chinese_prose_with_marks", f32::from(is_chinese_prose && !sought.marks.is_empty())),
+        ("crowd", on_topic as f32 / all.len() as f32),
+        (
+            "next_logit",
+            logits[logits.len().saturating_sub(NEXT_PLACE)].max(refuse_below - NEXT_FLOOR)
+                - refuse_below,
+        ),
+        (
+            "words_missing_in_follow_up",
+            f32::from(sought.depends() && words <= TERSE_WORDS) * missing_from(&[&first.held]),
+        ),
+        ("unit_lead", chosen.map_or(0.0, |chosen| chosen.lead)),
+        ("words_missing_from_unit", missing_from(&[quoted.as_ref().unwrap_or(&first.held)])),
         ("structured", f32::from(is_structured)),
         ("whole", f32::from(finding.form != Form::Passages || !understood.sides.is_empty())),
         ("follow_up", f32::from(sought.depends())),
@@ -118,7 +129,9 @@ pub fn is_held(mark: &Mark, passages: &[Candidate], understood: &Understood) -> 
     };
     passages.iter().any(|one| {
         let dating = &one.passage.dating;
-        let has_period = dating.edition.is_some() || dating.valid_from.is_some();
+        let has_period = dating.edition.is_some()
+            || dating.valid_from.is_some()
+            || one.source.hit.currency.superseded_by.is_some();
         let holds_then = mark
             .date()
             .zip(dating.start())

@@ -2,6 +2,7 @@
 
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
+use lorebase_document::{Content, opening_date};
 use lorebase_indexes::analyser;
 use lorebase_search::Stage;
 
@@ -19,6 +20,7 @@ const MOST_SENTENCES: usize = 3;
 /// A further sentence of the passage is added if it scores this close to the best one, and the answer stays this short.
 const MARGIN_LOGITS: f32 = 4.0;
 const OTHER_PARAGRAPH_LOGITS: f32 = 1.5;
+const DATE_LINE_BYTES: usize = 40;
 const ANSWER_BYTES: usize = 480;
 /// What holding all of the question's words is worth beside the reranker's logit. Rows differ in little else.
 const SHARE_LOGITS: f32 = 4.0;
@@ -26,6 +28,7 @@ const ROW_SHARE_LOGITS: f32 = 12.0;
 const MARK_LOGITS: f32 = 4.0;
 /// How much of its passage's lead or lag a unit takes over.
 const PASSAGE_SHARE: f32 = 0.6;
+/// For a question with no answer, a heading, or a line that only gives the date by which the document was named.
 const FRAGMENT_LOGITS: f32 = -10.0;
 /// A heading that scores this near to the best unit under it is what the question asks about.
 const HEADING_MARGIN_LOGITS: f32 = 1.5;
@@ -35,6 +38,8 @@ const HEADING_MARGIN_LOGITS: f32 = 1.5;
 pub struct Chosen {
     pub unit: Unit,
     pub logit: f32,
+    /// By how many logits it leads the fourth best.
+    pub lead: f32,
     /// Whether it is a row that the question's words tell from all others.
     pub is_only_row: bool,
     /// Whether its section is quoted, and had to be cut short.
@@ -60,7 +65,8 @@ impl Chosen {
         let is_only_row = scored[1..]
             .iter()
             .all(|other| !matches!(other.unit.kind, Kind::Row(_)) || other.share < share);
-        Self { unit, logit, is_only_row, is_cut }
+        let lead = scored.get(3).or(scored.last()).map_or(0.0, |other| logit - other.logit);
+        Self { unit, logit, lead, is_only_row, is_cut }
     }
 }
 
@@ -92,7 +98,7 @@ impl Gatherer<'_> {
             is_cut = self.quote_section(&mut candidate).await?;
             candidates.retain(|other| !other.source.meets(&candidate.source));
         } else {
-            candidate.source.quotes = quotes(&scored, &candidate.source.hit.text);
+            candidate.source.quotes = quotes(&scored, &candidate.source.hit.text, sought.depends());
         }
         if let (true, Some(date), Some(quote)) =
             (is_dated, candidate.passage.dating.date, candidate.source.quotes.first_mut())
@@ -161,7 +167,7 @@ pub(super) async fn quote_best(
     let logits = judge.logits(sought.whole(), texts).await;
     raise(&mut scored, logits);
     let at = scored.first()?.at;
-    sources[at].quotes = quotes(&scored, &sources[at].hit.text);
+    sources[at].quotes = quotes(&scored, &sources[at].hit.text, sought.depends());
     Some(at)
 }
 
@@ -170,6 +176,7 @@ async fn by_words(sought: &Sought, sources: Vec<(Source, f32)>) -> Result<Vec<Sc
     let sought = sought.clone();
     let score = move || {
         let mut scored = Vec::new();
+        let own_weight = if sought.depends() { 2.0 } else { 1.0 };
         let selecting: Vec<_> = sought.all_marks().filter(|mark| mark.selects()).collect();
         for (at, (source, start)) in sources.iter().enumerate() {
             let context = Held::new(&source.context);
@@ -196,9 +203,19 @@ async fn by_words(sought: &Sought, sources: Vec<(Source, f32)>) -> Result<Vec<Sc
                     .map_or(0.0, |context| held.share_of(&context.words) / 2.0);
                 let has_marks =
                     !selecting.is_empty() && selecting.iter().all(|mark| held.has(mark));
-                let is_heading = source.context.lines().any(|line| line.ends_with(&unit.reading));
+                let repeats_date = || {
+                    !selecting.is_empty()
+                        && selecting.iter().all(|mark| label.has(mark))
+                        && opening_date(&[Content::Paragraph { text: unit.reading.clone() }.into()])
+                            .is_some()
+                };
+                let is_heading = source.context.lines().any(|line| line.ends_with(&unit.reading))
+                    || unit.reading.len() < DATE_LINE_BYTES && repeats_date();
                 let score = start
-                    + SHARE_LOGITS * (share + taken + held.share_of(telling.iter().copied()) / 2.0)
+                    + SHARE_LOGITS
+                        * (own_weight * share
+                            + taken
+                            + held.share_of(telling.iter().copied()) / 2.0)
                     + MARK_LOGITS * f32::from(has_marks)
                     + FRAGMENT_LOGITS * f32::from(unit.kind == Kind::Fragment || is_heading);
                 let adds_words =
@@ -237,8 +254,9 @@ fn raise(scored: &mut [Scored], logits: Vec<f32>) {
     scored.sort_by(|one, other| other.score.total_cmp(&one.score));
 }
 
-/// The first unit and, if that is a sentence, the passage's other good sentences.
-fn quotes(scored: &[Scored], text: &str) -> Vec<Quote> {
+/// The first unit and, if that is a sentence, the passage's other good sentences. A follow-up's context lifts those
+/// on the earlier question too, so it `sticks_to_words` of its own.
+fn quotes(scored: &[Scored], text: &str, sticks_to_words: bool) -> Vec<Quote> {
     let best = &scored[0];
     let (mut chosen, mut bytes) = (vec![&best.unit], best.unit.range.len());
     let margin = |unit: &Unit| {
@@ -251,6 +269,7 @@ fn quotes(scored: &[Scored], text: &str) -> Vec<Quote> {
         one.at == best.at
             && is_prose(best)
             && is_prose(one)
+            && !(sticks_to_words && one.share < best.share)
             && one.score >= best.score - margin(&one.unit)
     });
     for Scored { unit, .. } in near.take(MOST_SENTENCES - 1) {

@@ -1,6 +1,7 @@
 //! Finds what a question can be answered from: in every base that it spans, in its own document, and through tools.
 
 pub mod attachment;
+mod captions;
 mod changes;
 mod choose;
 mod currency;
@@ -173,8 +174,7 @@ impl<'a> Gatherer<'a> {
     async fn passages(&self, candidates: &[Candidate]) -> Result<Finding> {
         let mut ordered = candidates.to_vec();
         let chosen = self.choose(&self.understood.sought, &mut ordered).await?;
-        pool::spread_over_pages(&mut ordered);
-        self.hop(&mut ordered, chosen.as_ref()).await?;
+        self.complete(&mut ordered, chosen.as_ref()).await?;
         self.finding_of(ordered, chosen).await
     }
 
@@ -209,8 +209,17 @@ impl<'a> Gatherer<'a> {
             false => rest.by_ref().take(2).chain(firsts).collect(),
         };
         let mut ordered = pool::merged(ordered.into_iter().chain(rest));
-        self.hop(&mut ordered, weakest.as_ref().filter(|_| !compares)).await?;
+        self.complete(&mut ordered, weakest.as_ref().filter(|_| !compares)).await?;
         self.finding_of(ordered, weakest).await
+    }
+
+    /// Makes room among the first passages for what the search itself does not reach.
+    async fn complete(&self, ordered: &mut Vec<Candidate>, chosen: Option<&Chosen>) -> Result<()> {
+        pool::spread_over_pages(ordered);
+        if !self.add_captioned(ordered).await? {
+            self.hop(ordered, chosen).await?;
+        }
+        Ok(())
     }
 
     /// The first of them as sources, with their neighbours at hand if a chat model will read them.

@@ -27,12 +27,17 @@ const LEAST_NAME_WEIGHT: f32 = 0.6;
 const LEAST_NAME_SHARE: f32 = 0.8;
 /// The share of the profile's `fusion_logits` that counts here, where more signs stand beside the reranker.
 const FUSION_SHARE: f32 = 0.5;
+/// Rerankers learn from short queries, so with a long one the recalls count in full.
+const LONG_QUESTION_WORDS: usize = 8;
 // What each sign is worth, in the reranker's logits.
 const NAME_LOGITS: f32 = 1.5;
 const MOST_NAME_WEIGHT: f32 = 2.5;
 const MARK_IN_NAME_LOGITS: f32 = 2.0;
 const MARK_IN_TEXT_LOGITS: f32 = 2.0;
 const RIVAL_IN_NAME_LOGITS: f32 = -4.0;
+/// For a file that shares only a year, say, with a question that names another file in full.
+const OUTNAMED_LOGITS: f32 = -3.0;
+const OUTNAMED_BY: f32 = 0.5;
 const EXACT_LOGITS: f32 = 2.0;
 const JUST_CITED_LOGITS: f32 = 1.0;
 const OWN_WORDS_LOGITS: f32 = 5.0;
@@ -97,6 +102,14 @@ impl Candidate {
         }
     }
 
+    /// Another passage of its document, which stands in with its scores.
+    pub fn at(&self, passage: Passage, base: &str) -> Self {
+        let mut source =
+            Source::of_passage(base, &passage, self.source.hit.currency.superseded_by.clone());
+        source.hit.score = self.source.hit.score;
+        Self { passage, source, ..self.clone() }
+    }
+
     /// The dates and codes in its document's names.
     pub fn name_marks(&self) -> Vec<Mark> {
         let dated = self.passage.dating.date.map(String::from).unwrap_or_default();
@@ -145,7 +158,9 @@ pub fn spread_over_pages(candidates: &mut Vec<Candidate>) {
     let is_further = |one: &mut Candidate| {
         let count = taken.entry((one.passage.document_row, one.source.hit.place.page)).or_insert(0);
         *count += 1;
-        one.source.hit.place.page.is_some() && *count > MOST_OF_A_PAGE
+        one.source.hit.place.page.is_some()
+            && *count > MOST_OF_A_PAGE
+            && one.source.quotes.is_empty()
     };
     let further: Vec<_> = candidates.extract_if(.., is_further).collect();
     candidates.extend(further);
@@ -201,13 +216,18 @@ impl Gatherer<'_> {
                 add(&mut pool, self.candidates(at, sought, recalled).await?, WITHIN_DISCOUNT);
             }
         }
+        let heaviest = named.first().map_or(0.0, |named| named.weight);
         for one in &mut pool {
             let id = &one.passage.document_id;
             one.name_weight = named
                 .iter()
                 .find(|named| named.first.document_id == *id)
                 .map_or(0.0, |named| named.weight);
-            one.preference = JUST_CITED_LOGITS * f32::from(just_cited.contains(id));
+            let is_outnamed = one.name_weight > 0.0
+                && one.name_weight < heaviest - OUTNAMED_BY
+                && one.passage.file_name.is_some();
+            one.preference = JUST_CITED_LOGITS * f32::from(just_cited.contains(id))
+                + OUTNAMED_LOGITS * f32::from(is_outnamed);
         }
         self.rank(shelf, sought, pool).await
     }
@@ -238,8 +258,12 @@ impl Gatherer<'_> {
         let texts = pool.iter().map(|one| one.source.in_context(&one.source.hit.text)).collect();
         let logits = self.report.time(Stage::Rerank, self.logits(shelf, sought, texts)).await;
         let (sought, has_reranker) = (sought.clone(), shelf.judge.has_reranker());
-        let fusion_logits =
-            shelf.profile.fusion_logits * if has_reranker { FUSION_SHARE } else { 2.0 };
+        let fusion_logits = shelf.profile.fusion_logits
+            * match sought.words.len() {
+                _ if !has_reranker => 2.0,
+                LONG_QUESTION_WORDS.. => 1.0,
+                _ => FUSION_SHARE,
+            };
         let weigh = move || {
             for (one, logit) in pool.iter_mut().zip(logits) {
                 // A turn that changes the subject has words that the earlier passages lack altogether.

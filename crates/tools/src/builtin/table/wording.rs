@@ -5,7 +5,7 @@ use lorebase_document::patterns;
 use super::Comparison;
 
 patterns! {
-    pub COUNT = r"\b(?:how many|(?:total )?number of|count)\b|(?:多少|几)[种个款条行人名位家项笔类]|[个条行人]数";
+    pub COUNT = r"\b(?:how many|(?:total )?number of|count)\b|(?:多少|几)[种个款条行人名位家项笔类辆台张份间所座门支本]|[个条行人]数";
     /// It asks for a total only of a quantity.
     pub HOW_MUCH = r"\bhow much\b|多少";
     pub SUM = r"\b(?:total|sum|altogether|in all|combined|add up)\b|总[共计和]?|合计|一共|共有?|加起来|加在一起|之和";
@@ -13,7 +13,7 @@ patterns! {
     pub HIGHEST = r"\b(?:most|highest|largest|biggest|greatest|longest|heaviest|priciest|maximum)\b|最[高大多长贵重]";
     pub LOWEST = r"\b(?:least|lowest|smallest|fewest|shortest|lightest|cheapest|minimum)\b|最(?:[低小少短轻]|便宜)";
     pub LIST = r"\b(?:list|show|all|every)\b|列出|列举|列一下|哪些|所有|全部";
-    pub WHICH = r"\b(?:which|what|who)\b|哪一?[个款种位家]|谁";
+    pub WHICH = r"\b(?:which|what|who)\b|哪一?[个款种位家辆台张份间所座条项笔]|谁";
     pub EACH = r"\b(?:by|per|each)\b|各个?|每个?|按|分别";
     /// `price list` names the table, not its column.
     pub TABLE_NAME = r"\b\w+ (?:list|sheet|table)\b|\b(?:spreadsheet|sheet|table)\b|\p{Han}{2}(?:表格?|清单)[里中]|价[格目]表|表格";
