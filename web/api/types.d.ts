@@ -5,10 +5,13 @@ declare namespace Api {
     answer: string;
     citations: Citation[];
     conversation_id?: string | null;
+    decision?: Decision | null;
     dropped: Dropped;
     mode: AnswerMode;
     model?: string | null;
+    nearest: Source[];
     prompt?: Message[] | null;
+    queries: string[];
     refused: boolean;
     searched: string;
     sources: Source[];
@@ -30,30 +33,35 @@ declare namespace Api {
     | "cite"
     | "total";
   type Citation = Place & {
+    columns?: string[];
+    date?: string | null;
     document_id: string;
+    edition?: string | null;
     n: number;
     quote: string;
     verified: boolean;
     version?: number | null;
   };
-  type AnswerMode = "generated" | "extractive";
-  type Role = "system" | "user" | "assistant" | "tool";
+  type Verdict = "answerable" | "doubtful" | "off_topic";
+  type AnswerMode = "generated" | "extractive" | "conversational";
   type Source = Hit & {
     base?: string | null;
     n: number;
   };
-  type Hit = Place & {
-    also_in: string[];
-    chunk_id: string;
-    document_id: string;
-    explain?: Explanation | null;
-    heading: string[];
-    metadata: Metadata;
-    score: number;
-    text: string;
-    title: string;
-    version?: number | null;
-  };
+  type Hit = Place &
+    Currency & {
+      also_in: string[];
+      chunk_id: string;
+      document_id: string;
+      explain?: Explanation | null;
+      heading: string[];
+      metadata: Metadata;
+      score: number;
+      text: string;
+      title: string;
+      version?: number | null;
+    };
+  type Role = "system" | "user" | "assistant" | "tool";
   type ApiKey = Rights & {
     created_at: string;
     id: string;
@@ -152,22 +160,26 @@ declare namespace Api {
   type CreatedKey = ApiKey & {
     key: string;
   };
-  type Document = DocumentMetadata & {
-    answering_version?: number | null;
-    archive?: string | null;
-    chunks: number;
-    created_at: string;
-    error?: DocumentError | null;
-    file_name?: string | null;
-    id: string;
-    progress?: Progress | null;
-    size: number;
-    status: Status;
-    title: string;
-    updated_at: string;
-    version: number;
-    warnings: Warning[];
-  };
+  type Document = DocumentMetadata &
+    Dating & {
+      answering_version?: number | null;
+      archive?: string | null;
+      chunks: number;
+      created_at: string;
+      editions: string[];
+      enabled: boolean;
+      error?: DocumentError | null;
+      file_name?: string | null;
+      id: string;
+      progress?: Progress | null;
+      size: number;
+      status: Status;
+      superseded_by?: string | null;
+      title: string;
+      updated_at: string;
+      version: number;
+      warnings: Warning[];
+    };
   type Step = "reading" | "embedding";
   type Status = "queued" | "processing" | "ready" | "failed";
   type Miss = LabelledQuestion & {
@@ -211,6 +223,13 @@ declare namespace Api {
     time_end_s?: number | null;
     time_s?: number | null;
   }
+  interface Decision {
+    score?: number | null;
+    signs: {
+      [k: string]: number;
+    };
+    verdict: Verdict;
+  }
   interface Dropped {
     cut_passage: boolean;
     cut_results: boolean;
@@ -218,15 +237,11 @@ declare namespace Api {
     passages: number;
     tools: number;
   }
-  interface Message {
-    calls?: ModelCall[];
-    content: string;
-    role: Role;
-  }
-  interface ModelCall {
-    arguments: unknown;
-    id: string;
-    name: string;
+  interface Currency {
+    date?: string | null;
+    edition?: string | null;
+    in_force: boolean;
+    superseded_by?: string | null;
   }
   interface Explanation {
     exact: boolean;
@@ -242,6 +257,16 @@ declare namespace Api {
   }
   interface Metadata {
     [k: string]: unknown;
+  }
+  interface Message {
+    calls?: ModelCall[];
+    content: string;
+    role: Role;
+  }
+  interface ModelCall {
+    arguments: unknown;
+    id: string;
+    name: string;
   }
   interface ToolCall {
     arguments: unknown;
@@ -263,6 +288,7 @@ declare namespace Api {
     requests_per_minute?: number | null;
   }
   interface AskRequest {
+    as_of?: string | null;
     bases?: string[] | null;
     conversation_id?: string | null;
     debug?: boolean | null;
@@ -420,6 +446,14 @@ declare namespace Api {
     conversations: Conversation[];
     next_cursor?: string | null;
   }
+  interface Dating {
+    date?: string | null;
+    edition?: string | null;
+    stands_alone: boolean;
+    supersedes?: string | null;
+    valid_from?: string | null;
+    valid_until?: string | null;
+  }
   interface Deleted {
     deleted: number;
   }
@@ -445,8 +479,14 @@ declare namespace Api {
     pages: number[];
   }
   interface DocumentEdit {
+    date?: string | null;
+    enabled?: boolean | null;
     metadata?: Metadata | null;
+    stands_alone?: boolean | null;
+    supersedes?: string | null;
     title?: string | null;
+    valid_from?: string | null;
+    valid_until?: string | null;
   }
   interface DocumentPage {
     documents: Document[];
@@ -578,6 +618,7 @@ declare namespace Api {
   }
   interface Profile {
     embedding_model: string;
+    is_default: boolean;
     name: string;
     rerank_model?: string | null;
   }
