@@ -35,7 +35,7 @@ async fn plain_questions_about_the_samples_are_answered_in_both_languages() {
         ("paid leave", "25 days"),
         ("会议室可以提前多久预订？", "两周"),
         ("梅有多少个座位？", "座位: 40"),
-        ("水泵需要多少伏电压？", "230 V"),
+        ("水泵每小时能抽多少水？", "3,000 litres"),
         ("每周可以在家办公几天？", "three days"),
         ("How far ahead can I book a meeting room?", "两周"),
         ("hi there! sorry, dumb q, how long is the waranty? thx", "three years"),

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use lorebase_document::patterns;
 use lorebase_indexes::analyser;
 
 use crate::gather::{Candidate, Finding, Form};
@@ -19,6 +20,10 @@ const NEXT_PLACE: usize = 4;
 const NEXT_FLOOR: f32 = 3.0;
 const ON_TOPIC_SHARE: f32 = 0.5;
 const AGREED_RANK: usize = 3;
+
+patterns! {
+    PERIOD = r"(?i)^(?:(?:fy)?(?:19|20)[0-9]{2})?(?:q[1-4]|h[12])(?:(?:fy)?(?:19|20)[0-9]{2})?$";
+}
 
 /// Logits count from `refuse_below`. A sign that holds or does not is 1 or 0.
 pub fn of(
@@ -127,6 +132,13 @@ pub fn is_held(mark: &Mark, passages: &[Candidate], understood: &Understood) -> 
         let after = &understood.sought.text[mark.range.end..];
         ["版", "年版", " edition", " version"].iter().any(|word| after.starts_with(word))
     };
+    // Reports spell their quarters and halves out.
+    let has_year = || {
+        mark.text.len() > 2 || understood.sought.marks.iter().any(|other| other.date().is_some())
+    };
+    if PERIOD.is_match(&mark.text) && has_year() {
+        return true;
+    }
     passages.iter().any(|one| {
         let dating = &one.passage.dating;
         let has_period = dating.edition.is_some()
