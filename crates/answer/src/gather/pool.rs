@@ -265,10 +265,12 @@ impl Gatherer<'_> {
                 _ => FUSION_SHARE,
             };
         let weigh = move || {
+            let has_own_words =
+                sought.depends() && pool.iter().any(|one| one.held.share_of(&sought.words) > 0.0);
             for (one, logit) in pool.iter_mut().zip(logits) {
                 // A turn that changes the subject has words that the earlier passages lack altogether.
                 let own_words = match one.held.share_of(&sought.words) {
-                    _ if !sought.depends() || one.is_translated || sought.words.is_empty() => 0.0,
+                    _ if !has_own_words || one.is_translated => 0.0,
                     0.0 => -2.0,
                     share => share - 1.0,
                 };
@@ -332,10 +334,16 @@ fn add(pool: &mut Vec<Candidate>, more: Vec<Candidate>, discount: f32) {
         pool.iter().map(|known| known.passage.passage_key.clone()).collect();
     for mut one in more {
         one.closeness *= discount;
+        // Within a few documents, the recalls can hardly disagree.
+        one.agreed_rank = one.agreed_rank.filter(|_| discount >= 1.0);
         match pool.iter_mut().find(|known| known.passage.chunk.id == one.passage.chunk.id) {
-            Some(known) => known.closeness = known.closeness.max(one.closeness),
+            Some(known) => {
+                known.closeness = known.closeness.max(one.closeness);
+                known.agreed_rank =
+                    [known.agreed_rank, one.agreed_rank].into_iter().flatten().min();
+            }
             None if copies.insert(one.passage.passage_key.clone()) => {
-                pool.push(Candidate { agreed_rank: None, is_exact: false, ..one })
+                pool.push(Candidate { is_exact: false, ..one })
             }
             None => {}
         }

@@ -152,7 +152,7 @@ async fn create_chat_completion(session: Session, request: Request) -> Reply<Res
     };
     if !is_streamed {
         let answer = session.ask(&request.model, ask).await?;
-        return Ok(Json(writer.whole(answer)).into_response());
+        return Ok(Json(json!(writer.whole(answer))).into_response());
     }
     let items = session.ask_streamed(&request.model, ask).await?;
     let opening = json!(writer.text(Some(Role::Assistant), String::new()));
