@@ -34,7 +34,7 @@ for (const [source, markup] of [
   ],
   [
     "SKU: A*1* | At: 9:30\nSKU: B | At: 10\na | b: c",
-    '<div class="scrolls"><table><thead><tr><th>SKU</th><th>At</th></tr></thead><tbody><tr><td>A*1* </td><td>9:30</td></tr><tr><td>B </td><td>10</td></tr></tbody></table></div><p>a | b: c</p>',
+    '<div class="scrolls"><table><thead><tr><th>SKU</th><th>At</th></tr></thead><tbody><tr><td>A*1*</td><td>9:30</td></tr><tr><td>B</td><td>10</td></tr></tbody></table></div><p>a | b: c</p>',
   ],
   [
     "![a](https://example.com/a.png) [b](data:text/html,x) [c](/api)",

@@ -149,14 +149,24 @@ function records(lines, at, decorate) {
     {},
     names.map((name) => h("th", {}, name)),
   );
-  const rows = lines.slice(at, end).map((line) => h("tr", {}, cellsOf(line).map(value)));
+  const rows = lines.slice(at, end).map((line) => h("tr", {}, fieldsOf(line).map(value)));
   return [h("div", { class: "scrolls" }, h("table", {}, h("thead", {}, head), h("tbody", {}, rows))), end];
 }
 
 /** The names of a line's fields, if it is two or more fields and nothing else. @param {Span} line */
 function namesOf(line) {
-  const names = cellsOf(line).map(({ text }) => FIELD.exec(text.trimStart())?.[1] ?? "");
+  const names = fieldsOf(line).map(({ text }) => FIELD.exec(text.trimStart())?.[1] ?? "");
   return names.length > 1 && names.every(Boolean) ? names : null;
+}
+
+/** @param {Span} line @returns {Span[]} */
+function fieldsOf({ text, at }) {
+  let start = at;
+  return text.split(" | ").map((field) => {
+    const span = { text: field, at: start };
+    start += field.length + 3;
+    return span;
+  });
 }
 
 /** @param {Span} line */
