@@ -90,6 +90,7 @@ impl Gatherer<'_> {
         if scored.is_empty() {
             return Ok(None);
         }
+        self.prefer_own_wording(sought, candidates, &mut scored).await;
         let is_dated = self.prefer_latest(sought, candidates, &mut scored).await?;
         let best = scored[0].clone();
         let mut candidate = candidates.remove(best.at);
@@ -131,6 +132,37 @@ impl Gatherer<'_> {
             .await;
         raise(&mut scored, logits);
         Ok(scored)
+    }
+
+    /// Where no unit has a word of a follow-up, its context finds the passage but would pick the earlier answer again.
+    /// So the turn alone picks the sentence, which takes over the best one's scores.
+    async fn prefer_own_wording(
+        &self,
+        sought: &Sought,
+        candidates: &[Candidate],
+        scored: &mut [Scored],
+    ) {
+        let is_rival = |one: &Scored| one.at == scored[0].at && one.unit.kind == Kind::Sentence;
+        if !sought.depends()
+            || sought.words.is_empty()
+            || !is_rival(&scored[0])
+            || scored.iter().any(|one| one.share > 0.0)
+        {
+            return;
+        }
+        let rivals: Vec<_> = (0..scored.len()).filter(|at| is_rival(&scored[*at])).collect();
+        let candidate = &candidates[scored[0].at];
+        let texts = rivals
+            .iter()
+            .map(|at| candidate.source.in_context(&scored[*at].unit.reading))
+            .collect();
+        let logits = self.judge_of(candidate).logits(&sought.text, texts).await;
+        if let Some((at, _)) =
+            rivals.into_iter().zip(logits).max_by(|one, other| one.1.total_cmp(&other.1))
+        {
+            let unit = scored[at].unit.clone();
+            scored[at].unit = std::mem::replace(&mut scored[0].unit, unit);
+        }
     }
 
     async fn asks_for_section(
