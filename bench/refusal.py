@@ -17,20 +17,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from logistic import fit
 from service import DEFAULT_COMMAND, Base, Service, read_jsonl, spread
 
 WEIGHTS = Path(__file__).resolve().parent.parent / "crates/answer/src/decide/weights.json"
 # What a whole group of questions weighs, whatever its size. A wrong refusal is the commonest complaint.
 GROUP_WEIGHTS = {"answerable": 2.0, "unanswerable": 2.0, "withheld": 0.3, "off topic": 0.7}
-RIDGE = 0.002
 FOLDS = 5
 # The direction in which a sign may count, so that a chance of the sample cannot turn it round.
 FOR = ("logit", "unit_logit", "unit_lead", "recalls_agree", "names_document")
 AGAINST = ("words_missing", "crowd", "lacks_", "first_lacks_")
-
-Floats = NDArray[np.float64]
 
 
 @dataclass
@@ -88,22 +85,6 @@ def collect(args: argparse.Namespace, keep: Path) -> list[Asked]:
     return asked
 
 
-def fit(signs: Floats, is_answerable: Floats, importance: Floats, names: list[str]) -> Floats:
-    """Newton's method. A sign that comes out the wrong way round is dropped, and the rest are fitted again."""
-    direction = np.array([(name in FOR) - name.startswith(AGAINST) for name in names])
-    is_used = np.ones(len(names), dtype=bool)
-    while True:
-        used, weights = signs * is_used, np.zeros(len(names))
-        for _ in range(30):
-            chance = 1 / (1 + np.exp(-used @ weights))
-            slope = used.T @ (importance * (chance - is_answerable)) + RIDGE * weights
-            curve = (used.T * importance * chance * (1 - chance)) @ used + RIDGE * np.eye(len(names))
-            weights -= np.linalg.solve(curve, slope)
-        if (weights * direction >= 0).all():
-            return weights
-        is_used[np.argmin(weights * direction)] = False
-
-
 def weigh(asked: list[Asked], set_weights: dict[str, float]) -> dict[str, float]:
     """Prints the share of each group that is refused: by these weights, and by ones that were fitted without it."""
     names = sorted(asked[0].signs)
@@ -112,10 +93,11 @@ def weigh(asked: list[Asked], set_weights: dict[str, float]) -> dict[str, float]
     groups = np.array([f"{one.set}, {one.group}" for one in asked])
     importance = np.array([GROUP_WEIGHTS[one.group] for one in asked]) / [(groups == group).sum() for group in groups]
     importance *= [set_weights.get(one.set, 1.0) if one.group == "answerable" else 1.0 for one in asked]
-    weights, held_out = fit(signs, is_answerable, importance, names), np.zeros(len(asked))
+    direction = np.array([(name in FOR) - name.startswith(AGAINST) for name in names], dtype=float)
+    weights, held_out = fit(signs, is_answerable, importance, direction), np.zeros(len(asked))
     for fold in range(FOLDS):
         out = np.arange(len(asked)) % FOLDS == fold
-        held_out[out] = signs[out] @ fit(signs[~out], is_answerable[~out], importance[~out], names)
+        held_out[out] = signs[out] @ fit(signs[~out], is_answerable[~out], importance[~out], direction)
     for group in sorted(set(groups)):
         own = groups == group
         refused = [(scores[own] < 0).mean() for scores in (signs @ weights, held_out)]

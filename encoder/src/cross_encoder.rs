@@ -6,7 +6,7 @@ use crate::kernel::Kernel;
 use crate::model::{Classifier, Model};
 use crate::{Error, Pooling, Precision};
 
-/// A reranking model.
+/// A reranking or inference model.
 pub struct CrossEncoder {
     model: Model,
     classifier: Classifier,
@@ -30,7 +30,7 @@ impl CrossEncoder {
         Ok(Self { model, classifier, max_tokens })
     }
 
-    /// The logit that `passage` answers `query`. If the two do not fit the position table, the
+    /// The logit that `passage` answers `query` or, for an inference model, follows from it. If the two do not fit the position table, the
     /// longer is cut first.
     pub fn score(&self, query: &str, passage: &str) -> Result<f32, Error> {
         let tokens = self.model.tokenizer.pair(query, passage, self.max_tokens)?;

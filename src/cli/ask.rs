@@ -128,6 +128,14 @@ impl Asking {
             if !sources.is_empty() {
                 output::line(style(format!("\n{}", sources.join("\n"))).dim())?;
             }
+            for (flag, warning) in [
+                ("truncated", "the answer reached the model's length limit"),
+                ("filtered", "the provider's content filter ended the answer"),
+            ] {
+                if answer[flag] == true {
+                    output::warning(warning);
+                }
+            }
             for sentence in items(&answer["unsupported"]) {
                 output::warning(&format!("no source supports: {}", shown(sentence)));
             }

@@ -6,7 +6,7 @@ use axum::http::StatusCode;
 use axum::response::sse::{self, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
 use futures::StreamExt;
-use lorebase_answer::{Answer, AskRequest, Event};
+use lorebase_answer::{Answer, AskRequest, Event, Verification, VerifyRequest};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -14,7 +14,7 @@ use utoipa_axum::routes;
 use super::Routes;
 use super::bases::BasePath;
 use super::body::Limit;
-use super::extract::{self, Path, Query};
+use super::extract::{self, JsonBody, Path, Query};
 use super::problem::{Problem, Reply};
 use crate::service::{ConversationPage, Paging, Session, Streamed, Transcript};
 
@@ -24,6 +24,7 @@ const LIMIT: Limit =
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(ask))
+        .routes(routes!(verify))
         .routes(routes!(list_conversations))
         .routes(routes!(get_conversation, delete_conversation))
 }
@@ -62,6 +63,17 @@ async fn ask(session: Session, Path(path): Path<BasePath>, request: Request) -> 
     // The header keeps nginx from holding the stream back.
     Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default()))
         .into_response())
+}
+
+/// Say for each sentence of a text whether the base supports it, and where.
+#[utoipa::path(post, path = "/api/v1/bases/{base}/verify", params(BasePath), request_body = VerifyRequest,
+    responses((status = 200, description = "A verdict on each sentence", body = Verification)))]
+async fn verify(
+    session: Session,
+    Path(path): Path<BasePath>,
+    JsonBody(request): JsonBody<VerifyRequest>,
+) -> Reply<Json<Verification>> {
+    Ok(Json(session.verify(&path.base, request).await?))
 }
 
 /// List stored conversations, newest first.

@@ -10,19 +10,20 @@ use utoipa_axum::routes;
 use super::Routes;
 use super::extract::{JsonBody, Path};
 use super::problem::Reply;
-use crate::service::{ChatModel, ChatModelList, ChatTest, Session};
+use crate::service::{ChatModel, ChatModelList, ChatTest, OfferedModels, Session};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_chat_models))
         .routes(routes!(put_chat_model, delete_chat_model))
         .routes(routes!(test_chat_model))
+        .routes(routes!(list_offered_models))
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
 struct ModelPath {
-    /// The one called `default` answers wherever no other is picked.
+    /// The one called `default` answers wherever no other is picked, as does the only one.
     name: String,
 }
 
@@ -48,6 +49,17 @@ async fn put_chat_model(
 async fn delete_chat_model(session: Session, Path(path): Path<ModelPath>) -> Reply<StatusCode> {
     session.delete_chat_model(&path.name).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// List the models that the server in these settings offers. Nothing is stored.
+#[utoipa::path(post, path = "/api/v1/chat-models/{name}/offered", params(ModelPath), request_body = ChatSpec,
+    responses((status = 200, description = "Their names", body = OfferedModels)))]
+async fn list_offered_models(
+    session: Session,
+    Path(path): Path<ModelPath>,
+    JsonBody(spec): JsonBody<ChatSpec>,
+) -> Reply<Json<OfferedModels>> {
+    Ok(Json(session.offered_models(&path.name, spec).await?))
 }
 
 /// Call a chat model, to see whether it answers.

@@ -34,7 +34,7 @@ pub struct Problem {
 }
 
 impl From<Error> for Problem {
-    fn from(Error { code, mut detail, retry_after }: Error) -> Self {
+    fn from(Error { code, mut detail, retry_after, .. }: Error) -> Self {
         let status =
             StatusCode::from_u16(code.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         if status.is_server_error() {

@@ -141,6 +141,10 @@ impl Session {
         self.require_every_base()
     }
 
+    pub(super) fn is_administrator(&self) -> bool {
+        self.administer().is_ok()
+    }
+
     pub(super) fn require_every_base(&self) -> Result<()> {
         if self.key().is_some_and(|key| key.rights.bases.is_some()) {
             return Err(

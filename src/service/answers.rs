@@ -1,8 +1,8 @@
 //! Asking, and the conversations that it leaves.
 
 use futures::{Stream, StreamExt, stream};
-use lorebase_answer::{Answer, Answering, AskRequest, Asker, Event};
-use lorebase_catalog::{Conversation, ConversationId, Correspondent, Turn};
+use lorebase_answer::{Answer, Answering, AskRequest, Asker, Event, Verification, VerifyRequest};
+use lorebase_catalog::{Base, Conversation, ConversationId, Correspondent, Turn};
 use lorebase_common::error::{Code, Result};
 use serde::Serialize;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
@@ -64,6 +64,12 @@ impl Session {
         Ok(items.flat_map(stream::iter))
     }
 
+    pub async fn verify(&self, base: &str, request: VerifyRequest) -> Result<Verification> {
+        let asker = self.asker(self.open(base, Level::Read).await?, Vec::new());
+        let _admitted = self.admit()?;
+        lorebase_answer::verify(&self.0.searcher, &asker, request).await
+    }
+
     pub async fn conversations(&self, base: &str, paging: Paging) -> Result<ConversationPage> {
         let (with, (before, limit)) = (self.correspondent(base).await?, paging.window()?);
         let mut conversations = self
@@ -98,6 +104,11 @@ impl Session {
         Ok(Correspondent { base_id, owner: self.owner().into() })
     }
 
+    fn asker(&self, base: Base, others: Vec<Base>) -> Asker {
+        let (owner, scope) = (self.owner().into(), self.scope().cloned());
+        Asker { base, others, owner, scope, is_administrator: self.is_administrator() }
+    }
+
     async fn begin_answer(
         &self,
         base: &str,
@@ -117,8 +128,7 @@ impl Session {
         for name in names.iter().filter(|name| **name != base.name) {
             others.push(self.open(name, Level::Read).await?);
         }
-        let (owner, scope) = (self.owner().into(), self.scope().cloned());
-        let asker = Asker { base, others, owner, scope };
+        let asker = self.asker(base, others);
         let (searcher, tools) = (self.0.searcher.clone(), self.0.tools.clone());
         Ok((Answering::begin(searcher, tools, asker, request).await?, admitted))
     }

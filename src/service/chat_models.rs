@@ -14,7 +14,7 @@ use super::bases::check_name;
 
 /// Long enough for a local server to load its model.
 const TEST_PATIENCE: Duration = Duration::from_secs(60);
-const TEST_TOKENS: usize = 16;
+const LISTING_PATIENCE_S: u64 = 15;
 
 #[derive(Serialize, ToSchema)]
 pub struct ChatModel {
@@ -29,6 +29,13 @@ pub struct ChatModel {
 #[derive(Serialize, ToSchema)]
 pub struct ChatModelList {
     chat_models: Vec<ChatModel>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct OfferedModels {
+    models: Vec<String>,
+    /// Why there are none, if the server failed.
+    detail: Option<String>,
 }
 
 /// What came of calling a chat model.
@@ -87,18 +94,34 @@ impl Session {
         self.load_chat_models().await?;
         let (chat, _admitted) = (self.0.searcher.models.chats.get(name)?, self.admit()?);
         let question = [Message::new(Role::User, "Reply with the word OK.")];
-        let sampling = Sampling { max_tokens: Some(TEST_TOKENS), ..Sampling::default() };
-        let (started, call) =
-            (Instant::now(), chat.complete(&question, &sampling, Urgency::Question));
+        let (sampling, started) = (Sampling::default(), Instant::now());
+        let call =
+            async { chat.start(&question, &sampling, false, Urgency::Question).await?.answer() };
         let (ok, detail) = match tokio::time::timeout(TEST_PATIENCE, call).await {
             Ok(Ok(_)) => (true, format!("the model `{name}` answered")),
-            Ok(Err(failure)) => (false, Error::from(failure).detail),
+            Ok(Err(failure)) => (false, Error::from(failure).for_administrator()),
             Err(_) => (
                 false,
                 format!("the model `{name}` did not answer in time; it may still be loading"),
             ),
         };
         Ok(ChatTest { ok, detail, ms: started.elapsed().as_millis() as u64 })
+    }
+
+    /// Asks the server of `spec`, which is not stored. Its secrets are completed as in a `PUT` under this name.
+    pub async fn offered_models(&self, name: &str, spec: ChatSpec) -> Result<OfferedModels> {
+        self.administer()?;
+        let stored = self.0.searcher.models.chats.get(name).ok();
+        let spec = spec.with_secrets_of(stored.as_ref().map(|chat| &chat.spec));
+        let unchosen = Some(String::new());
+        let spec = ChatSpec { model: unchosen, timeout_s: Some(LISTING_PATIENCE_S), ..spec };
+        let (chat, _admitted) = (Chat::new(name, spec, LISTING_PATIENCE_S)?, self.admit()?);
+        Ok(match chat.offered().await {
+            Ok(models) => OfferedModels { models, detail: None },
+            Err(error) => {
+                OfferedModels { models: Vec::new(), detail: Some(error.for_administrator()) }
+            }
+        })
     }
 
     pub(super) async fn load_chat_models(&self) -> Result<()> {
@@ -114,7 +137,7 @@ impl Session {
             name: chat.name.clone(),
             has_api_key: chat.spec.api_key.is_some(),
             protocol: chat.preset,
-            settings: self.administer().is_ok().then_some(settings),
+            settings: self.is_administrator().then_some(settings),
         }
     }
 }

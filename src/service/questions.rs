@@ -64,11 +64,15 @@ impl Session {
         request.scope = self.scope().cloned();
         let patience = Duration::from_secs(self.0.settings.limits.search_seconds.into());
         let search = tokio::time::timeout(patience, self.0.searcher.search(&base, request));
-        search.await.map_err(|_| {
+        let reply = search.await.map_err(|_| {
             Code::Overloaded
                 .because("the search took too long (`limits.search_seconds`); try again later")
                 .retry_after(WAIT_AFTER_TIMEOUT)
-        })?
+        })??;
+        if self.is_administrator() {
+            reply.report.reveal();
+        }
+        Ok(reply)
     }
 
     pub async fn evaluate(&self, base: &str, mut request: EvaluationRequest) -> Result<Evaluation> {

@@ -12,7 +12,7 @@ export async function chatDouble() {
     closed: null,
   };
   const server = createServer(async (request, response) => {
-    if (request.method === "GET") return response.end(JSON.stringify({ data: [] }));
+    if (request.method === "GET") return response.end(JSON.stringify({ data: [{ id: "double" }] }));
     if (!(await json(request)).stream)
       return response.end(JSON.stringify({ choices: [{ message: { content: "OK" } }] }));
     const { text = "", tool, hangs } = double.script.shift();

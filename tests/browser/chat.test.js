@@ -72,7 +72,11 @@ test("a question that the documents do not answer is refused", async () => {
 test("a chat model is connected and tested", async () => {
   await follow(page, "Settings");
   await press(page, "Connect a chat model");
-  await answerDialog(page, { preset: "compatible", url: chat.url, model: "double" });
+  await page.locator("dialog [name=preset]").selectOption("compatible");
+  await page.locator("dialog [name=url]").fill(chat.url);
+  await page.locator("dialog [name=model]").focus();
+  await page.locator("datalist option[value=double]").waitFor({ state: "attached" });
+  await answerDialog(page, { model: "double", extra_body: '{"seed": 1}' });
   await see(page, "Connected.");
 });
 
@@ -83,6 +87,7 @@ test("an answer is Markdown, and an unsupported sentence stands out, also in the
     if (isReloaded) await page.reload();
     assert.equal(await turn.locator("li strong").innerText(), "every six months");
     assert.deepEqual(await turn.locator(".prose .unsupported").allInnerTexts(), [invented]);
+    await see(turn, "Written by the model");
   }
   await follow(page, "Who won the chess championship in 1972?");
   await see(turn, "The documents do not answer this.");

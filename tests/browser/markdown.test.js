@@ -53,6 +53,13 @@ test("each mark gets its own citation, and a doubt covers its sentence across st
   );
 });
 
+test("brackets in code are no marks", async () => {
+  assert.equal(
+    await drawn("Read sys.argv[1] or `f( [1] )` [1].", [{ n: 1, verified: true, quote: "" }]),
+    '<p>Read sys.argv[1] or <code>f( [1] )</code><button class="mark">1</button>.</p>',
+  );
+});
+
 test("no text loses a word or breaks the drawing, however it is cut or nested", async () => {
   const lost = await page.evaluate(async () => {
     const { citedText } = await import("/web/chat/cited.js");

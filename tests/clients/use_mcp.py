@@ -28,7 +28,7 @@ async def use(client):
         assert result.is_error, result
         return result.content[0].text
 
-    assert [tool.name for tool in (await client.list_tools()).tools] == ["search", "ask", "read", "list"]
+    assert [tool.name for tool in (await client.list_tools()).tools] == ["search", "ask", "read", "list", "verify"]
     assert [base["name"] for base in (await call("list"))["bases"]] == ["manuals"]
     assert [document["id"] for document in (await call("list", base="manuals"))["documents"]] == ["pump.pdf"]
     [hit] = (await call("search", query=QUESTION, top_k=1))["results"]

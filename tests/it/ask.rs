@@ -130,7 +130,7 @@ async fn a_reply_that_ignores_the_passages_gives_way_to_the_extractive_answer() 
     let reply = server.base("english").ask("How long do refunds take?").await;
     assert_cited(&reply);
     assert_eq!(
-        [&reply["mode"], &reply["degraded"], &reply["unsupported"]],
-        [&json!("extractive"), &json!(["chat"]), &json!(["I am a helpful assistant."])]
+        [&reply["mode"], &reply["degraded"], &reply["unsupported"], &reply["discarded"]],
+        [&json!("extractive"), &json!(["chat"]), &json!([]), &json!(["I am a helpful assistant."])]
     );
 }

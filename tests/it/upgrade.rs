@@ -171,3 +171,26 @@ async fn a_remote_model_that_was_swapped_before_the_upgrade_is_noticed() {
     notes.run("reindex", json!({ "if_changed": true })).await;
     assert_eq!(notes.found(search).await[0], "lunch");
 }
+
+#[tokio::test]
+async fn editions_answer_as_before_until_a_reindex_and_then_only_the_one_in_force_does() {
+    let server = Server::start().await;
+    run(server.command(), &["restore", fixture("editions.backup").to_str().unwrap()])
+        .await
+        .unwrap();
+    let (base, question) = (server.base("policies"), "What is the mileage rate?");
+    assert!(text(&base.ask(question).await["answer"]).contains("cents a kilometre"));
+    assert_eq!(base.document("Expense policy 2021.md").await["superseded_by"], json!(null));
+
+    base.run("reindex", json!({})).await;
+    assert_eq!(
+        base.document("Expense policy 2021.md").await["superseded_by"],
+        "Expense policy 2023.md"
+    );
+    let answer = base.ask(question).await;
+    assert!(
+        text(&answer["answer"]).contains("42 cents")
+            && !text(&answer["answer"]).contains("30 cents"),
+        "{answer}"
+    );
+}

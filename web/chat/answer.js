@@ -48,6 +48,7 @@ export function answerParts(base, question, reply) {
         t("Check such sentences before you rely on them."),
       ),
     reply.truncated && notice("warning", t("The answer reached the model's length limit.")),
+    reply.filtered && notice("warning", t("The provider's content filter ended the answer.")),
     ...degradedNotices(reply.degraded_reasons ?? {}),
     ...(reply.refused
       ? [nearestList(reply.nearest ?? [])]

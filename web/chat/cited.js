@@ -4,19 +4,15 @@ import { t } from "../text/language.js";
 import { h } from "../ui/dom.js";
 import { markdown } from "./markdown.js";
 
-const MARK = / ?\[(\d+)\]/g;
+/** Brackets right after a name or an equals sign are code, as in `argv[1]`. */
+const MARK = /(?:(?<!=) |(?<![\w= ]))\[(\d+)\]/g;
 
 /**
  * @param {string} text @param {Api.Citation[]} citations One for each mark, in order; none while the text is streaming.
  * @param {string[]} unsupported @param {(citation: Api.Citation) => void} open
  */
 export function citedText(text, citations, unsupported, open) {
-  /** @type {Map<number, Api.Citation>} By the place where its mark ends. */
-  const cited = new Map();
-  for (const match of text.matchAll(MARK)) {
-    const citation = citations.at(cited.size);
-    if (citation?.n === Number(match[1])) cited.set(match.index + match[0].length, citation);
-  }
+  const waiting = [...citations];
   const isDoubted = doubtedPlaces(text, unsupported);
 
   /** @type {import("./inline.js").Decorate} */
@@ -36,13 +32,14 @@ export function citedText(text, citations, unsupported, open) {
   };
 
   return markdown(text, (span) => {
+    if (span.isCode) return words(span);
     /** @type {import("../ui/dom.js").Child[]} */
     const nodes = [];
     let end = 0;
     for (const { 0: whole, 1: n, index } of span.text.matchAll(MARK)) {
       nodes.push(...words({ text: span.text.slice(end, index), at: span.at + end }));
       end = index + whole.length;
-      const citation = cited.get(span.at + end);
+      const citation = waiting.at(0)?.n === Number(n) && waiting.shift();
       nodes.push(citation ? markButton(citation, open) : h("span", { class: "mark pending" }, n));
     }
     return [...nodes, ...words({ text: span.text.slice(end), at: span.at + end })];

@@ -3,7 +3,7 @@
 import { h } from "../ui/dom.js";
 
 /** @import { Child } from "../ui/dom.js" */
-/** @typedef {{text: string, at: number}} Span A part of the source, and where it starts. */
+/** @typedef {{text: string, at: number, isCode?: boolean}} Span A part of the source, and where it starts. */
 /** @typedef {(span: Span) => Child[]} Decorate Makes the nodes for plain text. */
 
 // The bounds keep a line of unclosed signs from taking quadratic time.
@@ -45,7 +45,7 @@ function token({ groups = {}, indices }, span, decorate) {
   };
   const style = STYLES.find((name) => groups[name]);
   if (style) return h(style, {}, inline(part(style), decorate));
-  if (groups.code) return h("code", {}, decorate(part("code")));
+  if (groups.code) return h("code", {}, decorate({ ...part("code"), isCode: true }));
   if (groups.escaped) return decorate(part("escaped"));
   const label = decorate(part(groups.label ? "label" : "target"));
   if (!/^(https?:\/\/|mailto:)/i.test(groups.target)) return label;

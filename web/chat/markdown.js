@@ -76,7 +76,7 @@ function heading(lines, at, decorate) {
 function code(lines, at, decorate) {
   const fence = FENCE.exec(lines[at].text)?.[1] ?? "";
   const end = endOf(lines, at + 1, ({ text }) => !text.trimStart().startsWith(fence));
-  const body = lines.slice(at + 1, end).flatMap((line) => [...decorate(line), "\n"]);
+  const body = lines.slice(at + 1, end).flatMap((line) => [...decorate({ ...line, isCode: true }), "\n"]);
   // A citation's mark may follow the closing fence.
   const rest = lines[end] ? decorate(after(lines[end], /^[\s`~]+/)) : [];
   return [h("pre", { tabindex: 0 }, h("code", {}, body), rest), end + 1];

@@ -1,8 +1,8 @@
 import { call, path } from "../api/client.js";
-import { t } from "../text/language.js";
-import { field, input, select } from "../ui/controls.js";
+import { counted, t } from "../text/language.js";
+import { field, input, linesInput, select } from "../ui/controls.js";
 import { formDialog } from "../ui/dialog.js";
-import { h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 
 /** Each preset's name, and its usual address. A cloud needs none. @returns {Record<string, [string, string]>} */
 export const presets = () => ({
@@ -51,7 +51,6 @@ export function editChatModel(model, names, then) {
       ),
     field(t("Provider"), preset),
     field(t("Address"), url),
-    field(t("Model"), input("model", { value: settings.model, placeholder: "qwen3:4b, deepseek-chat, …" })),
     field(
       t("API key"),
       input("api_key", { type: "password", autocomplete: "new-password" }),
@@ -61,6 +60,7 @@ export function editChatModel(model, names, then) {
           : "A local server usually needs none.",
       ),
     ),
+    modelField(model),
     h(
       "div",
       { class: "pair" },
@@ -79,19 +79,59 @@ export function editChatModel(model, names, then) {
           select("fallback", [["", t("None")], ...others.map((name) => [name])], settings.fallback),
         ),
     ),
+    field(
+      t("Further request fields"),
+      linesInput("extra_body", settings.extra_body ? [JSON.stringify(settings.extra_body)] : [], {
+        rows: 1,
+        placeholder: '{"reasoning_effort": "low"}',
+      }),
+      t("As JSON. They are added to each request."),
+    ),
   ];
   formDialog(
     model ? t("Edit “{name}”", { name: model.name }) : t("Connect a chat model"),
     t("Save and test"),
     fields,
-    async ({ name = model?.name ?? "", context_tokens, ...texts }) => {
+    async ({ name = model?.name ?? "", context_tokens, extra_body, ...texts }) => {
       const given = Object.fromEntries(Object.entries(texts).map(([key, value]) => [key, value || null]));
       await call("PUT", path`chat-models/${name}`, {
         ...settings,
         ...given,
         context_tokens: Number(context_tokens) || null,
+        extra_body: fieldsOf(extra_body),
       });
       await then(name);
     },
   );
+}
+
+/** Offers the server's own list, by what the form says when the field is entered. @param {Api.ChatModel | null} model */
+function modelField(model) {
+  const [offers, status] = [h("datalist", { id: "offered-models" }), h("small", { role: "status" })];
+  const name = input("model", { value: model?.settings?.model, list: offers.id });
+  name.onfocus = async () => {
+    const { preset, url, api_key } = Object.fromEntries(new FormData(name.form ?? undefined));
+    const spec = { preset, url: url || null, api_key: api_key || null };
+    /** @type {Api.OfferedModels} */
+    const { models, detail } = await call("POST", path`chat-models/${model?.name ?? "new"}/offered`, spec).catch(
+      (error) => ({ models: [], detail: error.message }),
+    );
+    fill(offers, models.map((value) => h("option", { value })));
+    status.title = detail ?? "";
+    status.textContent = models.length
+      ? counted(models.length, "The server offers 1 model.", "The server offers {n} models.")
+      : t("The server listed no models. Check its address and key, or type the name.");
+  };
+  const element = field(t("Model"), name);
+  element.append(offers, status);
+  return element;
+}
+
+/** @param {string} json */
+function fieldsOf(json) {
+  try {
+    return JSON.parse(json || "{}");
+  } catch {
+    throw new Error(t("The further request fields are not valid JSON."));
+  }
 }

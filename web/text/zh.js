@@ -72,6 +72,7 @@ export const zh = {
   "See what search finds": "查看检索结果",
   "No source supports this": "没有出处支持",
   "Check such sentences before you rely on them.": "这样标出的句子，请核实后再采用。",
+  "The provider's content filter ended the answer.": "回答被服务商的内容过滤中止。",
   "The answer reached the model's length limit.": "回答已达到模型的长度上限。",
   "1 more passage was read": "另参考了 1 个段落",
   "{n} more passages were read": "另参考了 {n} 个段落",
@@ -201,6 +202,11 @@ export const zh = {
   "A chat model writes the answers. Without one, they are sentences quoted from your documents.":
     "对话模型负责撰写回答。没有它时，回答是从文档中摘出的原句。",
   "Connect a chat model": "连接对话模型",
+  "Further request fields": "附加请求字段",
+  "As JSON. They are added to each request.": "JSON 格式，会加入每个请求。",
+  "The further request fields are not valid JSON.": "附加请求字段不是有效的 JSON。",
+  "The server offers {n} models.": "服务器提供 {n} 个模型。",
+  "The server listed no models. Check its address and key, or type the name.": "服务器没有列出模型。请检查地址和密钥，或直接输入名称。",
   "The one called “default” answers wherever no other is picked.":
     "未另行指定时，由名为“default”的模型作答。",
   Provider: "服务商",

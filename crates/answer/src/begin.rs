@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::FutureExt;
-use lorebase_catalog::{Document, DocumentId, Filter, Status};
+use lorebase_catalog::{Document, DocumentId, Status};
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
 use lorebase_models::Usage;
@@ -120,7 +120,7 @@ impl Answering {
         let text = question.text.clone();
         let mut text = cpu::run(Urgency::Question, move || small_talk::tidy(&text)).await?;
         if is_base_alone && asker.others.is_empty() {
-            let filter = Filter::all_of([asker.scope.clone(), question.filter.clone()]);
+            let filter = asker.filter(question);
             // If the index or the model is down, the search says so.
             text = spelling::mended(&text, searcher, &asker.base, filter.as_ref())
                 .await
@@ -139,7 +139,7 @@ impl Answering {
     }
 
     async fn talk(&mut self, talk: SmallTalk) -> Result<()> {
-        let filter = Filter::all_of([self.asker.scope.clone(), self.question.filter.clone()]);
+        let filter = self.asker.filter(&self.question);
         let is_listed = |document: &Document| {
             document.enabled && document.chunks > 0 && document.is_within(filter.as_ref())
         };

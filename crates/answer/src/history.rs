@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use lorebase_catalog::{Catalog, ConversationId, DocumentId, EarlierTurn, NewTurn, TurnSource};
+use lorebase_catalog::{
+    Catalog, ConversationId, DocumentId, EarlierTurn, Making, NewTurn, TurnSource,
+};
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
 use lorebase_indexes::analyser::content_words;
 use lorebase_models::{Message, Role};
+use lorebase_search::Stage;
 use serde_json::json;
 
 use crate::reply::{Answer, Mode};
@@ -89,6 +92,7 @@ impl History {
             question,
             answer: &answer.answer,
             refused: answer.refused,
+            making: making_of(answer),
             unsupported: &answer.unsupported,
             sources: sources.chain(read).collect(),
             tool_calls: answer.tool_calls.iter().map(|call| json!(call)).collect(),
@@ -124,5 +128,20 @@ impl History {
             others.into_iter().flat_map(|(_, rows)| rows).collect()
         })
         .await
+    }
+}
+
+fn making_of(Answer { mode, model, truncated, filtered, report, .. }: &Answer) -> Making {
+    Making {
+        mode: json!(mode).as_str().map(String::from),
+        model: model.clone(),
+        truncated: *truncated,
+        filtered: *filtered,
+        degraded: report.degraded().into_iter().map(Stage::name).collect(),
+        degraded_reasons: report
+            .reasons()
+            .into_iter()
+            .map(|(stage, reason)| (stage.name(), reason))
+            .collect(),
     }
 }

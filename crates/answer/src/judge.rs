@@ -16,9 +16,10 @@ use crate::marks::Held;
 pub struct Judge {
     models: Arc<Models>,
     reranker: Option<RerankSpec>,
+    inference: Option<RerankSpec>,
     report: Arc<Report>,
     scored: Mutex<HashMap<(String, String), f32>>,
-    /// The logit from which a passage supports a sentence.
+    /// The logit at which a passage starts to speak for a sentence.
     pub support_from: f32,
 }
 
@@ -28,6 +29,7 @@ impl Judge {
         Self {
             models,
             reranker,
+            inference: profile.inference(),
             report,
             scored: Mutex::default(),
             support_from: profile.support_from,
@@ -60,6 +62,14 @@ impl Judge {
             }
         }
         shares(query, texts).await.into_iter().map(|share| 16.0 * (share - 0.5)).collect()
+    }
+
+    /// The logit that one English text follows from another, if there is a model for that.
+    pub async fn inference(&self, premise: &str, claim: &str) -> Option<f32> {
+        let spec = self.inference.as_ref().filter(|_| !self.report.has_failed(Stage::Cite))?;
+        let scoring =
+            async { self.models.reranker(spec).await?.score(premise, vec![claim.into()]).await };
+        scoring.await.inspect_err(|error| self.report.degrade(Stage::Cite, error)).ok()?.pop()
     }
 }
 

@@ -21,6 +21,7 @@ mod stream;
 mod tool_call;
 mod understand;
 mod units;
+mod verify;
 
 use std::sync::Arc;
 
@@ -37,6 +38,7 @@ pub use reply::Answer;
 pub use request::{AskRequest, Asker, Said};
 pub use source::Source;
 pub use stream::Event;
+pub use verify::{Verification, VerifyRequest, verify};
 
 use check::citations::Cited;
 use compose::extractive;
@@ -103,7 +105,7 @@ impl Answering {
                     Some(Cited { text, citations, unsupported, .. }) => {
                         (answer.answer, answer.citations, answer.refused) =
                             (text, citations, false);
-                        answer.unsupported.extend(unsupported);
+                        answer.unsupported = unsupported;
                     }
                     None => mentioned = self.refuse(&mut answer, absences),
                 }
@@ -115,6 +117,9 @@ impl Answering {
             history.save(&self.searcher.catalog, &question.text, &answer, read, &mentioned).await?;
         }
         report.finish();
+        if self.asker.is_administrator {
+            report.reveal();
+        }
         Ok(answer)
     }
 
@@ -143,6 +148,9 @@ impl Answering {
                 true => self.generate(stream, tools.as_deref_mut(), &mut answer.usage).await,
                 false => None,
             };
+        if let Some(cited) = generated.as_ref().and_then(|generated| generated.cited.as_ref()) {
+            answer.weighings = self.question.debug.then(|| cited.weighings.clone());
+        }
         answer.tool_calls = tools.iter().flat_map(|tools| tools.calls()).cloned().collect();
         let mut remarks = self.finding.remarks.clone();
         let mut cited = match generated {
@@ -151,12 +159,12 @@ impl Answering {
             {
                 let detail = format!("the model `{model}` wrote nothing that a source supports");
                 self.report.degrade(Stage::Chat, &Code::ModelUnavailable.because(detail));
-                answer.unsupported = cited.unsupported;
+                answer.discarded = cited.unsupported;
                 self.extract(tools.as_deref(), answer)
             }
-            Some(Generated { cited, prompt, model, was_cut, remarks: on_prompt }) => {
-                (answer.mode, answer.model, answer.truncated) =
-                    (Mode::Generated, Some(model), was_cut);
+            Some(Generated { cited, prompt, model, was_cut, was_filtered, remarks: on_prompt }) => {
+                (answer.mode, answer.model) = (Mode::Generated, Some(model));
+                (answer.truncated, answer.filtered) = (was_cut, was_filtered);
                 (answer.sources, answer.dropped) = (prompt.sources, prompt.dropped);
                 answer.prompt = self.question.debug.then_some(prompt.messages);
                 // The remarks are on the first source, which the model may not have used.

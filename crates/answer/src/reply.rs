@@ -8,6 +8,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::check::citations::Citation;
+use crate::check::support::Weighing;
 use crate::compose::prompt::Dropped;
 use crate::decide::Decision;
 use crate::source::Source;
@@ -21,8 +22,10 @@ pub struct Answer {
     pub refused: bool,
     pub(crate) mode: Mode,
     pub citations: Vec<Citation>,
-    /// The sentences that no source supports. With `strict`, or in extractive mode, they are not in the answer.
+    /// The sentences that no source supports. With `strict`, they are not in the answer.
     pub unsupported: Vec<String>,
+    /// The sentences of a model's reply that gave way to a quotation, since no source supports any of them.
+    pub(crate) discarded: Vec<String>,
     pub sources: Vec<Source>,
     /// In a refusal, the passages that came nearest. They are no answer.
     pub nearest: Vec<Source>,
@@ -36,6 +39,8 @@ pub struct Answer {
     pub(crate) model: Option<String>,
     /// Whether the answer ran into `max_tokens`.
     pub truncated: bool,
+    /// Whether the provider's content filter ended it.
+    pub filtered: bool,
     pub(crate) dropped: Dropped,
     pub usage: Usage,
     conversation_id: Option<String>,
@@ -45,6 +50,9 @@ pub struct Answer {
     /// With `debug`: why the question was answered or refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) decision: Option<Decision>,
+    /// With `debug`: why each sentence of a model counts as supported or not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) weighings: Option<Vec<Weighing>>,
     #[serde(flatten)]
     #[schema(value_type = Report)]
     pub report: Arc<Report>,
@@ -61,6 +69,12 @@ pub(crate) enum Mode {
 }
 
 impl Answer {
+    /// A reply for which nothing was searched.
+    pub fn unsought(text: String) -> Self {
+        let empty = Self::new(String::new(), None, Arc::new(Report::start()));
+        Self { answer: text, refused: false, mode: Mode::Conversational, ..empty }
+    }
+
     pub(crate) fn new(
         searched: String,
         conversation_id: Option<String>,
@@ -80,6 +94,9 @@ impl Answer {
             decision: None,
             model: None,
             truncated: false,
+            filtered: false,
+            discarded: Vec::new(),
+            weighings: None,
             dropped: Dropped::default(),
             usage: Usage::default(),
             conversation_id,

@@ -46,6 +46,9 @@ pub struct AskRequest {
     pub top_p: Option<f64>,
     #[schema(minimum = 1)]
     pub max_tokens: Option<usize>,
+    /// Whether `max_tokens` is only a ceiling, as clients send it that know nothing of the model.
+    #[serde(skip)]
+    pub clamps_max_tokens: bool,
     /// Leave out sentences that no source supports; by default as the base says.
     pub strict: Option<bool>,
     /// Let the chat model call tools; by default as the base says.
@@ -74,11 +77,18 @@ pub struct Asker {
     pub owner: String,
     /// The filter of that key.
     pub scope: Option<Filter>,
+    /// An administrator reads what a model server said of a failure.
+    pub is_administrator: bool,
 }
 
 impl Asker {
     pub(crate) fn bases(&self) -> impl Iterator<Item = &Base> {
         [&self.base].into_iter().chain(&self.others)
+    }
+
+    /// The request's filter and the key's.
+    pub(crate) fn filter(&self, question: &Question) -> Option<Filter> {
+        Filter::all_of([self.scope.clone(), question.filter.clone()])
     }
 
     pub(crate) fn correspondent(&self) -> Correspondent {
@@ -150,7 +160,10 @@ impl Question {
                 "`images` need a chat model that can see; set `chat_url`, or send the picture as `document`",
             );
         }
-        let AskRequest { temperature, top_p, max_tokens, .. } = request;
+        let AskRequest { temperature, top_p, mut max_tokens, .. } = request;
+        if let Some(chat) = chat.filter(|_| request.clamps_max_tokens) {
+            max_tokens = max_tokens.map(|asked| asked.min(chat.generous_max_tokens()));
+        }
         config::check_sampling(temperature, top_p, max_tokens)
             .map_err(|fault| Code::InvalidRequest.because(fault))?;
         let most = chat.map_or(usize::MAX, |chat| chat.context_tokens() - LEAST_PROMPT_TOKENS);

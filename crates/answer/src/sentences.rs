@@ -2,11 +2,19 @@
 
 use std::ops::Range;
 
+use lorebase_document::patterns;
 use unicode_segmentation::UnicodeSegmentation;
 
 const OPENERS: [char; 6] = ['“', '‘', '「', '『', '《', '（'];
 const ABBREVIATIONS: &[&str] =
     &["Mr", "Mrs", "Ms", "Dr", "Prof", "St", "No", "Fig", "vs", "Inc", "Co", "Jr", "Gen", "al"];
+
+patterns! {
+    INLINE_CODE = r"``[^\n]+?``|`[^`\n]+`";
+    /// What an index follows: a name that no prose has, a call, another index, or an assignment.
+    INDEXED = r"(?:[A-Za-z][A-Za-z0-9]*[._][A-Za-z_][A-Za-z0-9_]*|[a-z][A-Z][a-z]+|\$[A-Za-z_]+|(?-u:\b)(?:[a-z]|arg[sv]|arr)|[A-Za-z_]\(\)|= ?)$";
+    AFTER_INDEX = r"^(?: ?=|\.[a-z_]+\(|\)|\[[^0-9])";
+}
 
 /// The byte ranges of the sentences of `text`, without the space around them.
 pub fn split(text: &str) -> Vec<Range<usize>> {
@@ -49,6 +57,40 @@ fn runs_on(before: &str, gap: &str, after: &str) -> bool {
     is_initial || ABBREVIATIONS.contains(&word) || !before.contains(char::is_alphabetic)
 }
 
+/// Each fenced block, from its first fence to its last. One that is not closed runs to the end.
+pub fn code_blocks(text: &str) -> Vec<Range<usize>> {
+    let (mut blocks, mut open, mut at) = (Vec::new(), None::<(usize, &str)>, 0);
+    for line in text.split_inclusive('\n') {
+        let (own, indent) = (line.trim(), line.len() - line.trim_start().len());
+        let fence = &own[..own.len() - own.trim_start_matches(['`', '~']).len()];
+        match open {
+            None if fence.len() >= 3 && !own[fence.len()..].contains('`') => {
+                open = Some((at + indent, fence))
+            }
+            Some((start, opening)) if fence.starts_with(opening) => {
+                blocks.push(start..at + indent + fence.len());
+                open = None;
+            }
+            _ => {}
+        }
+        at += line.len();
+    }
+    blocks.extend(open.map(|(start, _)| start..text.trim_end().len()));
+    blocks
+}
+
+/// Whether the brackets are code, as in `sys.argv[1]`. In `ducks[1]` they are a mark.
+fn is_index(text: &str, brackets: &Range<usize>) -> bool {
+    const LONGEST_NAME: usize = 60;
+    let before = &text
+        [text.floor_char_boundary(brackets.start.saturating_sub(LONGEST_NAME))..brackets.start];
+    let is_attached =
+        before.ends_with(|last: char| last.is_ascii_alphanumeric() || "_]".contains(last));
+    let is_used =
+        text[brackets.start..].starts_with("[0]") || AFTER_INDEX.is_match(&text[brackets.end..]);
+    text[brackets.start..].starts_with('[') && (INDEXED.is_match(before) || is_attached && is_used)
+}
+
 /// Each `[1]`, `[1, 2]` or `【1】` in `text`, with its numbers.
 fn marks(text: &str) -> Vec<(Range<usize>, Vec<usize>)> {
     let mark_at = |(start, open): (usize, &str)| {
@@ -63,7 +105,15 @@ fn marks(text: &str) -> Vec<(Range<usize>, Vec<usize>)> {
             numbers.collect::<Option<_>>()?,
         ))
     };
-    text.match_indices(['[', '【']).filter_map(mark_at).collect()
+    let mut marks: Vec<(Range<usize>, _)> =
+        text.match_indices(['[', '【']).filter_map(mark_at).collect();
+    let mut index_end = None;
+    marks.retain(|(range, _)| {
+        let is_code = index_end == Some(range.start) || is_index(text, range);
+        index_end = is_code.then_some(range.end);
+        !is_code
+    });
+    marks
 }
 
 /// Puts a document's own `[3]` in round brackets, so that it is not taken for a citation.
@@ -78,10 +128,14 @@ pub fn disarm_marks(text: &str) -> String {
     plain
 }
 
-/// The text without its marks, and each number with the place where its mark stood.
+/// The text without its marks, and each number with the place where its mark stood. Code has no marks.
 pub fn strip_marks(text: &str) -> (String, Vec<(usize, usize)>) {
     let (mut plain, mut numbers, mut copied) = (String::new(), Vec::new(), 0);
-    for (range, named) in marks(text) {
+    let mut code = code_blocks(text);
+    code.extend(INLINE_CODE.find_iter(text).map(|span| span.range()));
+    let is_prose =
+        |(range, _): &(Range<usize>, _)| !code.iter().any(|code| code.contains(&range.start));
+    for (range, named) in marks(text).into_iter().filter(is_prose) {
         plain.push_str(text[copied..range.start].trim_end_matches(' '));
         copied = range.end;
         numbers.extend(named.into_iter().map(|n| (plain.len(), n)));
@@ -116,11 +170,23 @@ mod tests {
 
     #[test]
     fn only_bracketed_numbers_are_marks() {
-        let numbers: Vec<_> = marks("a[1] b[2, 3] c【4】 [x] [] [5")
+        let numbers: Vec<_> = marks("ant[1] bee[2, 3] c【4】 [x] [] [5")
             .into_iter()
             .map(|(_, numbers)| numbers)
             .collect();
         assert_eq!(numbers, [vec![1], vec![2, 3], vec![4]]);
         assert_eq!(disarm_marks("ducks[12] 鸭【3】[note]"), "ducks(12) 鸭(3)[note]");
+    }
+
+    #[test]
+    fn code_keeps_its_brackets() {
+        for code in
+            ["sys.argv[1]", "grid_rows[1][2]", "print(row[2])", "sizes = [1, 2]", "names[0]"]
+        {
+            assert_eq!(disarm_marks(code), code);
+            assert_eq!(strip_marks(&format!("Use {code} [3].")).0, format!("Use {code}."));
+        }
+        let fenced = "See `rows[1]`:\n```\nreturn [2]\n```";
+        assert_eq!(strip_marks(&format!("{fenced} [3]")), (fenced.into(), vec![(fenced.len(), 3)]));
     }
 }

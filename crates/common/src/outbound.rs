@@ -38,7 +38,9 @@ impl Clients {
 /// Blocks while it loads the system's certificates.
 pub fn client(adjust: impl Fn(ClientBuilder) -> ClientBuilder) -> Result<Client> {
     let agent = concat!("lorebase/", env!("CARGO_PKG_VERSION"));
-    let builder = || adjust(Client::builder().user_agent(agent).connect_timeout(CONNECT_LIMIT));
+    // A download is resumed by its bytes' count, and a stream must not be held back, so only `adjust` asks for compression.
+    let plain = || Client::builder().no_gzip().no_deflate().no_brotli();
+    let builder = || adjust(plain().user_agent(agent).connect_timeout(CONNECT_LIMIT));
     // A system with no root certificates can still speak plain HTTP.
     builder().build().or_else(|_| builder().tls_certs_only([]).build()).map_err(Error::internal)
 }

@@ -22,6 +22,10 @@ pub trait Embedder: Send + Sync {
     fn count_tokens(&self, text: &str) -> usize;
     /// One vector a text, in order.
     async fn embed(&self, texts: Vec<String>, urgency: Urgency) -> Result<Vec<Vec<f32>>>;
+    /// As `embed` in the background, but a text that is too long may be cut.
+    async fn embed_cut(&self, texts: Vec<String>) -> Result<Vec<Vec<f32>>> {
+        self.embed(texts, Urgency::Background).await
+    }
 }
 
 /// An embedder with its prefixes. Its vectors are finite, of one dimension and of unit length.
@@ -60,8 +64,9 @@ impl EmbeddingModel {
         Ok(self.embed(vec![text], Urgency::Question).await?.remove(0))
     }
 
+    /// For texts that were not chunked, of which the model reads as much as it can.
     pub async fn embed_passages(&self, passages: &[&str]) -> Result<Vec<Vec<f32>>> {
-        self.embed(self.prefixed(passages), Urgency::Background).await
+        self.checked(self.embedder.embed_cut(self.prefixed(passages)).await?, passages.len())
     }
 
     /// Also tells which model answered. One probe is enough to notice a swap, and keeps a question quick.
@@ -102,12 +107,15 @@ impl EmbeddingModel {
     }
 
     async fn embed(&self, texts: Vec<String>, urgency: Urgency) -> Result<Vec<Vec<f32>>> {
+        let wanted = texts.len();
+        self.checked(self.embedder.embed(texts, urgency).await?, wanted)
+    }
+
+    fn checked(&self, mut vectors: Vec<Vec<f32>>, wanted: usize) -> Result<Vec<Vec<f32>>> {
         let refuse = |fault: String| {
             Err(Code::ModelUnavailable
                 .because(format!("the embedding model {} gave {fault}", self.spec.model)))
         };
-        let wanted = texts.len();
-        let mut vectors = self.embedder.embed(texts, urgency).await?;
         if vectors.len() != wanted {
             return refuse(format!("{} vectors for {wanted} texts", vectors.len()));
         }

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod chat;
+mod complaint;
 mod embedding;
 mod hub;
 mod lazy;
@@ -76,7 +77,7 @@ impl Models {
     /// Fetches a profile's files without loading them, and returns their folders.
     pub async fn pull(&self, profile: &Profile) -> Result<Vec<PathBuf>> {
         let mut folders = Vec::from_iter(self.embedder_folder(&profile.embedding).await?);
-        if let Some(spec) = &profile.reranker {
+        for spec in profile.reranker.iter().chain(&profile.inference()) {
             folders.extend(self.reranker_folder(spec).await?);
         }
         Ok(folders)

@@ -3,10 +3,11 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
-use lorebase_common::config::Settings;
+use lorebase_common::config::{Cloud, Preset, Settings};
 use lorebase_common::cpu::Urgency;
 use lorebase_common::error::{Code, Result};
 use lorebase_document::{ImageTask, Utterance};
+use reqwest::Url;
 use reqwest::multipart::{Form, Part};
 use serde::Deserialize;
 
@@ -61,6 +62,10 @@ impl Transcriber {
     pub(super) fn new(settings: &Settings) -> Option<Self> {
         let (url, key) =
             (settings.transcription_url.as_deref()?, settings.transcription_api_key.clone());
+        // OpenAI is retiring `whisper-1`, which local servers take as a name for whatever they run.
+        let cloud = Url::parse(url).ok().as_ref().and_then(Cloud::at);
+        let is_openai = cloud.is_some_and(|cloud| cloud.preset == Preset::Openai);
+        let usual_model = if is_openai { "gpt-transcribe" } else { "whisper-1" };
         Some(Self {
             endpoint: Endpoint::new(
                 "the transcription model",
@@ -69,21 +74,26 @@ impl Transcriber {
                 key,
                 settings.model_timeout_s,
             ),
-            model: settings.transcription_model.clone().unwrap_or_else(|| "whisper-1".into()),
+            model: settings.transcription_model.as_deref().unwrap_or(usual_model).into(),
         })
     }
 
     pub async fn transcribe(&self, audio: Bytes, extension: &str) -> Result<Vec<Utterance>> {
-        let form = || {
-            let file = Part::stream_with_length(audio.clone(), audio.len() as u64)
-                .file_name(format!("audio.{extension}"));
-            Form::new()
-                .text("model", self.model.clone())
-                .text("response_format", "verbose_json")
-                .part("file", file)
+        let ask_for = async |format: &'static str| {
+            let form = || {
+                let file = Part::stream_with_length(audio.clone(), audio.len() as u64)
+                    .file_name(format!("audio.{extension}"));
+                let form = Form::new().text("model", self.model.clone());
+                form.text("response_format", format).part("file", file)
+            };
+            self.endpoint.fetch(|request| request.multipart(form()), Urgency::Background).await
         };
-        let reply: Transcription =
-            self.endpoint.post(|request| request.multipart(form()), Urgency::Background).await?;
+        // Only `verbose_json` has times, and only Whisper has that.
+        let reply = match ask_for("verbose_json").await {
+            Err(failure) if failure.body.contains("response_format") => ask_for("json").await,
+            reply => reply,
+        };
+        let reply: Transcription = self.endpoint.parse(&reply.map_err(|failure| failure.error)?)?;
         let whole = || vec![Utterance { text: reply.text, start: None, end: None }];
         Ok(reply.segments.filter(|segments| !segments.is_empty()).unwrap_or_else(whole))
     }

@@ -4,24 +4,29 @@ use std::time::{Duration, Instant, SystemTime};
 
 use backon::{ExponentialBuilder, Retryable};
 use bytes::Bytes;
-use lorebase_common::config::Secret;
+use lorebase_common::config::{Cloud, Secret};
 use lorebase_common::cpu::Urgency;
 use lorebase_common::error::{Code, Error, Result};
 use lorebase_common::outbound::Clients;
 use parking_lot::Mutex;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::redirect::Policy;
-use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::complaint::Complaint;
+
 const TIMED_OUT: &str = "did not answer in time";
-const GLANCE_S: u64 = 2;
+const GLANCE: Duration = Duration::from_secs(2);
+pub const OTHER_SHAPE: &str = "sent a reply of another shape; check its address";
+/// A shorter part of an address's query is a name or a version.
+const SHORTEST_KEY: usize = 12;
 const MAX_REPLY_BYTES: usize = 64 << 20;
 /// After a server has stayed down, documents that need it fail at once for this long, and hold up no others.
 const GIVE_UP_FOR: Duration = Duration::from_secs(30);
 
-/// A call that failed. The server's words may repeat a key or a document, so they are never shown.
+/// A call that failed. The `body` of the reply may repeat a key or a document, so it is never shown.
 pub struct Failure {
     pub error: Error,
     pub body: String,
@@ -74,8 +79,19 @@ impl Endpoint {
         urgency: Urgency,
     ) -> Result<T> {
         let reply = self.fetch(with_body, urgency).await.map_err(|failure| failure.error)?;
-        serde_json::from_slice(&reply)
-            .map_err(|_| self.error("sent a reply of another shape; check its address"))
+        self.parse(&reply)
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self) -> Result<T> {
+        let attempt = || async {
+            read(self.send(self.request(Method::GET)?.timeout(self.timeout)).await?).await
+        };
+        let reply = self.with_retries(attempt, Urgency::Question).await;
+        self.parse(&reply.map_err(|failure| failure.error)?)
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self, reply: &[u8]) -> Result<T> {
+        serde_json::from_slice(reply).map_err(|_| self.error(OTHER_SHAPE))
     }
 
     /// The whole reply.
@@ -85,7 +101,8 @@ impl Endpoint {
         urgency: Urgency,
     ) -> Result<Vec<u8>, Failure> {
         let attempt = || async {
-            read(self.send(with_body(self.request()?.timeout(self.timeout))).await?).await
+            read(self.send(with_body(self.request(Method::POST)?.timeout(self.timeout))).await?)
+                .await
         };
         self.with_retries(attempt, urgency).await
     }
@@ -94,13 +111,12 @@ impl Endpoint {
     pub fn beside(&self, tail: &str, route: &str) -> Self {
         let (path, query) = self.url.split_at(self.url.find('?').unwrap_or(self.url.len()));
         let base = format!("{}{query}", path.strip_suffix(tail).unwrap_or(path));
-        Self::new(&self.name, &base, route, self.key.clone(), GLANCE_S)
+        Self::new(&self.name, &base, route, self.key.clone(), self.timeout.as_secs())
     }
 
     /// One quick `GET`. `None` if the server is down or busy, and null if it has no JSON there.
     pub async fn glance(&self) -> Option<Value> {
-        let request = request(Method::GET, &self.url, self.key.as_ref()).ok()?;
-        let response = request.timeout(self.timeout).send().await.ok()?;
+        let response = self.request(Method::GET).ok()?.timeout(GLANCE).send().await.ok()?;
         if response.status() == StatusCode::SERVICE_UNAVAILABLE {
             return None;
         }
@@ -109,7 +125,11 @@ impl Endpoint {
 
     /// The start of a streamed reply, to be read by [`Self::next_bytes`].
     pub async fn open(&self, body: &Value, urgency: Urgency) -> Result<Response, Failure> {
-        self.with_retries(|| async { self.send(self.request()?.json(body)).await }, urgency).await
+        self.with_retries(
+            || async { self.send(self.request(Method::POST)?.json(body)).await },
+            urgency,
+        )
+        .await
     }
 
     pub async fn next_bytes(&self, response: &mut Response) -> Result<Option<Bytes>> {
@@ -123,8 +143,30 @@ impl Endpoint {
         Code::ModelUnavailable.because(format!("{} {cause}", self.name))
     }
 
-    fn request(&self) -> Result<RequestBuilder, Fault> {
-        request(Method::POST, &self.url, self.key.as_ref()).map_err(|error| Fault {
+    /// With the code and the message in the `body` of the server's reply.
+    pub fn complaint(&self, cause: &str, body: &str) -> Error {
+        let query = self.url.split_once('?').map_or("", |(_, query)| query);
+        let in_query = query.split(['&', '=']).filter(|part| part.len() >= SHORTEST_KEY);
+        let keys = self.key.iter().map(Secret::expose).chain([query]).chain(in_query);
+        let Complaint { code, message } = Complaint::read(body, keys);
+        let code = code.map(|code| format!(" ({code})")).unwrap_or_default();
+        Error { server_said: message, ..self.error(&format!("{cause}{code}")) }
+    }
+
+    fn request(&self, method: Method) -> Result<RequestBuilder, Fault> {
+        let cloud = Url::parse(&self.url).ok().as_ref().and_then(Cloud::at);
+        let with_key = |header: &str| -> Result<_> {
+            let key = self.key.as_ref().map_or("", Secret::expose);
+            Ok(request(method.clone(), &self.url, None)?.header(header, key))
+        };
+        // A bearer's key opens only some of these two's routes.
+        let request = match cloud {
+            Some(cloud) if cloud.is_azure() => with_key("api-key"),
+            Some(cloud) if cloud.is_anthropic() && method == Method::GET => with_key("x-api-key")
+                .map(|request| request.header("anthropic-version", "2023-06-01")),
+            _ => request(method, &self.url, self.key.as_ref()),
+        };
+        request.map_err(|error| Fault {
             cause: format!("could not be called ({error})"),
             ..Fault::default()
         })
@@ -170,7 +212,7 @@ impl Endpoint {
             })
             .await;
         outcome.map_err(|fault| {
-            let error = self.error(&fault.cause);
+            let error = self.complaint(&fault.cause, &fault.body);
             if is_background && fault.is_transient {
                 *self.gave_up.lock() = Some((Instant::now(), error.clone()));
             }
@@ -193,18 +235,13 @@ impl Endpoint {
         // OpenAI and Zhipu answer 429 for an empty account too.
         let has_no_credit = body.contains("insufficient_quota") || body.contains("余额不足");
         let remedy = match status.as_u16() {
-            401 | 403 => "check its key",
-            404 => "check its address and the model's name",
-            _ if has_no_credit => "its quota is used up",
-            _ => "see that server's log",
+            401 | 403 => "; check its key",
+            404 => "; check its address and the model's name",
+            _ if has_no_credit => "; its quota is used up",
+            _ => "",
         };
         let is_transient = is_transient(status) && !has_no_credit;
-        Err(Fault {
-            cause: format!("answered {status}; {remedy}"),
-            body,
-            is_transient,
-            retry_after,
-        })
+        Err(Fault { cause: format!("answered {status}{remedy}"), body, is_transient, retry_after })
     }
 }
 

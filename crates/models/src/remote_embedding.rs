@@ -63,13 +63,28 @@ impl RemoteEmbedder {
         })
     }
 
-    async fn embed_batch(&self, texts: &[String], urgency: Urgency) -> Result<Vec<Vec<f32>>> {
-        let is_passage = urgency == Urgency::Background;
-        let _turn = if is_passage { self.background_calls.acquire().await.ok() } else { None };
+    async fn embed_all(
+        &self,
+        texts: &[String],
+        urgency: Urgency,
+        may_cut: bool,
+    ) -> Result<Vec<Vec<f32>>> {
+        let batches =
+            texts.chunks(self.spec.batch).map(|texts| self.embed_batch(texts, urgency, may_cut));
+        Ok(try_join_all(batches).await?.into_iter().flatten().collect())
+    }
+
+    async fn embed_batch(
+        &self,
+        texts: &[String],
+        urgency: Urgency,
+        may_cut: bool,
+    ) -> Result<Vec<Vec<f32>>> {
+        let is_background = urgency == Urgency::Background;
+        let _turn = if is_background { self.background_calls.acquire().await.ok() } else { None };
         let mut body = json!({ "model": self.spec.model, "input": texts });
         let vectors: Vec<_> = if self.spec.provider == EmbeddingProvider::Ollama {
-            // Ollama cuts long input silently unless told not to, and no passage may be cut unseen.
-            body["truncate"] = json!(!is_passage);
+            body["truncate"] = json!(may_cut);
             self.endpoint.post_json::<OllamaReply>(&body, urgency).await?.embeddings
         } else {
             let mut data = self.endpoint.post_json::<OpenAiReply>(&body, urgency).await?.data;
@@ -103,7 +118,11 @@ impl Embedder for RemoteEmbedder {
     }
 
     async fn embed(&self, texts: Vec<String>, urgency: Urgency) -> Result<Vec<Vec<f32>>> {
-        let batches = texts.chunks(self.spec.batch).map(|texts| self.embed_batch(texts, urgency));
-        Ok(try_join_all(batches).await?.into_iter().flatten().collect())
+        // Ollama cuts long input silently unless told not to, and no chunk may be cut unseen.
+        self.embed_all(&texts, urgency, urgency == Urgency::Question).await
+    }
+
+    async fn embed_cut(&self, texts: Vec<String>) -> Result<Vec<Vec<f32>>> {
+        self.embed_all(&texts, Urgency::Background, true).await
     }
 }

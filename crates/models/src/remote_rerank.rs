@@ -11,6 +11,10 @@ use serde_json::json;
 use super::remote::Endpoint;
 use super::rerank::Reranker;
 
+/// Jina's third version gives a passage on another subject less than this, and one that answers some tenths more.
+const NEUTRAL_COSINE: f64 = 0.1;
+const LOGITS_A_COSINE: f64 = 30.0;
+
 pub struct RemoteReranker {
     spec: RerankSpec,
     endpoint: Endpoint,
@@ -30,14 +34,9 @@ struct Scored {
 
 impl RemoteReranker {
     pub fn new(spec: RerankSpec) -> Self {
-        let url = spec.url.as_deref().unwrap_or_default();
-        let endpoint = Endpoint::new(
-            "the rerank server",
-            url,
-            "/rerank",
-            spec.api_key.clone(),
-            spec.timeout_s,
-        );
+        let (url, route) = route_of(spec.url.as_deref().unwrap_or_default());
+        let endpoint =
+            Endpoint::new("the rerank server", &url, route, spec.api_key.clone(), spec.timeout_s);
         Self { spec, endpoint }
     }
 
@@ -55,18 +54,34 @@ impl RemoteReranker {
         if !results.iter().map(|result| result.index).eq(0..passages.len()) {
             return Err(self.endpoint.error("did not score each passage once"));
         }
-        let scores = results.into_iter().map(|result| result.score);
-        if is_tei || self.spec.logits {
-            return Ok(scores.map(|logit| logit as f32).collect());
-        }
-        let outside = || {
-            self.endpoint
-                .error("gave a score outside 0–1; set `reranker.logits = true` in the profile")
-        };
-        scores
-            .map(|score| (0.0..=1.0).contains(&score).then(|| logit_of(score)).ok_or_else(outside))
-            .collect()
+        results.into_iter().map(|result| self.logit(result.score)).collect()
     }
+
+    fn logit(&self, score: f64) -> Result<f32> {
+        let RerankSpec { provider, model, logits, cosines, .. } = &self.spec;
+        if cosines.unwrap_or_else(|| model.to_lowercase().contains("jina-reranker-v3")) {
+            return Ok(((score - NEUTRAL_COSINE) * LOGITS_A_COSINE) as f32);
+        }
+        match score {
+            _ if *logits || *provider == RerankProvider::Tei => Ok(score as f32),
+            0.0..=1.0 => Ok(logit_of(score)),
+            _ => Err(self.endpoint.error(
+                "gave a score outside 0–1; in the profile, set `reranker.cosines = true` if its scores \
+                 lie between −1 and 1, and else `reranker.logits = true`",
+            )),
+        }
+    }
+}
+
+/// DashScope reranks at `/compatible-api/v1/reranks`, beside the address of its other models.
+fn route_of(url: &str) -> (String, &'static str) {
+    let url = url.replace("/compatible-mode/", "/compatible-api/");
+    let route = if url.contains("/compatible-api/") || url.contains("/reranks") {
+        "/reranks"
+    } else {
+        "/rerank"
+    };
+    (url, route)
 }
 
 #[async_trait]

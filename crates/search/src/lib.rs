@@ -71,7 +71,7 @@ pub struct SearchReply {
     #[serde(skip_serializing_if = "Option::is_none")]
     expected: Option<Fate>,
     #[serde(flatten)]
-    report: Report,
+    pub report: Report,
 }
 
 impl Searcher {

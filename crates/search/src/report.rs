@@ -26,7 +26,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    fn name(self) -> String {
+    pub fn name(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().to_owned()
     }
 }
@@ -41,11 +41,13 @@ pub struct Report {
 struct Entries {
     /// The stages that failed and were skipped.
     degraded: Vec<Stage>,
-    /// Why each of them failed.
+    /// Why each of them failed. An administrator also reads what a model server said.
     #[schema(value_type = BTreeMap<String, String>)]
     degraded_reasons: BTreeMap<Stage, String>,
     #[schema(value_type = BTreeMap<String, f64>)]
     timings_ms: BTreeMap<Stage, f64>,
+    #[serde(skip)]
+    for_administrator: BTreeMap<Stage, String>,
 }
 
 impl Report {
@@ -62,11 +64,22 @@ impl Report {
 
     pub fn degrade(&self, stage: Stage, error: &Error) {
         let mut entries = self.entries.lock();
+        entries.for_administrator.insert(stage, error.for_administrator());
         if entries.degraded_reasons.insert(stage, error.detail.clone()).is_none() {
             entries.degraded.push(stage);
             metrics::count_degraded(stage.name());
             tracing::warn!(?stage, %error, "a stage failed and was skipped");
         }
+    }
+
+    /// Adds to the reasons what model servers said, which only an administrator may read.
+    pub fn reveal(&self) {
+        let mut entries = self.entries.lock();
+        entries.degraded_reasons = entries.for_administrator.clone();
+    }
+
+    pub fn reasons(&self) -> BTreeMap<Stage, String> {
+        self.entries.lock().degraded_reasons.clone()
     }
 
     /// The first stage that failed, and why.

@@ -1,5 +1,6 @@
 //! A model's `config.json`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -35,6 +36,8 @@ pub struct Config {
     #[serde(default = "default_epsilon")]
     pub layer_norm_eps: f32,
     pad_token_id: Option<u32>,
+    #[serde(default)]
+    id2label: BTreeMap<usize, String>,
 }
 
 fn default_epsilon() -> f32 {
@@ -68,6 +71,13 @@ impl Config {
             return refuse("`hidden_size` is not a multiple of `num_attention_heads`");
         }
         Ok(config)
+    }
+
+    /// Which of an inference model's outputs says that the second text follows from the first.
+    pub fn entailment(&self) -> Option<usize> {
+        let is_entailment =
+            |(_, label): &(&usize, &String)| label.eq_ignore_ascii_case("entailment");
+        self.id2label.iter().find(is_entailment).map(|(output, _)| *output)
     }
 
     /// Whether this is BERT itself rather than one of RoBERTa's family.

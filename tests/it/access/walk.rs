@@ -27,6 +27,7 @@ const FOR_ANY_KEY: &[&str] = &[
 const READING: &[&str] = &[
     "POST {base}/search",
     "POST {base}/ask",
+    "POST {base}/verify",
     "POST {base}/evaluate",
     "DELETE {base}/conversations/{id}",
     "POST /v1/chat/completions",

@@ -69,3 +69,33 @@ async fn a_stream_ends_in_the_final_answer_and_says_it_once() {
         "{text}"
     );
 }
+
+#[tokio::test]
+async fn a_clients_usual_max_tokens_leaves_room_for_the_passages() {
+    let chat = Double::chat("Refunds are paid within 14 days [1].").await;
+    let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
+    let mut request = asking(json!([{ "role": "user", "content": QUESTION }]));
+    request["max_tokens"] = json!(4_096);
+    let reply = server.send(Method::POST, "/v1/chat/completions", request).await.expect(200);
+    assert_eq!(reply["citations"][0]["verified"], true);
+    assert_eq!(chat.calls()[0].body["max_tokens"], 1_024);
+}
+
+#[tokio::test]
+async fn open_webuis_chores_get_their_json_and_call_no_model() {
+    let chat = Double::chat("Refunds are paid within 14 days [1].").await;
+    let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
+    for expected in
+        [json!({ "title": QUESTION }), json!({ "tags": ["english"] }), json!({ "follow_ups": [] })]
+    {
+        let field = expected.as_object().unwrap().keys().next().unwrap();
+        let prompt = format!(
+            "### Task:\nWrite it.\n### Output:\nJSON format: {{ \"{field}\": … }}\n<chat_history>\nUSER: {QUESTION}\nASSISTANT: 14 days.\n</chat_history>"
+        );
+        let request = asking(json!([{ "role": "user", "content": prompt }]));
+        let reply = server.send(Method::POST, "/v1/chat/completions", request.clone()).await;
+        assert_eq!(reply.expect(200)["choices"][0]["message"]["content"], expected.to_string());
+        assert_eq!(stream_completion(&server, request).await.0, expected.to_string());
+    }
+    assert!(chat.calls().is_empty());
+}

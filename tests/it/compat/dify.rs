@@ -6,6 +6,17 @@ use serde_json::{Value, json};
 use crate::support::{Server, each, list};
 
 #[tokio::test]
+async fn the_empty_request_by_which_dify_tries_an_endpoint_succeeds_only_with_the_key() {
+    let mut server = Server::with_key("", "right-key").await;
+    let setting = json!({ "top_k": 1, "score_threshold": 0.0 });
+    let request = json!({ "knowledge_id": "", "query": "", "retrieval_setting": setting });
+    let reply = server.send(Method::POST, "/dify/retrieval", request.clone()).await;
+    assert_eq!(reply.expect(200), json!({ "records": [] }));
+    server.send_key("wrong-key");
+    server.send(Method::POST, "/dify/retrieval", request).await.expect(401);
+}
+
+#[tokio::test]
 async fn every_operator_picks_the_documents_that_meet_it() {
     let server = Server::start().await;
     let documents = json!([

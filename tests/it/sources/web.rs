@@ -195,3 +195,27 @@ async fn pages_that_were_kept_go_to_the_next_source_that_lists_them() {
     put(&base, "sources/renamed", spec).await.expect(200);
     assert_eq!(site.sync(&base).await, ["changed a"]);
 }
+
+#[tokio::test]
+async fn a_page_is_read_by_the_charset_and_the_packing_that_its_server_names() {
+    // Too short for its encoding to be guessed, and its own word on that is wrong.
+    let page = encoding_rs::BIG5.encode("<meta charset=gb2312><p>保固三年</p>").0;
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packer, &page).unwrap();
+    let packed = packer.finish().unwrap();
+    let site = Double::start(move |call| {
+        let headers = [
+            ("content-type", "text/html; charset=\"Big5\""),
+            ("content-encoding", &call.path[1..]),
+        ];
+        (headers, packed.clone()).into_response()
+    })
+    .await;
+    let followed = Followed::with(&[(ALLOWED, &site.url["http://".len()..])]).await;
+    let (base, urls) =
+        (followed.base(), ["gzip", "zstd"].map(|path| format!("{}/{path}", site.url)));
+    put(&base, "sources/site", json!({ "type": "web", "urls": urls })).await.expect(200);
+    let job = base.post("sync", json!({})).await.expect(202);
+    assert_eq!(followed.server.ended(&job).await["result"]["failed"], 1);
+    assert_eq!(base.chunks(&urls[0]).await[0]["text"], "保固三年");
+}

@@ -29,6 +29,7 @@ pub struct Call {
     pub headers: axum::http::HeaderMap,
     /// Null unless it was JSON.
     pub body: Value,
+    pub raw: String,
 }
 
 pub struct Double {
@@ -51,9 +52,7 @@ impl Double {
         let recorded = calls.clone();
         let router = Router::new().fallback(move |request: Request| async move {
             let (parts, body) = request.into_parts();
-            let body =
-                serde_json::from_slice(&axum::body::to_bytes(body, usize::MAX).await.unwrap())
-                    .unwrap_or_default();
+            let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap();
             let call = {
                 let mut calls = recorded.lock();
                 let call = Call {
@@ -61,7 +60,8 @@ impl Double {
                     path: parts.uri.path().into(),
                     query: parts.uri.query().unwrap_or_default().into(),
                     headers: parts.headers,
-                    body,
+                    body: serde_json::from_slice(&bytes).unwrap_or_default(),
+                    raw: String::from_utf8_lossy(&bytes).into(),
                 };
                 calls.push(call.clone());
                 call

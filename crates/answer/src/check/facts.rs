@@ -1,142 +1,215 @@
-//! Literal checks of what a reranker hardly notices: numbers, names and negations.
+//! Literal checks of what a model hardly notices: amounts, dates, codes, names and negations.
 
-use std::collections::HashSet;
+use lorebase_indexes::analyser::{self, is_han, is_negation};
+use serde::Serialize;
+use utoipa::ToSchema;
 
-use lorebase_document::script::chinese_number;
-use lorebase_indexes::analyser::{self, is_negation};
+use super::claim::Claim;
+use super::evidence::Passages;
+use super::placing::is_misplaced;
+use super::quantities::{Kind, Quantity, quantities};
+use super::wording::{self, Wording};
+use crate::marks::{self, Held};
 
-use crate::sentences;
-
-const NUMBER_WORDS: [&str; 21] = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-    "twenty",
+/// Words that say the opposite of each other.
+const OPPOSITES: [[&[&str]; 2]; 3] = [
+    [
+        &["rose", "increased", "grew", "增长", "增加", "上升", "上涨", "提高"],
+        &["fell", "decreased", "declined", "dropped", "下降", "减少", "降低", "下跌"],
+    ],
+    [
+        &["at least", "minimum", "至少", "最少", "以上"],
+        &["at most", "maximum", "最多", "至多", "以下"],
+    ],
+    [
+        &["allowed", "permitted", "可以", "允许"],
+        &["forbidden", "prohibited", "禁止", "严禁", "不得"],
+    ],
 ];
-const CHINESE_DIGITS: &str = "零一二三四五六七八九";
 
-/// Whether the claim's numbers and names all stand in `evidence`, and it negates nothing that `quote` affirms, or the reverse.
-pub fn agree(claim: &str, quote: &str, evidence: &str) -> bool {
-    let claim = sentences::without_list_number(claim);
-    let known = numbers(evidence, true);
-    if !numbers(claim, false).is_subset(&known) {
-        return false;
+/// What rules out that the sources support a sentence.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Conflict {
+    /// The sources do not have one of its amounts, in any unit.
+    Amount,
+    /// They give that amount for something else.
+    MisplacedAmount,
+    DateOrCode,
+    /// It has another name or thing in the place of the source's.
+    Name,
+    /// It denies what the source says, or the reverse.
+    Negation,
+}
+
+/// `beside` holds what tools returned, whose figures a sentence may use too.
+pub fn conflict(
+    claim: &Claim,
+    picked: &[usize],
+    passages: &Passages,
+    beside: &str,
+) -> Option<Conflict> {
+    let best = &passages.pieces[*picked.first()?];
+    let (is_translated, around) = (best.is_chinese != claim.is_chinese, passages.around(picked));
+    let returned = quantities(&analyser::fold(beside));
+    for clause in &claim.clauses {
+        for claimed in clause.quantities.iter().filter(|claimed| !is_among(claimed, &returned, &[]))
+        {
+            let is_stated = around
+                .clone()
+                .any(|passage| is_among(claimed, &passage.quantities, &passage.scales));
+            let is_quoted =
+                |at: &usize| passages.pieces[*at].states(claimed, &passages.passage_of(*at).scales);
+            match claimed.kind {
+                Kind::Amount | Kind::Year if !is_stated => return Some(Conflict::Amount),
+                Kind::Amount if is_translated && !picked.iter().any(is_quoted) => {
+                    return Some(Conflict::MisplacedAmount);
+                }
+                Kind::Amount | Kind::Period if is_misplaced(claimed, clause, claim, passages) => {
+                    return Some(Conflict::MisplacedAmount);
+                }
+                _ => {}
+            }
+        }
     }
-    differ_in_language(claim, quote)
-        || has_names_of(claim, evidence) && !contradicts(claim, quote) && !contradicts(quote, claim)
+    let text: String = around.flat_map(|passage| [&passage.text, "\n"]).chain([beside]).collect();
+    if lacks_date_or_code(claim, &text) {
+        return Some(Conflict::DateOrCode);
+    }
+    let quoted: Vec<_> = picked.iter().map(|at| passages.pieces[*at].folded.as_str()).collect();
+    match () {
+        _ if is_translated => None,
+        _ if swaps_a_name(claim, &best.unit.reading, &text) => Some(Conflict::Name),
+        _ => flips(&claim.text, &quoted.join("\n")).then_some(Conflict::Negation),
+    }
+}
+
+/// Whether a piece of a tool's result leaves the claim standing. Its figures and names may be anywhere in `evidence`.
+pub fn agree(claim: &Claim, piece: &str, evidence: &str) -> bool {
+    let stated = quantities(&analyser::fold(evidence));
+    claim
+        .quantities()
+        .all(|claimed| claimed.kind == Kind::Period || is_among(claimed, &stated, &[]))
+        && !lacks_date_or_code(claim, evidence)
+        && (claim.is_chinese != analyser::is_chinese(piece)
+            || names_missing(claim, evidence) == 0 && !flips(&claim.text, piece))
 }
 
 /// Whether the claim gives a number that a tool `returned`, perhaps rounded, and no number from nowhere.
-pub fn reports(claim: &str, returned: &str, beside: &str) -> bool {
-    let (exact, known) = (numbers(returned, false), numbers(beside, true));
-    let fractions = exact.iter().filter(|figure| figure.contains('.'));
-    let fractions: Vec<f64> = fractions.filter_map(|figure| figure.parse().ok()).collect();
-    let is_returned = |figure: &String| {
-        let places = figure.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+pub fn reports(claim: &Claim, returned: &str, beside: &str) -> bool {
+    let [mut exact, known] = [returned, beside].map(|text| quantities(&analyser::fold(text)));
+    exact.retain(|figure| matches!(figure.kind, Kind::Amount | Kind::Year));
+    let is_returned = |said: &&Quantity| {
         // A little over half, so that binary fractions do not decide a tie.
-        let margin = 0.500_001 * 0.1_f64.powi(places as i32);
-        let is_rounded = |said: f64| fractions.iter().any(|value| (value - said).abs() < margin);
-        exact.contains(figure) || figure.parse().is_ok_and(is_rounded)
-    };
-    let claimed = numbers(sentences::without_list_number(claim), false);
-    let (theirs, others): (Vec<_>, Vec<_>) = claimed.into_iter().partition(is_returned);
-    !theirs.is_empty() && others.iter().all(|figure| known.contains(figure))
-}
-
-pub fn differ_in_language(one: &str, other: &str) -> bool {
-    analyser::is_chinese(one) != analyser::is_chinese(other)
-}
-
-/// Numbers in one spelling: `1,200.50` is `1200.5`, and `six` and `六` are `6`. `one` and `一` are mostly
-/// articles, so they count only `generously`.
-fn numbers(text: &str, generously: bool) -> HashSet<String> {
-    let (folded, mut found) = (analyser::fold(text), HashSet::new());
-    for figure in folded.split(|letter: char| !letter.is_ascii_digit() && !",.".contains(letter)) {
-        let figure = figure.trim_matches([',', '.']);
-        let is_grouped = figure
-            .split('.')
-            .next()
-            .unwrap_or_default()
-            .split(',')
-            .skip(1)
-            .all(|group| group.len() == 3);
-        let parts = if is_grouped {
-            vec![figure.replace(',', "")]
-        } else {
-            figure.split(',').map(String::from).collect()
+        let margin = 0.500_001 * said.step.min(1.0);
+        let is_rounded = |figure: &Quantity| {
+            figure.number.fract() != 0.0 && (figure.number - said.number).abs() < margin
         };
-        found.extend(parts.into_iter().filter(|part| !part.is_empty()).map(|part| {
-            part.parse::<f64>()
-                .ok()
-                .filter(|_| part.len() < 16)
-                .map_or(part, |value| value.to_string())
-        }));
-    }
-    let words = folded.split(|letter: char| !letter.is_ascii_alphabetic());
-    let spelt = words.filter_map(|word| NUMBER_WORDS.iter().position(|known| *known == word));
-    let runs =
-        folded.split(|letter| !CHINESE_DIGITS.contains(letter) && !"两十百千".contains(letter));
-    found.extend(
-        spelt
-            .chain(runs.filter_map(chinese_number))
-            .filter(|value| generously || *value > 1)
-            .map(|value| value.to_string()),
-    );
-    found
-}
-
-fn has_names_of(claim: &str, evidence: &str) -> bool {
-    let (known, folded): (HashSet<_>, _) =
-        (analyser::latin_terms(evidence).into_iter().collect(), analyser::fold(evidence));
-    let is_chinese = analyser::is_chinese(claim);
-    let words = claim
-        .split(|letter: char| !letter.is_alphanumeric() || analyser::is_han(letter))
-        .filter(|word| !word.is_empty());
-    // The first word is capitalised whatever it is. In a Chinese sentence, any Latin word is a name.
-    let mut latin = words.enumerate().filter(|(at, word)| {
-        is_chinese || *at > 0 && word.starts_with(char::is_uppercase) && word.len() > 1
-    });
-    let has_latin = latin.all(|(_, word)| {
-        analyser::content_words(word)
-            .iter()
-            .all(|term| known.contains(term) || term.starts_with(char::is_numeric))
-    });
-    let claim = analyser::fold(claim);
-    let chinese = if is_chinese { analyser::tagged(&claim) } else { Vec::new() };
-    has_latin
-        && chinese.into_iter().all(|(word, tag)| {
-            !analyser::is_name_tag(tag) || word.chars().count() < 2 || folded.contains(word)
-        })
-}
-
-/// Whether `one` negates words that `other` has with no negation at all.
-fn contradicts(one: &str, other: &str) -> bool {
-    let (one, other) = (analyser::literal(one), analyser::literal(other));
-    let units: Vec<_> = one.split_whitespace().collect();
-
-    let negates_shared = |window: &[&str]| {
-        is_negation(window[0])
-            && window[1] != "only"
-            && other.contains(&format!(" {} {} ", window[1], window[2]))
+        exact.iter().any(|figure| figure.number == said.number || is_rounded(figure))
+            || is_among(said, &exact, &[])
     };
-    !other.split_whitespace().any(is_negation) && units.windows(3).any(negates_shared)
+    let claimed = claim.quantities().filter(|said| said.kind != Kind::Period);
+    let (theirs, others): (Vec<_>, Vec<_>) = claimed.partition(is_returned);
+    !theirs.is_empty()
+        && others.iter().all(|said| known.iter().any(|figure| figure.number == said.number))
+}
+
+pub fn names_missing(claim: &Claim, evidence: &str) -> usize {
+    let held = Held::new(evidence);
+    claim.marks.iter().filter(|mark| mark.kind == marks::Kind::Name && !held.has(mark)).count()
+}
+
+fn is_among(claimed: &Quantity, stated: &[Quantity], scales: &[f64]) -> bool {
+    stated.iter().any(|stated| claimed.restates(stated, scales))
+}
+
+fn lacks_date_or_code(claim: &Claim, evidence: &str) -> bool {
+    let held = Held::new(evidence);
+    let is_amount = |code: &str| code.starts_with(|first: char| first.is_ascii_digit());
+    claim.marks.iter().any(|mark| match mark.kind {
+        marks::Kind::Date(date) => date.month.is_some() && !held.has(mark),
+        marks::Kind::Code => !is_amount(&mark.text) && !held.has(mark),
+        marks::Kind::Number | marks::Kind::Name => false,
+    })
+}
+
+/// Whether a name that the sources lack stands where the quote has another: `Paris office` for `Lyon office`.
+/// Chinese nouns with the same last character are different things of a kind, as `绿灯` and `红灯` are.
+fn swaps_a_name(claim: &Claim, quote: &str, evidence: &str) -> bool {
+    let (known, said) = (Wording::new(evidence), Wording::new(&claim.text));
+    let (new, old) = (nouns(&claim.text, &known), nouns(quote, &said));
+    new.iter().any(|new| {
+        old.iter().any(|old| {
+            let is_beside =
+                |own: &Option<String>, other: &Option<String>| own.is_some() && own == other;
+            let are_alike = new.is_name && old.is_name || new.head == old.head;
+            are_alike
+                && (is_beside(&new.before, &old.before) && new.after == old.after
+                    || is_beside(&new.after, &old.after) && new.before == old.before)
+        })
+    })
+}
+
+/// A name or a Chinese noun, with the units on either side.
+struct Noun {
+    is_name: bool,
+    head: Option<String>,
+    before: Option<String>,
+    after: Option<String>,
+}
+
+/// Those of `text` that `other` lacks.
+fn nouns(text: &str, other: &Wording) -> Vec<Noun> {
+    let names = marks::marks(text).into_iter().filter(|mark| mark.kind == marks::Kind::Name);
+    let mut found: Vec<_> = names.map(|mark| (mark.range, true)).collect();
+    let mut start = 0;
+    for (word, tag) in if text.contains(is_han) { analyser::tagged(text) } else { Vec::new() } {
+        if tag.starts_with('n') && word.starts_with(is_han) && word.chars().nth(1).is_some() {
+            found.push((start..start + word.len(), false));
+        }
+        start += word.len();
+    }
+    found.retain(|(range, _)| {
+        wording::words(&text[range.clone()]).iter().any(|word| other.part_of(word) < 1.0)
+    });
+    let noun = |(range, is_name): (std::ops::Range<usize>, bool)| Noun {
+        is_name,
+        head: wording::units(&text[range.clone()]).pop(),
+        before: wording::units(&text[..range.start]).pop(),
+        after: wording::units(&text[range.end..]).into_iter().next(),
+    };
+    found.into_iter().map(noun).collect()
+}
+
+fn flips(claim: &str, quote: &str) -> bool {
+    let [claim, quote] = [claim, quote].map(analyser::literal);
+    let has = |text: &str, words: &[&str]| {
+        words.iter().any(|word| text.contains(&analyser::literal(word)))
+    };
+    let takes = |text: &str, own, other| has(text, own) && !has(text, other);
+    let is_opposite = |[one, other]: [&'static [&'static str]; 2]| {
+        takes(&claim, one, other) && takes(&quote, other, one)
+            || takes(&claim, other, one) && takes(&quote, one, other)
+    };
+    let negates = |text: &str| text.split_whitespace().any(is_negation);
+    denies(&claim, &quote)
+        || denies(&quote, &claim)
+        || !(negates(&claim) && negates(&quote)) && OPPOSITES.into_iter().any(is_opposite)
+}
+
+/// Whether `one` has words only after a negation that `other` has with no negation at all. Both are literals.
+fn denies(one: &str, other: &str) -> bool {
+    let units: Vec<_> = one.split_whitespace().collect();
+    let negates_shared = |at: usize| {
+        let negated = &units[at + 1..units.len().min(at + 3)];
+        let phrase = format!(" {} ", negated.join(" "));
+        is_negation(units[at])
+            && !negated.is_empty()
+            && !["only", "仅", "但", "常", "论", "同", "少", "过", "来"].contains(&negated[0])
+            && other.contains(&phrase)
+            && one.matches(&phrase).count() == 1
+    };
+    !other.split_whitespace().any(is_negation) && (0..units.len()).any(negates_shared)
 }
 
 #[cfg(test)]
@@ -148,33 +221,12 @@ mod tests {
         for (claim, expected) in [
             ("200 / 3 is about 66.67.", true),
             ("200 除以 3 约等于 67。", true),
-            ("200 / 3 is about 66.5.", false),
+            ("200 / 3 is 66.5.", false),
             ("It is 66.67, or 5 more.", false),
             ("You asked for 200 / 3.", false),
         ] {
             let returned = "66.6666666666666666666666666667 (rounded)";
-            assert_eq!(reports(claim, returned, "200/3"), expected, "{claim}");
-        }
-    }
-
-    #[test]
-    fn spellings_of_a_fact_agree_and_changed_facts_do_not() {
-        let english =
-            "Refunds of up to 1,200.50 euros are paid by the Lyon office within six days.";
-        let chinese = "退款由上海分公司在十五天内支付，最多三百二十元。";
-        for (claim, source, expected) in [
-            ("2. The Lyon office pays 1200.5 euros within 6 days.", english, true),
-            ("退款在六天内支付。", english, true),
-            ("The Lyon office pays within seven days.", english, false),
-            ("Refunds of up to 200 euros are paid.", english, false),
-            ("The Paris office pays within six days.", english, false),
-            ("Refunds aren't paid by the Lyon office.", english, false),
-            ("上海分公司在１５天内支付320元。", chinese, true),
-            ("退款在五天内支付。", chinese, false),
-            ("退款由北京分公司支付。", chinese, false),
-            ("退款不由上海分公司支付。", chinese, false),
-        ] {
-            assert_eq!(agree(claim, source, source), expected, "{claim}");
+            assert_eq!(reports(&Claim::new(claim), returned, "200/3"), expected, "{claim}");
         }
     }
 }

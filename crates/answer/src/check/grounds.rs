@@ -1,7 +1,10 @@
 //! Whether a sentence rests on what a tool returned, and so needs no citation.
 
+use std::sync::Arc;
+
 use lorebase_common::cpu::{self, Urgency};
 
+use super::claim::Claim;
 use super::facts;
 use crate::judge::{self, Judge};
 use crate::source::Source;
@@ -44,13 +47,18 @@ impl Grounds {
     }
 
     /// It does if it gives a number from a result and invents none, or else if the reranker finds it in a result.
-    pub async fn support(&self, sentence: &str, sources: &[Source], judge: &Judge) -> bool {
+    pub(super) async fn support(
+        &self,
+        said: &Arc<Claim>,
+        sources: &[Source],
+        judge: &Judge,
+    ) -> bool {
+        let sentence = &said.text;
         if self.pieces.is_empty() {
             return false;
         }
         let passages: String = sources.iter().flat_map(|source| [&source.hit.text, "\n"]).collect();
-        let (claim, results, beside) =
-            (sentence.to_owned(), self.results.clone(), passages + &self.given);
+        let (claim, results, beside) = (said.clone(), self.results.clone(), passages + &self.given);
         let has_their_number = move || facts::reports(&claim, &results, &beside);
         if cpu::run(Urgency::Question, has_their_number).await.unwrap_or(false) {
             return true;
@@ -60,8 +68,7 @@ impl Grounds {
         pieces.sort_by(|one, other| other.0.total_cmp(&one.0));
         let mut best: Vec<_> =
             pieces.into_iter().take(PIECES_TRIED).map(|(_, piece)| piece.clone()).collect();
-        let (claim, evidence) =
-            (sentence.to_owned(), format!("{}\n{}", self.given, best.join("\n")));
+        let (claim, evidence) = (said.clone(), format!("{}\n{}", self.given, best.join("\n")));
         let agreeing = move || {
             best.retain(|piece| facts::agree(&claim, piece, &evidence));
             best

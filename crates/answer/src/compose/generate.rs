@@ -11,7 +11,8 @@ use super::prompt::{self, Prompt};
 use super::templates::REFUSAL;
 use super::tool_prompt::{self, Task};
 use crate::Answering;
-use crate::check::citations::{Checker, Cited};
+use crate::check::checker::Checker;
+use crate::check::citations::Cited;
 use crate::check::grounds::Grounds;
 use crate::gather::Form;
 use crate::gather::tool_loop::ToolLoop;
@@ -27,6 +28,7 @@ pub struct Generated {
     pub prompt: Prompt,
     pub model: String,
     pub was_cut: bool,
+    pub was_filtered: bool,
     /// On what the model did not get to read.
     pub remarks: Vec<Remark>,
 }
@@ -88,7 +90,7 @@ impl Answering {
         stream: &mut Stream,
         usage: &mut Usage,
     ) -> Result<(Prompt, Vec<Remark>), ChatError> {
-        let prompt = prompt::build(self, tools, None, chat, budget).map_err(ChatError::Other)?;
+        let prompt = prompt::build(self, tools, None, chat, budget)?;
         let sources = self.sources();
         let needed = match self.finding.form {
             Form::Passages => 0,
@@ -106,8 +108,7 @@ impl Answering {
             && let Some(notes) = self.notes(chat, prompt.room, stream, usage).await?
         {
             let (read, all) = notes.parts;
-            let prompt =
-                prompt::build(self, tools, Some(&notes), chat, budget).map_err(ChatError::Other)?;
+            let prompt = prompt::build(self, tools, Some(&notes), chat, budget)?;
             return Ok((
                 prompt,
                 Vec::from_iter((read < all).then_some(Remark::SectionsRead(read, all))),
@@ -147,20 +148,15 @@ impl Answering {
         }
         let grounds =
             Grounds::new(&question.text, tools.iter().flat_map(|(tools, _)| tools.calls()));
-        let mut checker = Checker::new(&prompt.sources, &grounds, judge, question.strict);
+        let mut checker = Checker::new(&prompt.sources, &grounds, judge).await?;
         let (mut received, mut sent) = (String::new(), 0);
         while let Some(piece) = report.time(Stage::Chat, reply.next()).await? {
             received += &piece;
             if question.strict {
-                let checked = report.time(Stage::Cite, checker.check(&received, false)).await.text;
-                stream
-                    .text(
-                        checked
-                            .get(std::mem::replace(&mut sent, checked.len())..)
-                            .unwrap_or_default()
-                            .into(),
-                    )
-                    .await;
+                let checked =
+                    report.time(Stage::Cite, checker.check(&received, true, false)).await?.text;
+                let start = std::mem::replace(&mut sent, checked.len());
+                stream.text(checked.get(start..).unwrap_or_default().into()).await;
             } else if sent > 0 || !may_be_refusal(&received) {
                 stream.text(received[std::mem::replace(&mut sent, received.len())..].into()).await;
             }
@@ -169,28 +165,30 @@ impl Answering {
         if let Some(message) = reply.calling().filter(|_| task == Task::CallOrAnswer) {
             return Ok(Step::Calls(message));
         }
-        let text = reply.text();
-        if text.is_empty() {
-            let detail = format!(
-                "the model `{}` gave no answer; if it thinks first, raise its `max_tokens`",
-                chat.name
-            );
-            return Err(ChatError::Other(Code::ModelUnavailable.because(detail)));
-        }
+        let text = reply.answer()?;
         let mut cited = None;
         if !opening(&text).starts_with(REFUSAL) {
-            let checked = report
-                .time(Stage::Cite, checker.check(text.trim_end_matches(REFUSAL).trim_end(), true))
-                .await;
+            let said = text.trim_end_matches(REFUSAL).trim_end();
+            let checked =
+                report.time(Stage::Cite, checker.check(said, question.strict, true)).await?;
             if is_streamed && question.strict && received.trim() == text {
                 stream.text(checked.text.get(sent..).unwrap_or_default().into()).await;
             }
-            cited = Some(checked).filter(|checked| {
-                !question.strict || checked.has_grounds || !checked.citations.is_empty()
-            });
+            let says_it_does_not_know = checked.disclaims || text.contains(REFUSAL);
+            let has_support =
+                checked.has_grounds || checked.citations.iter().any(|citation| citation.verified);
+            cited = (has_support || !question.strict && !says_it_does_not_know).then_some(checked);
         }
-        let (model, was_cut) = (chat.name.clone(), reply.was_cut());
-        Ok(Step::Answer(Box::new(Generated { cited, prompt, model, was_cut, remarks })))
+        let (model, was_cut, was_filtered) =
+            (chat.name.clone(), reply.was_cut(), reply.was_filtered());
+        Ok(Step::Answer(Box::new(Generated {
+            cited,
+            prompt,
+            model,
+            was_cut,
+            was_filtered,
+            remarks,
+        })))
     }
 }
 

@@ -9,13 +9,15 @@ use lorebase_models::{Chat, Message, Role, Sampling};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::extractive;
 use super::parts::Notes;
 use super::templates::{self, Lists};
 use super::tool_prompt::{Task, ToolPrompt};
 use crate::Answering;
+use crate::decide::Verdict;
 use crate::gather::Form;
 use crate::gather::tool_loop::ToolLoop;
-use crate::model_text::{MESSAGE_TOKENS, passage};
+use crate::model_text::{self, MESSAGE_TOKENS, passage};
 use crate::request::Asker;
 use crate::source::Source;
 
@@ -26,6 +28,8 @@ const MOST_FILLED_TOKENS: usize = 12_000;
 const LATEST_HOLDS: &str =
     "Where passages of different dates conflict, the latest holds; give its date.\n";
 const CHANGES: &str = "The passages hold all that differs between two editions.\n";
+const CLOSEST: &str = "Of all this, the following comes closest to the question:";
+const LEAST_TO_SIFT_BYTES: usize = 400;
 
 pub struct Prompt {
     pub messages: Vec<Message>,
@@ -147,6 +151,9 @@ pub fn build(
         [history.iter().position(|message| message.role == Role::User).unwrap_or(history.len())..];
     dropped.messages = question.history.len() - history.len();
 
+    let closest = closest_words(answering, &shown)
+        .filter(|words| is_whole && take(chat.estimate_tokens(words)));
+
     // With tools, spare room is kept for their results.
     let may_fill =
         is_whole && dropped.messages == 0 && tools.is_none() && finding.form != Form::Summary;
@@ -174,7 +181,7 @@ pub fn build(
 
     let instructions = instructions(&added, !added.skills.is_empty());
     let passages = notes.map_or_else(
-        || shown.iter().map(|source| passage(source, reach)).collect(),
+        || shown.iter().map(|source| passage(source, reach)).chain(closest).collect(),
         |notes| notes.text.clone(),
     );
     let last = Message {
@@ -203,6 +210,16 @@ pub fn build(
     let sampling =
         Sampling { tools: added.declarations, schema: added.schema, ..question.sampling.clone() };
     Ok(Prompt { messages, sampling, sources: shown, dropped, room: all_room })
+}
+
+/// What would be quoted with no model, for the end of the passages. Among many, a small model answers from the wrong one.
+fn closest_words(answering: &Answering, shown: &[Source]) -> Option<String> {
+    let is_fact =
+        answering.finding.form == Form::Passages && answering.verdict() == Verdict::Answerable;
+    let words = extractive::answer(shown).filter(|_| is_fact)?.text;
+    let all_bytes: usize = shown.iter().map(|source| source.hit.text.len()).sum();
+    (all_bytes > LEAST_TO_SIFT_BYTES.max(2 * words.len()))
+        .then(|| format!("{CLOSEST}\n{}\n", model_text::without_tags(&words)))
 }
 
 fn request(passages: &str, asked: &str) -> String {

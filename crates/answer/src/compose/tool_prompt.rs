@@ -145,11 +145,11 @@ fn schema(declarations: &[Value]) -> Value {
         let arguments =
             if has_references { json!({ "type": "object" }) } else { tool["parameters"].clone() };
         let properties = json!({ "name": { "enum": [tool["name"]] }, "arguments": arguments });
-        json!({ "type": "object", "properties": properties, "required": ["name", "arguments"] })
+        json!({ "type": "object", "properties": properties, "required": ["name", "arguments"], "additionalProperties": false })
     };
     let items = json!({ "anyOf": declarations.iter().map(call).collect::<Value>() });
     let calls = json!({ "type": "array", "items": items, "maxItems": MOST_CALLS_IN_A_ROUND });
-    json!({ "type": "object", "properties": { "calls": calls }, "required": ["calls"] })
+    json!({ "type": "object", "properties": { "calls": calls }, "required": ["calls"], "additionalProperties": false })
 }
 
 /// The calls in a reply to [`Task::CallInJson`]. `None` if it has another shape.
@@ -168,6 +168,7 @@ pub fn calls_in_json(reply: &str) -> Option<Vec<Call>> {
         id: String::new(),
         name,
         arguments: arguments.unwrap_or(json!({})),
+        extra_content: None,
     };
     Some(calls.into_iter().take(4 * MOST_CALLS_IN_A_ROUND).map(call).collect())
 }

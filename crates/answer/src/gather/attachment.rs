@@ -127,12 +127,18 @@ impl Gatherer<'_> {
                 let mut sources: Vec<_> = own.chain(found.map(|one| one.source.clone())).collect();
                 sources.sort_by(|one, other| other.hit.score.total_cmp(&one.hit.score));
                 sources.splice(..0, best);
-                sources.truncate(self.question.top_k);
+                let mut spare = sources.split_off(self.question.top_k.min(sources.len()));
+                spare.truncate(self.spare_count());
                 quote_best(sought, &mut sources, judge).await;
-                Finding { sources, ..Finding::default() }
+                Finding { sources, spare, ..Finding::default() }
             }
         };
-        for source in finding.sources.iter_mut().filter(|source| source.base.is_none()) {
+        for source in finding
+            .sources
+            .iter_mut()
+            .chain(&mut finding.spare)
+            .filter(|source| source.base.is_none())
+        {
             source.hit.chunk_id.insert_str(0, "attached-");
         }
         Ok(Finding { is_certain: true, ..finding })

@@ -184,23 +184,19 @@ impl Gatherer<'_> {
     }
 }
 
-/// For passages that no search found. The first place among `sources` of the one that answers.
-pub(super) async fn quote_best(
-    sought: &Sought,
-    sources: &mut [Source],
-    judge: &Judge,
-) -> Option<usize> {
+/// For passages that no search found.
+pub(super) async fn quote_best(sought: &Sought, sources: &mut [Source], judge: &Judge) {
     let weighed = sources
         .iter()
         .take(PASSAGES)
         .map(|source| (source.clone(), source.hit.score.max(1e-4).ln()));
-    let mut scored = by_words(sought, weighed.collect()).await.ok()?;
+    let Ok(mut scored) = by_words(sought, weighed.collect()).await else { return };
     let texts = scored.iter().map(|one| sources[one.at].in_context(&one.unit.reading)).collect();
     let logits = judge.logits(sought.whole(), texts).await;
     raise(&mut scored, logits);
-    let at = scored.first()?.at;
-    sources[at].quotes = quotes(&scored, &sources[at].hit.text, sought.depends());
-    Some(at)
+    if let Some(at) = scored.first().map(|best| best.at) {
+        sources[at].quotes = quotes(&scored, &sources[at].hit.text, sought.depends());
+    }
 }
 
 /// The units that are worth the reranker's time. Each source comes with a score for its units to start from.

@@ -22,7 +22,7 @@ use lorebase_catalog::{DocumentId, Filter, StoredChunk};
 use lorebase_common::error::Result;
 use lorebase_document::Date;
 use lorebase_models::{Chat, Usage};
-use lorebase_search::{Report, Searcher};
+use lorebase_search::{Ranked, Report, Searcher};
 use parking_lot::Mutex;
 
 pub use choose::Chosen;
@@ -150,6 +150,20 @@ impl<'a> Gatherer<'a> {
         })
     }
 
+    /// The passages in force that come nearest to a statement. They are not reranked, since its check does that.
+    pub async fn near(self) -> Result<Vec<Source>> {
+        let (shelf, sought) = (&self.shelves[0], &self.understood.sought);
+        let mut sources = Vec::new();
+        for Ranked { passage, .. } in
+            self.recall(shelf, sought, &sought.text, None, self.question.top_k).await?
+        {
+            if self.is_in_force(shelf, &passage, sought).await? {
+                sources.push(Source::of_passage(&shelf.base.name, &passage, None));
+            }
+        }
+        Ok(sources)
+    }
+
     /// What the question's wording asks for, if the documents have that shape, and else the best passages.
     async fn by_intent(&self, candidates: &[Candidate]) -> Result<Finding> {
         let Understood { intent, sides, .. } = self.understood;
@@ -230,7 +244,6 @@ impl<'a> Gatherer<'a> {
     ) -> Result<Finding> {
         let (top_k, has_chat) = (self.question.top_k, !self.chats.is_empty());
         let best = ordered.iter().map(|one| one.strength).fold(f32::MIN, f32::max);
-        let spare = if has_chat && !self.question.has_top_k { SPARE_SOURCES } else { 0 };
         let quoted = ordered
             .iter()
             .rposition(|one| !one.source.quotes.is_empty())
@@ -241,10 +254,10 @@ impl<'a> Gatherer<'a> {
             at += 1;
             at <= count || one.strength >= best - SPARE_MARGIN
         });
-        ordered.truncate(count + spare);
+        ordered.truncate(count + self.spare_count());
         if has_chat {
             for one in &mut ordered {
-                self.fetch_neighbours(one, WIDENING).await?;
+                self.fetch_neighbours(one).await?;
             }
         }
         let mut sources: Vec<_> = ordered.into_iter().map(|one| one.source).collect();
@@ -253,6 +266,10 @@ impl<'a> Gatherer<'a> {
             chosen.as_ref().is_some_and(|chosen| chosen.is_cut).then_some(Remark::Cut),
         );
         Ok(Finding { sources, spare, chosen, remarks, ..Finding::default() })
+    }
+
+    fn spare_count(&self) -> usize {
+        if self.chats.is_empty() || self.question.has_top_k { 0 } else { SPARE_SOURCES }
     }
 
     /// Best first, from all bases.
@@ -268,11 +285,11 @@ impl<'a> Gatherer<'a> {
         Ok(found)
     }
 
-    async fn fetch_neighbours(&self, candidate: &mut Candidate, reach: i64) -> Result<()> {
+    async fn fetch_neighbours(&self, candidate: &mut Candidate) -> Result<()> {
         if let Some(origin) =
             candidate.source.origin.as_mut().filter(|origin| origin.neighbours.is_empty())
         {
-            let numbers = origin.numbers.start - reach..origin.numbers.end + reach;
+            let numbers = origin.numbers.start - WIDENING..origin.numbers.end + WIDENING;
             origin.neighbours = self
                 .searcher
                 .catalog
@@ -292,9 +309,8 @@ impl<'a> Gatherer<'a> {
         &self.shelves[candidate.shelf].judge
     }
 
-    /// The request's filter and the key's.
     fn filter(&self) -> Option<Filter> {
-        Filter::all_of([self.asker.scope.clone(), self.question.filter.clone()])
+        self.asker.filter(self.question)
     }
 
     fn day(&self) -> Date {

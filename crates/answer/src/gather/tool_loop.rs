@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use lorebase_catalog::{DocumentId, Filter};
+use lorebase_catalog::DocumentId;
 use lorebase_common::error::{Code, Result};
 use lorebase_models::{Call, Message};
 use lorebase_search::Stage;
@@ -65,7 +65,7 @@ impl ToolLoop {
         );
         let reach = Reach {
             bases: asker.bases().cloned().collect(),
-            filter: Filter::all_of([question.filter.clone(), asker.scope.clone()]),
+            filter: asker.filter(question),
             // A byte of Chinese is nearly a token, and a page has to leave room for the rest.
             page_bytes: room.min(settings.tools.result_bytes) / 2,
             documents: Default::default(),
@@ -111,7 +111,7 @@ impl ToolLoop {
         for (place, call) in asked.calls.iter().enumerate() {
             running.push_back(self.timed(call, place, repeats[place]));
         }
-        while let Some((Call { id, name, arguments }, outcome, ms)) = running.next().await {
+        while let Some((Call { id, name, arguments, .. }, outcome, ms)) = running.next().await {
             let is_error = outcome.is_err();
             let Output { text, passages } = outcome.unwrap_or_else(|Fault(fault)| fault.into());
             let own_text = model_text::clipped(&text, settings.result_bytes);

@@ -74,6 +74,20 @@ impl Sought {
     }
 }
 
+impl Understood {
+    /// A sentence that is searched for as it stands.
+    pub fn statement(text: String) -> Self {
+        Self {
+            sought: Sought::new(text.clone()),
+            question: text,
+            intent: Intent::Fact,
+            sides: Vec::new(),
+            wants_latest: false,
+            wants_earlier_edition: false,
+        }
+    }
+}
+
 /// `rewritten` is what a chat model made of a follow-up.
 pub fn understand(question: String, history: &[Message], rewritten: Option<String>) -> Understood {
     let last_answer = history.last().filter(|message| message.role == Role::Assistant);

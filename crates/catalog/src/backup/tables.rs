@@ -186,7 +186,7 @@ pub static TABLES: &[Table] = &[
         rows: concat!("id IN ", turns!()),
         columns: &[
             ("id", Id), ("conversation_id", Link("conversations")), ("question", Text), ("answer", Text), ("refused", Int),
-            ("unsupported", Text), ("created_at", Int),
+            ("unsupported", Text), ("making", Text), ("created_at", Int),
         ],
         ..OF_A_BASE
     },

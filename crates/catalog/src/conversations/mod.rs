@@ -7,7 +7,7 @@ use serde::Serialize;
 use sqlx::FromRow;
 use utoipa::ToSchema;
 
-pub use turns::{EarlierTurn, NewTurn, Turn, TurnSource};
+pub use turns::{EarlierTurn, Making, NewTurn, Turn, TurnSource};
 
 use super::columns::Time;
 use super::sql::{Commit, now, text};

@@ -1,10 +1,10 @@
 //! A conversation's turns. Deleting a document takes its passages out of them, with the answers and tool calls
 //! that may repeat it. To a key that may no longer see a document, they read as if it had been deleted.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use lorebase_common::error::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
@@ -30,8 +30,34 @@ pub struct Turn {
     pub sources: Vec<Value>,
     /// `arguments` and `result` are null once a document that the model read in this turn is deleted.
     pub tool_calls: Vec<Value>,
+    #[serde(flatten)]
+    pub making: Making,
     #[schema(format = DateTime)]
     created_at: String,
+}
+
+/// How an answer came about, as in the answer itself. It holds no document's text.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Making {
+    /// Null for a turn that was stored without it.
+    pub mode: Option<String>,
+    pub model: Option<String>,
+    pub truncated: bool,
+    pub filtered: bool,
+    pub degraded: Vec<String>,
+    pub degraded_reasons: BTreeMap<String, String>,
+}
+
+#[derive(sqlx::FromRow)]
+struct TurnRow {
+    id: i64,
+    question: String,
+    answer: Option<String>,
+    unsupported: String,
+    making: String,
+    refused: i64,
+    created_at: i64,
 }
 
 /// A turn as the next one is told of it.
@@ -47,6 +73,7 @@ pub struct NewTurn<'a> {
     pub answer: &'a str,
     pub unsupported: &'a [String],
     pub refused: bool,
+    pub making: Making,
     pub sources: Vec<TurnSource>,
     pub tool_calls: Vec<Value>,
 }
@@ -81,8 +108,8 @@ impl Catalog {
             return Ok(());
         }
         let turn_id: i64 = sqlx::query_scalar(
-            "INSERT INTO turns (conversation_id, question, answer, refused, created_at, unsupported)
-            VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
+            "INSERT INTO turns (conversation_id, question, answer, refused, created_at, unsupported, making)
+            VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id",
         )
         .bind(conversation_id)
         .bind(text(turn.question))
@@ -90,6 +117,7 @@ impl Catalog {
         .bind(i64::from(turn.refused))
         .bind(now())
         .bind(to_json(turn.unsupported)?)
+        .bind(to_json(&turn.making)?)
         .fetch_one(&mut *tx)
         .await?;
         let mut has_lost_document = false;
@@ -142,13 +170,15 @@ impl Catalog {
         let mut tx = self.snapshot().await?;
         let hidden = hidden_documents(&mut tx, conversation_id, scope).await?;
         let select = sqlx::query_as(
-            "SELECT id, question, answer, unsupported, refused, created_at FROM turns WHERE conversation_id = $1 AND id > $2
+            "SELECT id, question, answer, unsupported, making, refused, created_at FROM turns WHERE conversation_id = $1 AND id > $2
             ORDER BY id LIMIT $3",
         );
-        let rows: Vec<(i64, String, Option<String>, String, i64, i64)> =
+        let rows: Vec<TurnRow> =
             select.bind(conversation_id).bind(after).bind(limit).fetch_all(&mut *tx).await?;
         let mut turns = Vec::with_capacity(rows.len());
-        for (row_id, question, answer, unsupported, refused, created_at) in rows {
+        for TurnRow { id: row_id, question, answer, unsupported, making, refused, created_at } in
+            rows
+        {
             let select = sqlx::query_as(
                 "SELECT document_id, is_used, source, citations FROM turn_sources WHERE turn_id = $1 ORDER BY number",
             );
@@ -165,6 +195,7 @@ impl Catalog {
                 unsupported: Vec::new(),
                 sources: Vec::new(),
                 tool_calls: calls(&mut tx, row_id, unseen.is_empty()).await?,
+                making: from_json(&making)?,
                 created_at: rfc3339(created_at),
             };
             for (_, _, source, citations) in sources {

@@ -15,7 +15,9 @@ use std::path::PathBuf;
 use lorebase_document::Ocr;
 use serde::Deserialize;
 
-pub use chat::{ChatSpec, DEFAULT_CHAT, LEAST_PROMPT_TOKENS, Preset, Thinking, check_sampling};
+pub use chat::{
+    ChatSpec, Cloud, DEFAULT_CHAT, LEAST_PROMPT_TOKENS, Preset, Thinking, check_sampling,
+};
 pub use limits::Limits;
 pub use list::List;
 pub use profile::{EmbeddingProvider, EmbeddingSpec, Pooling, Profile, RerankProvider, RerankSpec};

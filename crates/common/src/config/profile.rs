@@ -9,6 +9,8 @@ use super::Secret;
 pub struct Profile {
     pub embedding: EmbeddingSpec,
     pub reranker: Option<RerankSpec>,
+    /// The hub name or folder of a model that tells whether one English text follows from another.
+    pub inference_model: String,
     /// The size of a new base's chunks.
     pub chunk_tokens: usize,
     /// The most that keywords count in fusion. The stronger the embedder, the lower it can be.
@@ -19,7 +21,7 @@ pub struct Profile {
     pub rerank_depth: usize,
     /// The logit at which a passage starts to bear on a question. The higher it is, the more is refused.
     pub refuse_below: f32,
-    /// A quote supports a sentence from this logit on.
+    /// The logit at which a quote starts to speak for a sentence. The higher it is, the less is verified.
     pub support_from: f32,
 }
 
@@ -28,6 +30,7 @@ impl Default for Profile {
         Self {
             embedding: EmbeddingSpec::default(),
             reranker: None,
+            inference_model: String::new(),
             chunk_tokens: 256,
             keyword_weight: 0.5,
             fusion_logits: 8.0,
@@ -35,6 +38,14 @@ impl Default for Profile {
             refuse_below: -1.0,
             support_from: 0.0,
         }
+    }
+}
+
+impl Profile {
+    /// It is a cross-encoder, and runs as a built-in reranker does.
+    pub fn inference(&self) -> Option<RerankSpec> {
+        let model = self.inference_model.clone();
+        (!model.is_empty()).then(|| RerankSpec { model, ..RerankSpec::default() })
     }
 }
 
@@ -104,6 +115,8 @@ pub struct RerankSpec {
     pub api_key: Option<Secret>,
     /// Whether a Cohere-style server returns logits rather than scores in 0–1.
     pub logits: bool,
+    /// Whether it returns cosines, as Jina's version 3 is known to.
+    pub cosines: Option<bool>,
     pub batch: usize,
     pub timeout_s: u64,
 }
@@ -117,6 +130,7 @@ impl Default for RerankSpec {
             url: None,
             api_key: None,
             logits: false,
+            cosines: None,
             batch: 32,
             timeout_s: 20,
         }

@@ -7,6 +7,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::config::Secret;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -16,6 +18,8 @@ pub struct Error {
     pub detail: String,
     /// How long until the same request can succeed, where that is known.
     pub retry_after: Option<Duration>,
+    /// A model server's own words. They may repeat a document, so they are for an administrator and never for a log.
+    pub server_said: Option<Secret>,
 }
 
 /// The stable name of an error.
@@ -113,7 +117,7 @@ impl Code {
     }
 
     pub fn because(self, detail: impl Into<String>) -> Error {
-        Error { code: self, detail: detail.into(), retry_after: None }
+        Error { code: self, detail: detail.into(), retry_after: None, server_said: None }
     }
 }
 
@@ -124,6 +128,14 @@ impl Error {
 
     pub fn retry_after(self, wait: Duration) -> Self {
         Self { retry_after: Some(wait), ..self }
+    }
+
+    /// With what a model server said.
+    pub fn for_administrator(&self) -> String {
+        match &self.server_said {
+            Some(words) => format!("{}. It said: {}", self.detail, words.expose()),
+            None => self.detail.clone(),
+        }
     }
 
     pub fn storage_full() -> Self {

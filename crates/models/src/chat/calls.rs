@@ -15,6 +15,9 @@ pub struct Call {
     pub name: String,
     /// An object, unless the model erred.
     pub arguments: Value,
+    /// Gemini signs its thoughts here, and refuses a call that comes back without them.
+    #[serde(skip)]
+    pub extra_content: Option<Value>,
 }
 
 #[derive(Default)]
@@ -29,6 +32,7 @@ struct Draft {
     id: String,
     name: String,
     arguments: String,
+    extra_content: Option<Value>,
 }
 
 impl Call {
@@ -66,6 +70,7 @@ impl Calls {
             }
         }
         draft.arguments += &arguments;
+        draft.extra_content = draft.extra_content.take().or(part.get("extra_content").cloned());
     }
 
     pub fn received(&self) -> usize {
@@ -73,12 +78,17 @@ impl Calls {
     }
 
     pub fn whole(&self) -> Vec<Call> {
-        let call = |Draft { id, name, arguments, .. }: &Draft| {
+        let call = |Draft { id, name, arguments, extra_content, .. }: &Draft| {
             let arguments = match arguments.trim() {
                 "" => json!({}),
                 written => serde_json::from_str(written).unwrap_or_else(|_| written.into()),
             };
-            Call { id: id.clone(), name: name.clone(), arguments }
+            Call {
+                id: id.clone(),
+                name: name.clone(),
+                arguments,
+                extra_content: extra_content.clone(),
+            }
         };
         self.drafts.iter().filter(|draft| !draft.name.is_empty()).map(call).collect()
     }
@@ -98,7 +108,7 @@ mod tests {
             cities in prop::collection::vec("[a-z深圳\"\\\\{ ]{0,8}", 1..4),
             size in 1..9_usize,
         ) {
-            let call = |(n, city)| Call { id: format!("id{n}"), name: "weather".into(), arguments: json!({ "city": city }) };
+            let call = |(n, city)| Call { id: format!("id{n}"), name: "weather".into(), arguments: json!({ "city": city }), extra_content: None };
             let made: Vec<_> = cities.iter().enumerate().map(call).collect();
             let mut parts = Vec::new();
             for (index, call) in made.iter().enumerate() {

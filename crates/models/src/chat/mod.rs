@@ -5,28 +5,31 @@ mod context;
 mod lines;
 mod ollama;
 mod openai;
+mod quirks;
 mod reasoning;
 mod registry;
+mod reply;
 
 use std::sync::OnceLock;
 
 use lorebase_common::config::{ChatSpec, Preset, Thinking};
 use lorebase_common::cpu::Urgency;
 use lorebase_common::error::{Code, Error, Result};
+use parking_lot::Mutex;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
 pub use calls::Call;
 pub use reasoning::without_reasoning;
 pub use registry::Chats;
 
-use super::remote::{Endpoint, Failure};
-use calls::Calls;
-use lines::Lines;
-use reasoning::Reasoning;
+use super::remote::{Endpoint, Failure, OTHER_SHAPE};
+use quirks::Quirk;
+use reply::Reply;
 
 const COMPLETIONS: &str = "/chat/completions";
+const OLLAMA_CHAT: &str = "/api/chat";
 /// What servers say when a prompt does not fit.
 const OVERFLOW_SIGNS: &[&str] = &[
     "context_length_exceeded",
@@ -36,18 +39,20 @@ const OVERFLOW_SIGNS: &[&str] = &[
     "context window",
     "range of input length",
     "exceeds max length",
+    "prompt is too long",
+    "exceeds the maximum number of tokens",
 ];
 /// What Ollama, vLLM and llama.cpp say when a model cannot be given tools.
 const NO_TOOLS_SIGNS: &[&str] =
     &["does not support tools", "--enable-auto-tool-choice", "requires --jinja"];
-/// A server that ignores the output cap is cut off here.
-const MAX_REPLY_BYTES: usize = 1 << 20;
 
 pub struct Chat {
     pub name: String,
     pub spec: ChatSpec,
     pub preset: Preset,
+    is_cloud: bool,
     endpoint: Endpoint,
+    quirks: Mutex<Vec<Quirk>>,
     /// The size of the context as the server gives it, once it has been asked.
     own_context: OnceLock<Option<usize>>,
 }
@@ -62,9 +67,9 @@ pub struct Message {
     /// The calls that the assistant made, or the one call that a tool's message answers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<Call>,
-    /// What the assistant thought before its calls. Some servers insist on getting it back.
+    /// What the assistant thought before its calls, in the server's own fields. Some insist on getting them back.
     #[serde(skip)]
-    pub reasoning: String,
+    pub reasoning: Map<String, Value>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize, ToSchema)]
@@ -104,33 +109,6 @@ pub enum ChatError {
     Other(Error),
 }
 
-/// What one event of a stream, or a whole reply, holds.
-#[derive(Default)]
-struct Piece {
-    text: String,
-    /// Whether the server keeps reasoning in a field of its own.
-    has_reasoning: bool,
-    /// The reasoning that has to be sent back with tool calls.
-    thoughts: String,
-    /// Whole tool calls, or parts of them.
-    calls: Vec<Value>,
-    finish: Option<String>,
-    usage: Option<Usage>,
-}
-
-/// A reply under way. Dropping it closes the connection, which stops the model.
-pub struct Reply<'a> {
-    chat: &'a Chat,
-    /// `None` once it has all been read.
-    stream: Option<reqwest::Response>,
-    lines: Lines,
-    reasoning: Reasoning,
-    thoughts: String,
-    calls: Calls,
-    finish: Option<String>,
-    pub usage: Usage,
-}
-
 impl Message {
     pub fn new(role: Role, content: impl Into<String>) -> Self {
         let (images, calls, reasoning) = Default::default();
@@ -156,6 +134,12 @@ impl Usage {
     }
 }
 
+impl From<Error> for ChatError {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
 impl From<ChatError> for Error {
     fn from(failure: ChatError) -> Self {
         let (ChatError::Overflow(error) | ChatError::NoTools(error) | ChatError::Other(error)) =
@@ -168,18 +152,19 @@ impl Chat {
     pub fn new(name: &str, spec: ChatSpec, default_timeout_s: u64) -> Result<Self> {
         let (preset, address) =
             spec.resolve().map_err(|fault| Code::InvalidRequest.because(fault))?;
-        let route = if preset == Preset::Ollama { "/api/chat" } else { COMPLETIONS };
+        let route = if preset == Preset::Ollama { OLLAMA_CHAT } else { COMPLETIONS };
         let (label, timeout_s) =
             (format!("the model `{name}`"), spec.timeout_s.unwrap_or(default_timeout_s));
         let endpoint = Endpoint::new(&label, &address, route, spec.api_key.clone(), timeout_s);
-        Ok(Self { name: name.into(), spec, preset, endpoint, own_context: OnceLock::new() })
+        let (is_cloud, quirks) = (spec.is_cloud(), Quirk::of(preset).into());
+        let own_context = OnceLock::new();
+        Ok(Self { name: name.into(), spec, preset, is_cloud, endpoint, quirks, own_context })
     }
 
     /// Where no setting gives the size of the context, asks the server. Ollama's own protocol is told the size instead.
     pub async fn learn_context(&self) {
-        let is_known = self.spec.context_tokens.is_some()
-            || self.preset.is_cloud()
-            || self.preset == Preset::Ollama;
+        let is_known =
+            self.spec.context_tokens.is_some() || self.is_cloud || self.preset == Preset::Ollama;
         if is_known || self.own_context.get().is_some() {
             return;
         }
@@ -191,11 +176,16 @@ impl Chat {
     }
 
     pub fn context_tokens(&self) -> usize {
-        self.own_context.get().copied().flatten().unwrap_or(self.spec.context_tokens(self.preset))
+        self.own_context.get().copied().flatten().unwrap_or_else(|| self.spec.context_tokens())
     }
 
     pub fn max_tokens(&self, sampling: &Sampling) -> usize {
         sampling.max_tokens.unwrap_or(self.spec.max_tokens_in(self.context_tokens()))
+    }
+
+    /// The most that is granted to a client which asks for a large `max_tokens` out of habit.
+    pub fn generous_max_tokens(&self) -> usize {
+        self.max_tokens(&Sampling::default()).max(self.context_tokens() / 4)
     }
 
     /// Errs high, since the model's tokenizer is unknown: a small one may spend a token on each
@@ -205,7 +195,7 @@ impl Chat {
             ' ' => 1,
             'a'..='z' => 4,
             'A'..='Z' => 8,
-            _ if letter.is_ascii() || self.preset.is_cloud() => 12,
+            _ if letter.is_ascii() || self.is_cloud => 12,
             _ => 10 * letter.len_utf8(),
         };
         text.chars().map(twelfths).sum::<usize>().div_ceil(12)
@@ -238,37 +228,66 @@ impl Chat {
         };
         // Some of DashScope's models think only in a stream.
         let must_stream = self.preset == Preset::Dashscope && self.spec.thinking != Thinking::Off;
-        let body = if self.preset == Preset::Ollama { ollama::request } else { openai::request };
-        let mut body = body(self, messages, &sampling, is_streamed || must_stream);
+        let request = self.request(messages, &sampling, is_streamed || must_stream);
+        let mut quirks = self.quirks.lock().clone();
+        let mut reply = loop {
+            let mut body = request.clone();
+            quirks.iter().for_each(|quirk| quirk.heed(&mut body));
+            match self.send(&body, urgency).await? {
+                Ok(reply) => break reply,
+                Err(Failure { error, body: said }) => match Quirk::learn(&said, &body, &quirks) {
+                    Some(quirk) => quirks.push(quirk),
+                    None => return Err(self.classify(error, &said)),
+                },
+            }
+        };
+        *self.quirks.lock() = quirks;
+        while !is_streamed && reply.next().await?.is_some() {}
+        Ok(reply)
+    }
+
+    /// The names of the models that its server offers.
+    pub async fn offered(&self) -> Result<Vec<String>> {
+        let (listing, list, name) = match self.preset {
+            Preset::Ollama => (self.endpoint.beside(OLLAMA_CHAT, "/api/tags"), "models", "name"),
+            _ => (self.endpoint.beside(COMPLETIONS, "/models"), "data", "id"),
+        };
+        let reply: Value = listing.get().await?;
+        let entries = reply[list].as_array().ok_or_else(|| listing.error(OTHER_SHAPE))?;
+        let mut names: Vec<_> =
+            entries.iter().filter_map(|entry| entry[name].as_str()).map(String::from).collect();
+        names.sort();
+        Ok(names)
+    }
+
+    fn request(&self, messages: &[Message], sampling: &Sampling, is_streamed: bool) -> Value {
+        let write = if self.preset == Preset::Ollama { ollama::request } else { openai::request };
+        let mut request = write(self, messages, sampling, is_streamed);
         if !sampling.tools.is_empty() {
             let declared = |tool| json!({ "type": "function", "function": tool });
-            body["tools"] = sampling.tools.iter().map(declared).collect();
+            request["tools"] = sampling.tools.iter().map(declared).collect();
         }
-        let reasoning = Reasoning::new(self.spec.thinking == Thinking::Always);
-        let mut reply = Reply {
-            chat: self,
-            stream: None,
-            lines: Lines::default(),
-            reasoning,
-            thoughts: String::new(),
-            calls: Calls::default(),
-            finish: None,
-            usage: Usage::default(),
-        };
-        let failed = |failure: Failure| self.classify(failure.error, &failure.body);
-        if is_streamed || must_stream {
-            reply.stream = Some(self.endpoint.open(&body, urgency).await.map_err(failed)?);
-            while !is_streamed && reply.next().await?.is_some() {}
-        } else {
-            reply.take(
-                &self
-                    .endpoint
-                    .fetch(|request| request.json(&body), urgency)
-                    .await
-                    .map_err(failed)?,
-            )?;
+        if let Some(fields) = request.as_object_mut() {
+            quirks::merge(fields, &self.spec.extra_body);
         }
-        Ok(reply)
+        request
+    }
+
+    /// The inner error is the server's refusal of the call.
+    async fn send(
+        &self,
+        body: &Value,
+        urgency: Urgency,
+    ) -> Result<Result<Reply<'_>, Failure>, ChatError> {
+        if body["stream"] == true {
+            let stream = self.endpoint.open(body, urgency).await;
+            return Ok(stream.map(|stream| Reply::new(self, Some(stream))));
+        }
+        let mut reply = Reply::new(self, None);
+        match self.endpoint.fetch(|request| request.json(body), urgency).await {
+            Ok(whole) => reply.take(&whole).map(|()| Ok(reply)),
+            Err(failure) => Ok(Err(failure)),
+        }
     }
 
     fn classify(&self, error: Error, server_said: &str) -> ChatError {
@@ -288,87 +307,5 @@ impl Chat {
 
     fn failed(&self, cause: &str) -> ChatError {
         ChatError::Other(self.endpoint.error(cause))
-    }
-}
-
-impl Reply<'_> {
-    /// The next text of a stream that is known not to be reasoning.
-    pub async fn next(&mut self) -> Result<Option<String>, ChatError> {
-        while let Some(stream) = &mut self.stream {
-            let bytes = self.chat.endpoint.next_bytes(stream).await.map_err(ChatError::Other)?;
-            let mut is_over = bytes.is_none();
-            for line in self.lines.push(bytes.as_deref().unwrap_or(b"\n")) {
-                match lines::payload(&line) {
-                    Some(b"[DONE]") => {
-                        (is_over, self.finish) = (true, self.finish.take().or(Some("stop".into())))
-                    }
-                    Some(json) => self.take(json)?,
-                    None => {}
-                }
-            }
-            let beside_text = self.thoughts.len() + self.calls.received();
-            if self.lines.pending() + self.reasoning.received() + beside_text > MAX_REPLY_BYTES {
-                return Err(self.chat.failed("sent too long a reply"));
-            }
-            if is_over {
-                self.stream = None;
-                self.finish.as_ref().ok_or_else(|| self.chat.failed("broke off its reply"))?;
-            }
-            let text = self.reasoning.release(is_over);
-            if !text.is_empty() {
-                return Ok(Some(text));
-            }
-        }
-        Ok(None)
-    }
-
-    /// All of the answer so far. It can differ from what was streamed, if a lone closing tag came later.
-    pub fn text(&self) -> String {
-        self.reasoning.answer(self.was_cut()).trim().to_owned()
-    }
-
-    /// The whole reply as the next message of the conversation, if it calls tools.
-    pub fn calling(&self) -> Option<Message> {
-        let (calls, reasoning) = (self.calls.whole(), self.thoughts.clone());
-        let said = Message::new(Role::Assistant, self.text());
-        (!calls.is_empty()).then_some(Message { calls, reasoning, ..said })
-    }
-
-    /// Whether it ran into the output cap.
-    pub fn was_cut(&self) -> bool {
-        self.finish.as_deref() == Some("length")
-    }
-
-    fn take(&mut self, json: &[u8]) -> Result<(), ChatError> {
-        let other_shape = || self.chat.failed("sent a reply of another shape; check its address");
-        let event: Value = serde_json::from_slice(json).map_err(|_| other_shape())?;
-        if !event["error"].is_null() || event["object"] == "error" {
-            return Err(self.chat.classify(
-                self.chat.endpoint.error("reported an error; see that server's log"),
-                &event.to_string(),
-            ));
-        }
-        let piece = if self.chat.preset == Preset::Ollama {
-            ollama::piece(&event)
-        } else {
-            openai::piece(&event)
-        };
-        let Piece { text, has_reasoning, thoughts, calls, finish, usage } =
-            piece.ok_or_else(other_shape)?;
-        match finish.as_deref() {
-            Some("abort" | "error" | "network_error") => {
-                return Err(self.chat.failed("broke off its reply"));
-            }
-            Some("model_context_window_exceeded") => {
-                return Err(self.chat.classify(self.chat.endpoint.error(""), "context window"));
-            }
-            _ => {}
-        }
-        self.reasoning.push(&text, has_reasoning);
-        self.thoughts += &thoughts;
-        calls.iter().for_each(|call| self.calls.push(call));
-        self.finish = finish.or(self.finish.take());
-        self.usage = usage.unwrap_or(self.usage);
-        Ok(())
     }
 }

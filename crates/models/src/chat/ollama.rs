@@ -3,7 +3,8 @@
 use lorebase_common::config::Thinking;
 use serde_json::{Value, json};
 
-use super::{Chat, Message, Piece, Role, Sampling, Usage};
+use super::reply::{Piece, thoughts_in};
+use super::{Chat, Message, Role, Sampling, Usage};
 
 const KEEP_ALIVE: &str = "30m";
 
@@ -50,7 +51,8 @@ fn message(Message { role, content, images, calls, reasoning }: &Message) -> Val
                 let function = json!({ "name": call.name, "arguments": call.object() });
                 json!({ "id": call.id, "function": function })
             });
-            (message["tool_calls"], message["thinking"]) = (made.collect(), json!(reasoning));
+            message["tool_calls"] = made.collect();
+            message["thinking"] = reasoning.get("thinking").cloned().unwrap_or(json!(""));
         }
     }
     message
@@ -60,8 +62,7 @@ pub fn piece(event: &Value) -> Option<Piece> {
     let is_done = event["done"] == true;
     (is_done || event["message"].is_object()).then(|| Piece {
         text: event["message"]["content"].as_str().unwrap_or_default().into(),
-        has_reasoning: event["message"]["thinking"].as_str().is_some_and(|text| !text.is_empty()),
-        thoughts: event["message"]["thinking"].as_str().unwrap_or_default().into(),
+        thoughts: thoughts_in(&event["message"], &["thinking"]),
         calls: event["message"]["tool_calls"].as_array().cloned().unwrap_or_default(),
         finish: is_done.then(|| event["done_reason"].as_str().unwrap_or("stop").into()),
         usage: is_done.then(|| Usage::new(&event["prompt_eval_count"], &event["eval_count"])),

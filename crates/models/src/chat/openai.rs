@@ -1,9 +1,13 @@
 //! OpenAI's chat protocol, with each preset's differences.
 
 use lorebase_common::config::{Preset, Thinking};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::{Chat, Message, Piece, Role, Sampling, Usage};
+use super::reply::{Piece, thoughts_in};
+use super::{Chat, Message, Role, Sampling, Usage};
+
+/// As DeepSeek, vLLM from 0.16 on, and OpenRouter name it.
+const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning", "reasoning_details"];
 
 pub fn request(chat: &Chat, messages: &[Message], sampling: &Sampling, is_streamed: bool) -> Value {
     let preset = chat.preset;
@@ -16,11 +20,7 @@ pub fn request(chat: &Chat, messages: &[Message], sampling: &Sampling, is_stream
     set("model", json!(chat.spec.model));
     set("temperature", json!(sampling.temperature));
     set("top_p", json!(sampling.top_p));
-    // OpenAI's reasoning models refuse the older name, and Ark refuses both together.
-    set(
-        if preset == Preset::Openai { "max_completion_tokens" } else { "max_tokens" },
-        json!(sampling.max_tokens),
-    );
+    set("max_tokens", json!(sampling.max_tokens));
     if is_streamed {
         set("stream_options", json!({ "include_usage": true }));
     }
@@ -34,6 +34,7 @@ pub fn request(chat: &Chat, messages: &[Message], sampling: &Sampling, is_stream
             set("thinking", json!({ "type": if thinks { "enabled" } else { "disabled" } }))
         }
         Preset::Dashscope | Preset::Textgen => set("enable_thinking", json!(thinks)),
+        Preset::Openai if !thinks => set("reasoning_effort", json!("none")),
         Preset::Compatible | Preset::Openai | Preset::Ollama => {}
     }
     match (&sampling.schema, preset) {
@@ -42,11 +43,27 @@ pub fn request(chat: &Chat, messages: &[Message], sampling: &Sampling, is_stream
             set("response_format", json!({ "type": "json_object" }))
         }
         (Some(schema), _) => {
-            let format = json!({ "name": "reply", "schema": schema, "strict": true });
+            let format = json!({ "name": "reply", "schema": schema, "strict": is_closed(schema) });
             set("response_format", json!({ "type": "json_schema", "json_schema": format }));
         }
     }
     body
+}
+
+/// OpenAI holds a reply strictly only to a schema whose objects require all their properties and allow no others.
+fn is_closed(schema: &Value) -> bool {
+    let count = |names: &Value| names.as_array().map_or(0, Vec::len);
+    match schema {
+        Value::Array(schemas) => schemas.iter().all(is_closed),
+        Value::Object(parts) if schema["type"] == "object" => {
+            schema["additionalProperties"] == false
+                && count(&schema["required"])
+                    == schema["properties"].as_object().map_or(0, Map::len)
+                && parts.values().all(is_closed)
+        }
+        Value::Object(parts) => parts.values().all(is_closed),
+        _ => true,
+    }
 }
 
 fn message(Message { role, content, images, calls, reasoning }: &Message, preset: Preset) -> Value {
@@ -56,13 +73,15 @@ fn message(Message { role, content, images, calls, reasoning }: &Message, preset
     if !calls.is_empty() {
         let made = calls.iter().map(|call| {
             let function = json!({ "name": call.name, "arguments": call.object().to_string() });
-            json!({ "id": call.id, "type": "function", "function": function })
+            let mut made = json!({ "id": call.id, "type": "function", "function": function });
+            if let Some(extra) = &call.extra_content {
+                made["extra_content"] = extra.clone();
+            }
+            made
         });
         let mut message =
             json!({ "role": role, "content": content, "tool_calls": made.collect::<Value>() });
-        if !reasoning.is_empty() {
-            message["reasoning_content"] = json!(reasoning);
-        }
+        reasoning.iter().for_each(|(field, thoughts)| message[field] = thoughts.clone());
         return message;
     }
     if images.is_empty() {
@@ -90,11 +109,9 @@ pub fn piece(event: &Value) -> Option<Piece> {
     }
     let choice = &event["choices"][0];
     let message = if choice["delta"].is_object() { &choice["delta"] } else { &choice["message"] };
-    let is_text = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
     Some(Piece {
         text: message["content"].as_str().unwrap_or_default().into(),
-        has_reasoning: is_text(&message["reasoning_content"]) || is_text(&message["reasoning"]),
-        thoughts: message["reasoning_content"].as_str().unwrap_or_default().into(),
+        thoughts: thoughts_in(message, &REASONING_FIELDS),
         calls: message["tool_calls"].as_array().cloned().unwrap_or_default(),
         finish: choice["finish_reason"]
             .as_str()
@@ -112,29 +129,18 @@ mod tests {
     #[test]
     fn each_preset_gets_its_own_fields() {
         let off = json!({ "enable_thinking": false, "thinking": false });
-        for (preset, cap, format, thinking) in [
-            (Preset::Compatible, "max_tokens", json!("json_schema"), None),
-            (Preset::Openai, "max_completion_tokens", json!("json_schema"), None),
+        for (preset, format, thinking) in [
+            (Preset::Compatible, json!("json_schema"), None),
+            (Preset::Openai, json!("json_schema"), Some(("reasoning_effort", json!("none")))),
             (
                 Preset::Deepseek,
-                "max_tokens",
                 json!("json_object"),
                 Some(("thinking", json!({ "type": "disabled" }))),
             ),
-            (
-                Preset::Dashscope,
-                "max_tokens",
-                json!("json_object"),
-                Some(("enable_thinking", json!(false))),
-            ),
-            (
-                Preset::Ark,
-                "max_tokens",
-                json!("json_schema"),
-                Some(("thinking", json!({ "type": "disabled" }))),
-            ),
-            (Preset::Vllm, "max_tokens", json!("json_schema"), Some(("chat_template_kwargs", off))),
-            (Preset::Textgen, "max_tokens", Value::Null, Some(("enable_thinking", json!(false)))),
+            (Preset::Dashscope, json!("json_object"), Some(("enable_thinking", json!(false)))),
+            (Preset::Ark, json!("json_schema"), Some(("thinking", json!({ "type": "disabled" })))),
+            (Preset::Vllm, json!("json_schema"), Some(("chat_template_kwargs", off))),
+            (Preset::Textgen, Value::Null, Some(("enable_thinking", json!(false)))),
         ] {
             let spec = ChatSpec {
                 url: Some("http://h/v1".into()),
@@ -154,7 +160,7 @@ mod tests {
                 body.as_object_mut().unwrap().remove("response_format").unwrap_or_default()["type"],
                 format
             );
-            let mut expected = json!({ "messages": [{ "role": "user", "content": "q" }], "stream": false, "model": "m", cap: 9 });
+            let mut expected = json!({ "messages": [{ "role": "user", "content": "q" }], "stream": false, "model": "m", "max_tokens": 9 });
             expected
                 .as_object_mut()
                 .unwrap()

@@ -61,11 +61,12 @@ impl Chats {
         self.current.read().get(name).cloned().ok_or_else(missing)
     }
 
-    /// The named model, or else the one called `default`, followed by its fallbacks. Empty if there is no default.
+    /// The named model, or else the one called `default` or the only one, followed by its fallbacks.
     pub fn chain(&self, name: Option<&str>) -> Result<Vec<Arc<Chat>>> {
+        let only = || <[_; 1]>::try_from(self.all()).ok().map(|[only]| only);
         let mut next = match name {
             Some(name) => Some(self.get(name)?),
-            None => self.get(DEFAULT_CHAT).ok(),
+            None => self.get(DEFAULT_CHAT).ok().or_else(only),
         };
         let mut chain: Vec<Arc<Chat>> = Vec::new();
         while let Some(chat) =

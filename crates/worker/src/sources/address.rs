@@ -45,6 +45,7 @@ impl Fetcher {
     pub fn new(settings: Arc<Settings>) -> Result<Self> {
         let fetch_limit = Duration::from_secs(settings.sources.fetch_seconds.get().into());
         let direct = |builder: ClientBuilder| {
+            let builder = builder.gzip(true).deflate(true).brotli(true);
             builder.no_proxy().redirect(redirect::Policy::none()).timeout(fetch_limit)
         };
         Ok(Self {

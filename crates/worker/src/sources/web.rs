@@ -3,14 +3,17 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use encoding_rs::{Encoding, UTF_8};
 use lorebase_catalog::{Stage, StagedFile, check_id};
 use lorebase_common::config::Settings;
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::{Code, Error, Result};
+use mime::Mime;
 use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use reqwest::header::{
-    CONTENT_TYPE, ETAG, HeaderMap, HeaderName, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED,
+    CONTENT_ENCODING, CONTENT_TYPE, ETAG, HeaderMap, HeaderName, IF_MODIFIED_SINCE, IF_NONE_MATCH,
+    LAST_MODIFIED,
 };
 use reqwest::{Response, StatusCode};
 use url::Url;
@@ -115,12 +118,32 @@ impl Web {
         check_size(&self.settings, response.content_length().unwrap_or_default())?;
         let stamp = format!("{}\n{}", header(&response, ETAG), header(&response, LAST_MODIFIED));
         let file_name = file_name(&url, header(&response, CONTENT_TYPE));
+        // The client takes the header away from what it unpacks.
+        if let packing @ ("zstd" | "compress" | "dcb" | "dcz") = header(&response, CONTENT_ENCODING)
+        {
+            return Err(Code::SourceUnavailable.because(format!(
+                "the server packs it with `{packing}` unasked; let it send gzip, deflate or br"
+            )));
+        }
+        let file = match legacy_charset(header(&response, CONTENT_TYPE)) {
+            Some(charset) => {
+                let bytes = whole(response, |size| check_size(&self.settings, size as u64)).await?;
+                // The mark outranks whatever the page says of its encoding.
+                let recode = move || format!("\u{feff}{}", charset.decode(&bytes).0);
+                stage.whole(cpu::run(Urgency::Background, recode).await?.as_bytes()).await?
+            }
+            None => self.staged(&mut response, stage).await?,
+        };
+        Ok(Reading::of(stamp, file_name, file, stored))
+    }
+
+    async fn staged(&self, response: &mut Response, stage: &mut Stage) -> Result<StagedFile> {
         let mut file = StagedFile::default();
         while let Some(piece) = response.chunk().await.map_err(unreachable)? {
             check_size(&self.settings, file.size() + piece.len() as u64)?;
             stage.append(&mut file, &piece).await?;
         }
-        Ok(Reading::of(stamp, file_name, file, stored))
+        Ok(file)
     }
 
     async fn get(&self, url: Url, headers: HeaderMap) -> Result<Response> {
@@ -139,19 +162,36 @@ impl Web {
     }
 
     async fn fetch_sitemap(&self, url: Url) -> Result<Sitemap> {
-        let mut response = self.fetcher.get(url, HeaderMap::new()).await?;
+        let response = self.fetcher.get(url, HeaderMap::new()).await?;
         if response.status() != StatusCode::OK {
             return Err(refused(response.status()));
         }
-        let mut bytes = Vec::new();
-        while let Some(piece) = response.chunk().await.map_err(unreachable)? {
-            if bytes.len() + piece.len() > sitemap::MAX_BYTES {
-                return Err(sitemap::too_large());
-            }
-            bytes.extend_from_slice(&piece);
-        }
+        let check =
+            |size| if size > sitemap::MAX_BYTES { Err(sitemap::too_large()) } else { Ok(()) };
+        let bytes = whole(response, check).await?;
         cpu::run(Urgency::Background, move || sitemap::parse(bytes)).await?
     }
+}
+
+async fn whole(
+    mut response: Response,
+    check_size: impl Fn(usize) -> Result<()>,
+) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while let Some(piece) = response.chunk().await.map_err(unreachable)? {
+        check_size(bytes.len() + piece.len())?;
+        bytes.extend_from_slice(&piece);
+    }
+    Ok(bytes)
+}
+
+/// The encoding of a text that is not in UTF-8. Only the header may say it, so such a text is stored in UTF-8.
+fn legacy_charset(content_type: &str) -> Option<&'static Encoding> {
+    let media: Mime = content_type.parse().ok()?;
+    let is_text = media.type_() == mime::TEXT || media.suffix() == Some(mime::XML);
+    let charset =
+        Encoding::for_label_no_replacement(media.get_param(mime::CHARSET)?.as_str().as_bytes())?;
+    (is_text && charset != UTF_8).then_some(charset)
 }
 
 fn page_id(settings: &Settings, address: &str) -> Result<String> {

@@ -74,6 +74,10 @@ async fn retrieve_for_dify(
     JsonBody(retrieval): JsonBody<Retrieval>,
 ) -> Reply<Json<Records>> {
     let Retrieval { knowledge_id: base, query, retrieval_setting, metadata_condition } = retrieval;
+    // This is how Dify tries an endpoint before it saves it.
+    if base.is_empty() && query.is_empty() {
+        return Ok(Json(Records { records: Vec::new() }));
+    }
     let Setting { top_k, score_threshold: min_score } = retrieval_setting.unwrap_or_default();
     let filter = metadata_condition.unwrap_or_default().filter(&session, &base).await?;
     let request = SearchRequest { query, top_k, min_score, filter, ..SearchRequest::default() };

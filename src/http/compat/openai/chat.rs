@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
+use super::chores;
 use crate::http::body::Limit;
 use crate::http::compat::errors::OpenaiError;
 use crate::http::problem::Reply;
@@ -150,11 +151,18 @@ async fn create_chat_completion(session: Session, request: Request) -> Reply<Res
         includes_usage: request.stream_options.unwrap_or_default()["include_usage"] == true,
         shown: String::new(),
     };
-    if !is_streamed {
-        let answer = session.ask(&request.model, ask).await?;
-        return Ok(Json(json!(writer.whole(answer))).into_response());
-    }
-    let items = session.ask_streamed(&request.model, ask).await?;
+    let items = match (chores::reply_to(&ask.question, &request.model), is_streamed) {
+        (None, true) => session.ask_streamed(&request.model, ask).await?.boxed(),
+        (None, false) => return Ok(writer.whole(session.ask(&request.model, ask).await?)),
+        (Some(reply), _) => {
+            session.base(&request.model).await?;
+            let answer = Answer::unsought(reply);
+            if !is_streamed {
+                return Ok(writer.whole(answer));
+            }
+            stream::iter([Streamed::Done(Box::new(Ok(answer)))]).boxed()
+        }
+    };
     let opening = json!(writer.text(Some(Role::Assistant), String::new()));
     let chunks = items.flat_map(move |item| stream::iter(writer.chunks(item)));
     let data = stream::iter([opening]).chain(chunks).map(|chunk| chunk.to_string());
@@ -193,6 +201,7 @@ impl ChatRequest {
             temperature: self.temperature,
             top_p: self.top_p,
             max_tokens: self.max_completion_tokens.or(self.max_tokens),
+            clamps_max_tokens: true,
             ..AskRequest::default()
         })
     }
@@ -210,15 +219,12 @@ impl Message {
 }
 
 impl Writer {
-    fn whole(self, answer: Answer) -> Completion {
+    fn whole(self, answer: Answer) -> Response {
         let message = Message { role: "assistant".into(), content: self.rest(&answer).into() };
         let choice = Choice { index: 0, message, finish_reason: finish_reason(&answer) };
-        Completion {
-            head: self.head,
-            choices: vec![choice],
-            usage: answer.usage,
-            grounds: answer.into(),
-        }
+        let (choices, usage) = (vec![choice], answer.usage);
+        Json(json!(Completion { head: self.head, choices, usage, grounds: answer.into() }))
+            .into_response()
     }
 
     fn chunks(&mut self, item: Streamed) -> Vec<Value> {
@@ -281,5 +287,9 @@ impl From<Answer> for Grounds {
 }
 
 fn finish_reason(answer: &Answer) -> &'static str {
-    if answer.truncated { "length" } else { "stop" }
+    match answer {
+        Answer { filtered: true, .. } => "content_filter",
+        Answer { truncated: true, .. } => "length",
+        _ => "stop",
+    }
 }

@@ -4,6 +4,7 @@
 
 mod batches;
 mod chat;
+mod chores;
 mod files;
 mod list;
 mod models;

@@ -1,8 +1,13 @@
 //! A chat model's settings, and the kind of server that its address implies.
 
+mod clouds;
+
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use utoipa::ToSchema;
+
+pub use clouds::Cloud;
 
 use super::Secret;
 
@@ -10,6 +15,8 @@ use super::Secret;
 pub const DEFAULT_CHAT: &str = "default";
 const LOCAL_CONTEXT: usize = 4_096;
 const CLOUD_CONTEXT: usize = 32_768;
+/// Fields of a request that `extra_body` may not touch, since the reply is read by them.
+const OWN_FIELDS: [&str; 3] = ["messages", "stream", "tools"];
 /// The least room for a prompt beside the output.
 pub const LEAST_PROMPT_TOKENS: usize = 384;
 
@@ -40,6 +47,10 @@ pub struct ChatSpec {
     pub keep_alive: Option<String>,
     /// For a whole reply, or for the next piece of a streamed one.
     pub timeout_s: Option<u64>,
+    /// Fields that are merged into each request. Null takes one out.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    #[schema(value_type = Object)]
+    pub extra_body: Map<String, Value>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -69,26 +80,9 @@ pub enum Thinking {
     Always,
 }
 
-const CLOUDS: [(Preset, &str); 5] = [
-    (Preset::Openai, "https://api.openai.com/v1"),
-    (Preset::Deepseek, "https://api.deepseek.com"),
-    (Preset::Dashscope, "https://dashscope.aliyuncs.com/compatible-mode/v1"),
-    (Preset::Ark, "https://ark.cn-beijing.volces.com/api/v3"),
-    (Preset::Zhipu, "https://open.bigmodel.cn/api/paas/v4"),
-];
-
 impl Preset {
     pub fn is_cloud(self) -> bool {
-        self.own_address().is_some()
-    }
-
-    fn own_address(self) -> Option<&'static str> {
-        CLOUDS.iter().find(|(preset, _)| *preset == self).map(|(_, address)| *address)
-    }
-
-    fn of_host(url: &Url) -> Option<Self> {
-        let is_host = |address: &str| Url::parse(address).is_ok_and(|own| own.host() == url.host());
-        CLOUDS.iter().find(|(_, address)| is_host(address)).map(|(preset, _)| *preset)
+        Cloud::of(self).is_some()
     }
 }
 
@@ -97,13 +91,16 @@ impl ChatSpec {
     pub fn resolve(&self) -> Result<(Preset, String), String> {
         let (preset, address) = self.server()?;
         check_sampling(self.temperature, self.top_p, self.max_tokens)?;
-        let context_tokens = self.context_tokens(preset);
+        let context_tokens = self.context_tokens();
         if context_tokens < self.max_tokens_in(context_tokens).saturating_add(LEAST_PROMPT_TOKENS) {
             return Err(format!(
                 "`context_tokens` must exceed `max_tokens` by at least {LEAST_PROMPT_TOKENS}"
             ));
         }
-        if self.model.is_none() && (preset.is_cloud() || preset == Preset::Ollama) {
+        if let Some(field) = OWN_FIELDS.iter().find(|field| self.extra_body.contains_key(**field)) {
+            return Err(format!("`extra_body` may not set `{field}`"));
+        }
+        if self.model.is_none() && (self.is_cloud() || preset == Preset::Ollama) {
             return Err(
                 "this server needs the model's name: set `model` (LOREBASE_CHAT_MODEL)".into()
             );
@@ -140,8 +137,13 @@ impl ChatSpec {
         origin(self).is_some_and(|own| Some(own) == origin(other))
     }
 
-    pub fn context_tokens(&self, preset: Preset) -> usize {
-        self.context_tokens.unwrap_or(if preset.is_cloud() { CLOUD_CONTEXT } else { LOCAL_CONTEXT })
+    pub fn is_cloud(&self) -> bool {
+        let url = self.url.as_deref().and_then(|url| Url::parse(url).ok());
+        self.preset.is_some_and(Preset::is_cloud) || url.as_ref().and_then(Cloud::at).is_some()
+    }
+
+    pub fn context_tokens(&self) -> usize {
+        self.context_tokens.unwrap_or(if self.is_cloud() { CLOUD_CONTEXT } else { LOCAL_CONTEXT })
     }
 
     /// Reasoning counts as output, so a model that thinks gets more.
@@ -151,16 +153,16 @@ impl ChatSpec {
     }
 
     fn server(&self) -> Result<(Preset, String), String> {
-        let text = self.url.as_deref().or(self.preset.and_then(Preset::own_address));
-        let url = text
+        let own = self.preset.and_then(Cloud::of).map(|cloud| format!("https://{}", cloud.host));
+        let url = (self.url.as_deref().or(own.as_deref()))
             .and_then(|text| Url::parse(text).ok())
             .filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut url = url.ok_or("`url` must be an address that starts with http:// or https://")?;
         if !url.username().is_empty() || url.password().is_some() {
             return Err("`url` is shown to callers, so put the key in `api_key`".into());
         }
-        let (is_bare, cloud) = (url.path() == "/", Preset::of_host(&url));
-        let preset = match (self.preset.or(cloud), url.port()) {
+        let (is_bare, cloud) = (url.path() == "/", Cloud::at(&url));
+        let preset = match (self.preset.or(cloud.map(|cloud| cloud.preset)), url.port()) {
             (Some(preset), _) => preset,
             _ if !is_bare => Preset::Compatible,
             (_, Some(11434)) => Preset::Ollama,
@@ -173,10 +175,9 @@ impl ChatSpec {
                     .into());
             }
         };
-        if let Some(own) = cloud.and_then(Preset::own_address).filter(|_| is_bare) {
-            return Ok((preset, own.into()));
-        }
-        if is_bare
+        if let Some(cloud) = cloud.filter(|_| is_bare) {
+            url.set_path(cloud.path);
+        } else if is_bare
             && matches!(preset, Preset::Vllm | Preset::Sglang | Preset::LlamaCpp | Preset::Textgen)
         {
             url.set_path("/v1");
@@ -218,6 +219,22 @@ mod tests {
     }
 
     #[test]
+    fn a_cloud_is_not_taken_for_a_small_local_model() {
+        for (url, context_tokens, max_tokens) in [
+            ("https://api.anthropic.com/v1/", 32_768, 4_096),
+            ("https://generativelanguage.googleapis.com/v1beta/openai/", 32_768, 4_096),
+            ("https://own.openai.azure.com/openai/deployments/d?api-version=1", 32_768, 4_096),
+            ("https://openrouter.ai/api/v1", 32_768, 4_096),
+            ("https://dashscope-intl.aliyuncs.com/compatible-mode/v1", 32_768, 4_096),
+            ("https://notopenrouter.ai/v1", 4_096, 512),
+        ] {
+            let spec = ChatSpec { url: Some(url.into()), ..ChatSpec::default() };
+            assert_eq!(spec.context_tokens(), context_tokens, "{url}");
+            assert_eq!(spec.max_tokens_in(context_tokens), max_tokens, "{url}");
+        }
+    }
+
+    #[test]
     fn the_protocol_follows_from_the_address_unless_it_is_set() {
         for (url, set, preset, address) in [
             (Some("http://h:11434/v1/"), None, Preset::Compatible, "http://h:11434/v1"),
@@ -231,6 +248,18 @@ mod tests {
             (Some("http://h:8000"), Some(Preset::Ollama), Preset::Ollama, "http://h:8000"),
             (Some("http://h:8080"), Some(Preset::LlamaCpp), Preset::LlamaCpp, "http://h:8080/v1"),
             (None, Some(Preset::Zhipu), Preset::Zhipu, "https://open.bigmodel.cn/api/paas/v4"),
+            (
+                Some("https://openrouter.ai"),
+                None,
+                Preset::Compatible,
+                "https://openrouter.ai/api/v1",
+            ),
+            (
+                Some("https://own.openai.azure.com"),
+                None,
+                Preset::Openai,
+                "https://own.openai.azure.com/openai/v1",
+            ),
         ] {
             assert_eq!(resolve(url, set), Ok((preset, address.to_owned())));
         }
