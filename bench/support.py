@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import base64
 import json
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from service import DEFAULT_COMMAND, Service, read_jsonl
 OFFICE = Path(__file__).with_name("office-claims.jsonl")
 WEIGHTS = Path(__file__).resolve().parent.parent / "crates/answer/src/check/weights.json"
 FOLDS = 5
-RIDGE = 0.0002
+RIDGE = 0.00005
 WORDS = ["words_in_best", "words_in_quotes", "words_nearby", "words_in_passages", "weakest_clause"]
 PAIRS = ["pairs_in_quotes", "pairs_in_passages"]
 SENSE = ["logit", "clause_logit", "mutual_logit"]
@@ -40,10 +41,10 @@ class Way:
 
 
 WAYS = {
-    "inferred": Way(["inference", *WORDS, *SENSE, *AGAINST], (0.2, 0.2), (1, 1)),
-    "copied_chinese": Way([*WORDS, *PAIRS, *SENSE, *AGAINST], (0, 0.1), (1, 1)),
+    "inferred": Way(["inference", "inference_from_one", *WORDS, *SENSE, *AGAINST], (0.25, 0.25), (1, 1)),
+    "copied_chinese": Way([*WORDS, *PAIRS, *SENSE, *AGAINST], (0, 0.1), (1, 1.1)),
     "copied_english": Way([*WORDS, *SENSE, *AGAINST], (0, 0.2), (1, 1)),
-    "restated": Way([*SENSE, *AGAINST, "words_in_best", "weakest_clause"], (0.2, 0.2), (0, 1)),
+    "restated": Way([*SENSE, *AGAINST, "words_in_best", "weakest_clause"], (0.2, 0.2), (0, 2)),
     "translated": Way([*SENSE, "added_length"], (1, 1), (0, 0)),
 }
 
@@ -78,18 +79,19 @@ def collect(command: str, sets: list[Path]) -> list[Sentence]:
 def teaches(sentence: Sentence, way: str) -> bool:
     """An English claim also teaches the ways that stand in where there is no inference model."""
     ways = [*sentence.ways, *(["copied_english", "restated"] if "inferred" in sentence.ways else [])]
-    return way in ways and sentence.is_alone and not sentence.conflict
+    return way in ways and sentence.is_alone
 
 
 def fit_way(sentences: list[Sentence], name: str) -> dict[str, float]:
     way, names = WAYS[name], ["bias", *WAYS[name].signs]
-    own = [one for one in sentences if teaches(one, name)]
-    alike = [one for one in sentences if one.is_alone and teaches(Sentence(**vars(one) | {"conflict": None}), name)]
+    taught = [one for one in sentences if teaches(one, name)]
+    groups = Counter((one.set == OFFICE.stem, one.is_supported) for one in taught)
+    # A conflict settles a claim, so the signs have only the others to tell apart.
+    own = [one for one in taught if not one.conflict]
 
     def importance(one: Sentence) -> float:
         is_office = one.set == OFFICE.stem
-        group = sum((other.set == OFFICE.stem, other.is_supported) == (is_office, one.is_supported) for other in alike)
-        return (way.office if is_office else way.public)[not one.is_supported] / group
+        return (way.office if is_office else way.public)[not one.is_supported] / groups[is_office, one.is_supported]
 
     signs: Floats = np.array([[one.signs[name] for name in names] for one in own])
     labels = np.array([float(one.is_supported) for one in own])

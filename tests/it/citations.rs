@@ -169,3 +169,12 @@ async fn without_its_inference_model_the_check_goes_on_and_says_so() {
     assert_eq!(verdicts, [true, false]);
     assert!(text(&reply["degraded_reasons"]["cite"]).contains("missing"), "{reply}");
 }
+
+#[tokio::test]
+async fn a_small_models_habits_are_not_taken_for_claims() {
+    let said = "[1] policy\nPage 1 of the policy says: refunds are paid within 14 days [1].\n2.";
+    let server = Server::with_chat(&format!("{}/v1", Double::chat(said).await.url), "").await;
+    let reply = server.base("english").ask(QUESTION).await;
+    assert_eq!(reply["answer"], said["[1] policy\n".len()..]);
+    assert_eq!(reply["unsupported"], json!([]));
+}

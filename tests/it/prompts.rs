@@ -77,6 +77,19 @@ async fn a_server_with_less_room_than_its_settings_say_gets_a_shorter_prompt() {
 }
 
 #[tokio::test]
+async fn among_much_text_the_closest_words_are_repeated_last() {
+    let chat = Double::chat("Two weeks [1].").await;
+    let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
+    add_long_policies(&server.base("english")).await;
+    server.base("english").ask("Above what amount is shipping free?").await;
+    let prompt = text(&chat.calls()[0].body["messages"][1]["content"]).to_owned();
+    assert!(
+        prompt.contains("question:\nShipping is free above 50 euros. [1]\n</passages>"),
+        "{prompt}"
+    );
+}
+
+#[tokio::test]
 async fn a_widened_passage_is_cited_by_the_page_of_its_quote() {
     let chat = Double::chat("The kit costs 40 euros [1].").await;
     let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;

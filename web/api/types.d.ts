@@ -6,7 +6,9 @@ declare namespace Api {
     citations: Citation[];
     conversation_id?: string | null;
     decision?: Decision | null;
+    discarded: string[];
     dropped: Dropped;
+    filtered: boolean;
     mode: AnswerMode;
     model?: string | null;
     nearest: Source[];
@@ -19,6 +21,7 @@ declare namespace Api {
     truncated: boolean;
     unsupported: string[];
     usage: Usage;
+    weighings?: Weighing[] | null;
   };
   type Stage =
     | "rewrite"
@@ -62,6 +65,8 @@ declare namespace Api {
       version?: number | null;
     };
   type Role = "system" | "user" | "assistant" | "tool";
+  type Conflict = "amount" | "misplaced_amount" | "date_or_code" | "name" | "negation";
+  type WayOfSupport = "inferred" | "copied_chinese" | "copied_english" | "restated" | "translated";
   type ApiKey = Rights & {
     created_at: string;
     id: string;
@@ -204,6 +209,20 @@ declare namespace Api {
     next_cursor?: string | null;
     turns: Turn[];
   };
+  type Turn = Making & {
+    answer?: string | null;
+    citations: unknown[];
+    created_at: string;
+    question: string;
+    refused: boolean;
+    sources: unknown[];
+    tool_calls: unknown[];
+    unsupported: string[];
+  };
+  type Verification = Report & {
+    sentences: VerifiedSentence[];
+    sources: Source[];
+  };
 
   interface Report {
     degraded: Stage[];
@@ -280,6 +299,15 @@ declare namespace Api {
     completion_tokens: number;
     prompt_tokens: number;
     total_tokens: number;
+  }
+  interface Weighing {
+    conflict?: Conflict | null;
+    score?: number | null;
+    sentence: string;
+    signs: {
+      [k: string]: number;
+    };
+    ways: WayOfSupport[];
   }
   interface Rights {
     bases?: string[] | null;
@@ -376,6 +404,7 @@ declare namespace Api {
   }
   interface ChatSpec {
     context_tokens?: number | null;
+    extra_body?: {};
     fallback?: string | null;
     keep_alive?: string | null;
     max_tokens?: number | null;
@@ -560,6 +589,16 @@ declare namespace Api {
     keys: ApiKey[];
     next_cursor?: string | null;
   }
+  interface Making {
+    degraded?: string[];
+    degraded_reasons?: {
+      [k: string]: string;
+    };
+    filtered?: boolean;
+    mode?: string | null;
+    model?: string | null;
+    truncated?: boolean;
+  }
   interface Marks {
     question: string;
     relevant: {
@@ -608,6 +647,10 @@ declare namespace Api {
     force?: boolean | null;
     if_changed?: boolean | null;
     profile?: string | null;
+  }
+  interface OfferedModels {
+    detail?: string | null;
+    models: string[];
   }
   interface Problem {
     code: Code;
@@ -694,17 +737,18 @@ declare namespace Api {
     rerank?: boolean | null;
     top_k?: number | null;
   }
-  interface Turn {
-    answer?: string | null;
-    citations: unknown[];
-    created_at: string;
-    question: string;
-    refused: boolean;
-    sources: unknown[];
-    tool_calls: unknown[];
-    unsupported: string[];
-  }
   interface Uploaded {
     documents: Document[];
+  }
+  interface VerifiedSentence {
+    citations: Citation[];
+    conflict?: Conflict | null;
+    supported: boolean;
+    text: string;
+  }
+  interface VerifyRequest {
+    as_of?: string | null;
+    filter?: {} | null;
+    text: string;
   }
 }

@@ -113,10 +113,15 @@ function modelField(model) {
     const { preset, url, api_key } = Object.fromEntries(new FormData(name.form ?? undefined));
     const spec = { preset, url: url || null, api_key: api_key || null };
     /** @type {Api.OfferedModels} */
-    const { models, detail } = await call("POST", path`chat-models/${model?.name ?? "new"}/offered`, spec).catch(
-      (error) => ({ models: [], detail: error.message }),
+    const { models, detail } = await call(
+      "POST",
+      path`chat-models/${model?.name ?? "new"}/offered`,
+      spec,
+    ).catch((error) => ({ models: [], detail: error.message }));
+    fill(
+      offers,
+      models.map((value) => h("option", { value })),
     );
-    fill(offers, models.map((value) => h("option", { value })));
     status.title = detail ?? "";
     status.textContent = models.length
       ? counted(models.length, "The server offers 1 model.", "The server offers {n} models.")

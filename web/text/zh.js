@@ -205,8 +205,10 @@ export const zh = {
   "Further request fields": "附加请求字段",
   "As JSON. They are added to each request.": "JSON 格式，会加入每个请求。",
   "The further request fields are not valid JSON.": "附加请求字段不是有效的 JSON。",
+  "The server offers 1 model.": "服务器提供 1 个模型。",
   "The server offers {n} models.": "服务器提供 {n} 个模型。",
-  "The server listed no models. Check its address and key, or type the name.": "服务器没有列出模型。请检查地址和密钥，或直接输入名称。",
+  "The server listed no models. Check its address and key, or type the name.":
+    "服务器没有列出模型。请检查地址和密钥，或直接输入名称。",
   "The one called “default” answers wherever no other is picked.":
     "未另行指定时，由名为“default”的模型作答。",
   Provider: "服务商",

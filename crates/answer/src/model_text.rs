@@ -10,21 +10,23 @@ use crate::source::Source;
 pub const MESSAGE_TOKENS: usize = 8;
 const LABEL_CHARS: usize = 200;
 
-/// Under its document's names, date and edition. With tools, it also gives the name by which they know its document.
+/// With tools, it also gives the name by which they know its document.
 pub fn passage(source @ Source { n, base, hit, .. }: &Source, reach: Option<&Reach>) -> String {
-    let lines: Vec<_> = source.context.lines().collect();
-    let is_unnamed =
-        lines.len() <= hit.heading.iter().filter(|heading| **heading != hit.title).count();
-    let labels = is_unnamed.then_some(hit.title.as_str()).into_iter().chain(lines);
-    let mut label: String =
-        labels.collect::<Vec<_>>().join(" / ").chars().take(LABEL_CHARS).collect();
-    if !hit.currency.in_force {
-        label += " (not in force)";
-    }
+    let mut label = label(source);
     if let Some((reach, base)) = reach.zip(base.as_ref()) {
         label += &format!(" (document: {})", reach.label(base, &hit.document_id));
     }
     format!("[{n}] {}\n{}\n\n", as_data(&label), as_data(&hit.text))
+}
+
+/// Its document's names, date and edition, and its headings.
+pub fn label(Source { context, hit, .. }: &Source) -> String {
+    let lines: Vec<_> = context.lines().collect();
+    let is_unnamed =
+        lines.len() <= hit.heading.iter().filter(|heading| **heading != hit.title).count();
+    let labels = is_unnamed.then_some(hit.title.as_str()).into_iter().chain(lines);
+    let label: String = labels.collect::<Vec<_>>().join(" / ").chars().take(LABEL_CHARS).collect();
+    if hit.currency.in_force { label } else { label + " (not in force)" }
 }
 
 /// Keeps a document from forging a source number, a tag or a chat template's special token.

@@ -17,7 +17,7 @@ use super::parts::{Kind, Part, parts};
 use super::support::{self, Weighing};
 use crate::judge::{self, Judge};
 use crate::source::Source;
-use crate::{sentences, units};
+use crate::{model_text, sentences, units};
 
 /// Further sentences count as unsupported.
 pub const MOST_SENTENCES_CHECKED: usize = 100;
@@ -83,6 +83,9 @@ impl<'a> Checker<'a> {
         {
             let (gap, text) =
                 (&plain[std::mem::replace(&mut end, range.end)..range.start], &plain[range]);
+            if self.is_label(text) {
+                continue;
+            }
             let verdict = match &kind {
                 _ if index >= MOST_SENTENCES_CHECKED => Verdict::default(),
                 Kind::Sentence => self.verdict(text, cited).await?,
@@ -116,6 +119,11 @@ impl<'a> Checker<'a> {
             whole.citations.extend(verdict.citations);
         }
         Ok(whole)
+    }
+
+    /// A small model may copy the line that names a passage.
+    fn is_label(&self, text: &str) -> bool {
+        self.sources.iter().any(|source| text == model_text::label(source))
     }
 
     /// A mark belongs to the last part that starts before it.

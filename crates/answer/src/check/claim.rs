@@ -1,11 +1,20 @@
 //! A sentence that is to be checked, taken apart.
 
+use lorebase_document::patterns;
 use lorebase_indexes::analyser;
 
 use super::quantities::{Kind, Quantity, quantities};
 use super::wording::{self, clauses, words};
 use crate::marks::{Mark, marks};
 use crate::sentences;
+
+patterns! {
+    /// What only says where the rest comes from.
+    ATTRIBUTION = r"(?xi)^(?:answer:\ |答案?[:：]|(?:yes|no),\ |是的[,，])?(?:
+        (?:according\ to|based\ on|as\ (?:stated|described|mentioned)\ in)\ [^,]{0,50}(?:passage|document|page|manual|policy|handbook|source|context)[^,]{0,40},\ 
+      | (?:the\ )?(?:passage|document|page|source)[^,:]{0,50}?\ (?:says|states|mentions)(?:\ that\ |:\ )
+      | (?:根据|按照|依据)[^，]{0,24}(?:文档|资料|段落|手册|制度|规定|内容|信息|页)[^，]{0,8}，)?";
+}
 
 pub struct Claim {
     pub text: String,
@@ -27,7 +36,7 @@ impl Claim {
     pub fn new(sentence: &str) -> Self {
         let text =
             sentences::without_list_number(sentence.trim_start_matches(['-', '*', '•', '>', ' ']));
-        let text = text.replace(['*', '`'], "");
+        let text = ATTRIBUTION.replace(&text.replace(['*', '`'], ""), "").into_owned();
         let folded = analyser::fold(&text);
         let mut quantities = quantities(&folded);
         quantities.retain(|quantity| quantity.kind != Kind::Doubtful);

@@ -27,6 +27,11 @@ const OPPOSITES: [[&[&str]; 2]; 3] = [
     ],
 ];
 
+/// These stand between a negation and what it denies.
+const MODALS: [&str; 7] = ["be", "得", "能", "可", "准", "应", "止"];
+/// After a negation these deny nothing, as in "not only" and `非常`.
+const NO_DENIALS: [&str; 9] = ["only", "仅", "但", "常", "论", "同", "少", "过", "来"];
+
 /// What rules out that the sources support a sentence.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -80,7 +85,8 @@ pub fn conflict(
     match () {
         _ if is_translated => None,
         _ if swaps_a_name(claim, &best.unit.reading, &text) => Some(Conflict::Name),
-        _ => flips(&claim.text, &quoted.join("\n")).then_some(Conflict::Negation),
+        _ if negates(&claim.text, &quoted.join("\n")) => Some(Conflict::Negation),
+        _ => opposes(&claim.text, &best.folded).then_some(Conflict::Negation),
     }
 }
 
@@ -92,7 +98,7 @@ pub fn agree(claim: &Claim, piece: &str, evidence: &str) -> bool {
         .all(|claimed| claimed.kind == Kind::Period || is_among(claimed, &stated, &[]))
         && !lacks_date_or_code(claim, evidence)
         && (claim.is_chinese != analyser::is_chinese(piece)
-            || names_missing(claim, evidence) == 0 && !flips(&claim.text, piece))
+            || names_missing(claim, evidence) == 0 && !negates(&claim.text, piece))
 }
 
 /// Whether the claim gives a number that a tool `returned`, perhaps rounded, and no number from nowhere.
@@ -181,7 +187,12 @@ fn nouns(text: &str, other: &Wording) -> Vec<Noun> {
     found.into_iter().map(noun).collect()
 }
 
-fn flips(claim: &str, quote: &str) -> bool {
+fn negates(claim: &str, quote: &str) -> bool {
+    let [claim, quote] = [claim, quote].map(analyser::literal);
+    denies(&claim, &quote) || denies(&quote, &claim)
+}
+
+fn opposes(claim: &str, quote: &str) -> bool {
     let [claim, quote] = [claim, quote].map(analyser::literal);
     let has = |text: &str, words: &[&str]| {
         words.iter().any(|word| text.contains(&analyser::literal(word)))
@@ -191,21 +202,21 @@ fn flips(claim: &str, quote: &str) -> bool {
         takes(&claim, one, other) && takes(&quote, other, one)
             || takes(&claim, other, one) && takes(&quote, one, other)
     };
-    let negates = |text: &str| text.split_whitespace().any(is_negation);
-    denies(&claim, &quote)
-        || denies(&quote, &claim)
-        || !(negates(&claim) && negates(&quote)) && OPPOSITES.into_iter().any(is_opposite)
+    let has_negation = |text: &str| text.split_whitespace().any(is_negation);
+    !(has_negation(&claim) && has_negation(&quote)) && OPPOSITES.into_iter().any(is_opposite)
 }
 
 /// Whether `one` has words only after a negation that `other` has with no negation at all. Both are literals.
 fn denies(one: &str, other: &str) -> bool {
     let units: Vec<_> = one.split_whitespace().collect();
     let negates_shared = |at: usize| {
-        let negated = &units[at + 1..units.len().min(at + 3)];
+        let start =
+            at + 1 + usize::from(units.get(at + 1).is_some_and(|next| MODALS.contains(next)));
+        let negated = &units[start..units.len().min(start + 2)];
         let phrase = format!(" {} ", negated.join(" "));
         is_negation(units[at])
             && !negated.is_empty()
-            && !["only", "仅", "但", "常", "论", "同", "少", "过", "来"].contains(&negated[0])
+            && !NO_DENIALS.contains(&negated[0])
             && other.contains(&phrase)
             && one.matches(&phrase).count() == 1
     };

@@ -95,10 +95,14 @@ fn cells(row: &str) -> impl Iterator<Item = &str> {
 fn kind_of(sentence: &str) -> Kind {
     let is_lead_in = sentence.trim_end_matches('*').ends_with([':', '：'])
         && !sentences::without_list_number(sentence).contains(char::is_numeric);
+    let is_empty_item =
+        sentence.len() <= 3 && sentences::without_list_number(&format!("{sentence} ")).is_empty();
     match () {
         _ if DISCLAIMER.is_match(sentence) => Kind::Disclaimer,
         _ if BARE_REPLY.is_match(sentence) => Kind::BareReply,
-        _ if is_lead_in || !sentence.contains(char::is_alphanumeric) => Kind::Frame,
+        _ if is_lead_in || is_empty_item || !sentence.contains(char::is_alphanumeric) => {
+            Kind::Frame
+        }
         _ => Kind::Sentence,
     }
 }

@@ -4,9 +4,11 @@ use super::claim::{Claim, Clause};
 use super::evidence::{Passages, Piece};
 use super::quantities::{Kind, Quantity};
 use super::wording::{self, Wording};
+use crate::units;
 
-/// By this many words another amount must fit the claim better.
+/// By this many words an amount in another sentence must fit the claim better.
 const MARGIN: f32 = 1.5;
+const MOSTLY: f32 = 0.7;
 /// A sentence that starts so goes on with the subject of the one before.
 const PRONOUNS: &[&str] = &[
     "it ", "its ", "this ", "that ", "they ", "these ", "he ", "she ", "它", "其", "该", "这",
@@ -18,8 +20,10 @@ struct Place {
     piece: usize,
     /// The claim's words in its clause, in its sentence and over it, added up.
     fit: f32,
-    /// Whether the claim has most words of its clause.
-    is_named: bool,
+    /// How many of them its sentence lacks.
+    lacking: f32,
+    /// The share of its clause's words that the claim has.
+    named: f32,
     is_same: bool,
 }
 
@@ -32,27 +36,22 @@ pub fn is_misplaced(
 ) -> bool {
     let scope = scope_of(clause, claim);
     let places = places(claimed, clause, &scope, passages, claim.is_chinese);
-    let best = |is_same: bool| {
-        places
-            .iter()
-            .filter(|place| place.is_same == is_same)
-            .max_by(|one, other| one.fit.total_cmp(&other.fit))
+    let (sames, rivals): (Vec<_>, Vec<_>) = places.iter().partition(|place| place.is_same);
+    let is_on_subject = |rival: &Place| rival.fit >= scope.len() as f32;
+    let Some(same) = sames.iter().max_by(|one, other| one.fit.total_cmp(&other.fit)) else {
+        return claimed.kind == Kind::Period && rivals.into_iter().any(is_on_subject);
     };
-    match (best(true), best(false)) {
-        (Some(same), Some(rival)) if rival.fit >= same.fit + MARGIN => {
-            !(same.is_named && same.piece == rival.piece)
-        }
-        (Some(same), Some(rival))
-            if same.piece == rival.piece && rival.fit > same.fit && rival.is_named =>
-        {
-            !same.is_named
-        }
-        (Some(same), _) => {
-            claimed.kind == Kind::Amount && is_borrowed(same.piece, &scope, passages)
-        }
-        (None, Some(rival)) => claimed.kind == Kind::Period && rival.fit >= scope.len() as f32,
-        (None, None) => false,
-    }
+    let beside = sames.iter().filter(|other| other.piece == same.piece);
+    let named = beside.map(|other| other.named).fold(0.0, f32::max);
+    let fits_better = |rival: &Place| match rival.piece == same.piece {
+        true => rival.named >= MOSTLY && rival.named > named,
+        false if rival.lacking == 0.0 && same.lacking >= 1.0 => rival.fit > same.fit,
+        false => rival.fit >= same.fit + MARGIN && is_on_subject(rival),
+    };
+    rivals.into_iter().any(fits_better)
+        || claimed.kind == Kind::Amount
+            && claimed.unit.is_some()
+            && is_borrowed(same.piece, &scope, passages)
 }
 
 /// The words that say what a clause's amounts are of: its own, and those of the clauses that have no amount.
@@ -78,11 +77,12 @@ fn places(
         passages.pieces.iter().enumerate().filter(|(_, piece)| piece.is_chinese == is_chinese)
     {
         let passage = &passages.all[piece.passage];
+        let is_row = matches!(piece.unit.kind, units::Kind::Row(_));
         for stated in &piece.quantities {
             let is_same = claimed.restates(stated, &passage.scales);
             let is_claimed =
                 clause.quantities.iter().any(|other| other.restates(stated, &passage.scales));
-            if !is_same && (!claimed.is_like(stated) || stated.kind == Kind::Doubtful) {
+            if !is_same && (!claimed.is_like(stated, is_row) || stated.kind == Kind::Doubtful) {
                 continue;
             }
             // "25 days a year" needs no period in the source, if its 25 days stand there.
@@ -98,10 +98,16 @@ fn places(
                     antecedent(at, passages).map_or(0.0, |before| before.wording.part_of(word));
                 piece.wording.part_of(word).max(passage.context_wording.part_of(word)).max(before)
             };
-            let fit = Wording::new(&own).count(scope) + scope.iter().map(in_sentence).sum::<f32>();
+            let held: f32 = scope.iter().map(in_sentence).sum();
+            let (fit, lacking) =
+                (Wording::new(&own).count(scope) + held, scope.len() as f32 - held);
             let words = wording::words(&own);
-            let is_named = !words.is_empty() && in_scope.count(&words) >= 0.7 * words.len() as f32;
-            places.push(Place { piece: at, fit, is_named, is_same });
+            let named = if words.is_empty() {
+                f32::from(is_same)
+            } else {
+                in_scope.count(&words) / words.len() as f32
+            };
+            places.push(Place { piece: at, fit, lacking, named, is_same });
         }
     }
     places

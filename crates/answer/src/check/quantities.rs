@@ -46,6 +46,7 @@ patterns! {
     BEFORE_UNIT = r"^[ -]?[多余]?个?[多余]?(?<half>半|and a half )?";
     /// As in "five unused days".
     ADJECTIVE = r"^[a-z]{4,} ";
+    COUNTED = r"^(?:to |or |and |[至到或])|^([a-z]{1,4}|\p{Han})";
     ROUGHLY = r"(?:about|around|approximately|roughly|nearly|almost|some|over|more than|约|约为|近|超过|逾) ?$";
     /// As a table's header says it of the figures below.
     STATED_SCALE = r"(thousand|million|billion)s|[(:] ?(?:人民币)?(百万|[千万亿])";
@@ -62,8 +63,8 @@ pub struct Quantity {
     pub step: f64,
     /// Whether it says that it is rounded.
     is_rough: bool,
-    /// Whether a word follows that is no known unit, and says what it counts.
-    counts_things: bool,
+    /// The start of a word after it that is no known unit, and says what it counts.
+    counted: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -134,7 +135,7 @@ fn read(text: &str, found: &Captures) -> Option<Quantity> {
     quantity.read_scale(text, part("money").is_some());
     match part("money").or(part("percent").map(|_| "%")) {
         Some(sign) => quantity.unit = unit_at(sign).map(|(unit, _)| unit),
-        None => quantity.read_unit(text),
+        None => quantity.read_unit(text, part("every").is_none()),
     }
     let (measure, after) = (quantity.unit.map(|unit| unit.measure), &text[quantity.range.end..]);
     if measure == Some(Measure::Celsius)
@@ -158,9 +159,12 @@ fn read(text: &str, found: &Captures) -> Option<Quantity> {
             Kind::Year
         }
         _ if part("ordinal").is_some() => Kind::Doubtful,
-        None | Some(Measure::Clock) if part("digits").is_none() && quantity.number == 1.0 => {
+        // The number of an item, and `三点` for three points.
+        None if after.starts_with(')') && !before.contains('(') => Kind::Doubtful,
+        Some(Measure::Clock) if part("han").is_some() && !before.ends_with(['午', '上', '晨']) => {
             Kind::Doubtful
         }
+        None if part("digits").is_none() && quantity.number == 1.0 => Kind::Doubtful,
         None if part("han").is_some() && !after.starts_with(|next| CLASSIFIERS.contains(next)) => {
             Kind::Doubtful
         }
@@ -207,7 +211,7 @@ impl Quantity {
             kind: Kind::Amount,
             step: 1.0,
             is_rough: false,
-            counts_things: false,
+            counted: None,
         }
     }
 
@@ -221,21 +225,19 @@ impl Quantity {
         }
     }
 
-    fn read_unit(&mut self, text: &str) {
+    fn read_unit(&mut self, text: &str, may_have_adjective: bool) {
         let rest = &text[self.range.end..];
         let Some(gap) = BEFORE_UNIT.captures(rest) else { return };
         let after_gap = &rest[gap.get_match().end()..];
         let after_adjective = || {
-            let skipped = ADJECTIVE.find(after_gap)?.end();
+            let skipped = ADJECTIVE.find(after_gap).filter(|_| may_have_adjective)?.end();
             let (unit, length) =
                 unit_at(&after_gap[skipped..]).filter(|(unit, _)| unit.measure.is_period())?;
             Some((unit, skipped + length))
         };
         let Some((unit, length)) = unit_at(after_gap).or_else(after_adjective) else {
-            self.counts_things = after_gap.starts_with(char::is_alphabetic)
-                && !["to ", "or ", "and ", "至", "到", "或"]
-                    .iter()
-                    .any(|word| after_gap.starts_with(word));
+            self.counted =
+                COUNTED.captures(after_gap).and_then(|word| Some(word.get(1)?.as_str().into()));
             return;
         };
         let has_half = unit.measure.is_period() && after_gap[length..].starts_with('半');
@@ -255,18 +257,19 @@ impl Quantity {
                 gap.rem_euclid(HALF_DAY_MINUTES) == 0.0
             }
             (Some(own), Some(other)) => self.rounds(stated.number * other.size / own.size),
-            (Some(_), None) if stated.counts_things => false,
+            (Some(_), None) if stated.counted.is_some() => false,
             _ => [1.0].iter().chain(scales).any(|scale| self.rounds(stated.number * scale)),
         }
     }
 
-    /// Whether the two could stand in each other's place.
-    pub fn is_like(&self, other: &Self) -> bool {
+    /// Whether the two could stand in each other's place. A bare figure could only if it `is_in_row`.
+    pub fn is_like(&self, other: &Self, is_in_row: bool) -> bool {
         match (self.unit, other.unit) {
             _ if self.kind == Kind::Year || other.kind == Kind::Year => false,
             (Some(own), Some(other)) => own.measure.is_like(other.measure),
-            (Some(_), None) => !other.counts_things,
-            (None, other) => other.is_none(),
+            (_, None) if other.counted.is_none() => is_in_row,
+            (None, None) => self.counted == other.counted,
+            _ => false,
         }
     }
 
@@ -288,6 +291,7 @@ mod tests {
     fn spellings_of_an_amount_agree_and_other_amounts_do_not() {
         for (claim, source, agrees) in [
             ("twenty-five days", "25 days", true),
+            ("every ninety days", "90 days", true),
             ("two weeks", "14 calendar days", true),
             ("half a year", "6个月", true),
             ("一年半", "eighteen months", true),

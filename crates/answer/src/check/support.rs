@@ -94,7 +94,11 @@ pub async fn weigh(
         true => judge.inference(&premise, &claim.text).await,
         false => None,
     };
-    weighing.signs.extend(inference.map(|logit| ("inference", logit)));
+    if let Some(logit) = inference {
+        // The model learnt from single sentences, and is surest where one holds the claim's words.
+        let of_one = logit * weighing.signs["words_in_best"].powi(2);
+        weighing.signs.extend([("inference", logit), ("inference_from_one", of_one)]);
+    }
     weighing.ways = match (inference, claim.is_chinese) {
         (Some(_), _) => vec![Way::Inferred],
         _ if best.is_chinese != claim.is_chinese => vec![Way::Translated],

@@ -29,6 +29,8 @@ const LATEST_HOLDS: &str =
     "Where passages of different dates conflict, the latest holds; give its date.\n";
 const CHANGES: &str = "The passages hold all that differs between two editions.\n";
 const CLOSEST: &str = "Of all this, the following comes closest to the question:";
+/// They may take one in so many of the tokens that there are for passages.
+const CLOSEST_SHARE: usize = 5;
 const LEAST_TO_SIFT_BYTES: usize = 400;
 
 pub struct Prompt {
@@ -123,6 +125,10 @@ pub fn build(
         if notes.is_some() { 0 } else { chat.estimate_tokens(&passage(source, reach)) }
     };
 
+    let closest = closest_words(answering).filter(|words| {
+        let tokens = chat.estimate_tokens(words);
+        tokens <= all_room / CLOSEST_SHARE && take(tokens)
+    });
     let mut shown: Vec<_> =
         sources.iter().take_while(|source| take(cost(source))).cloned().collect();
     let mut dropped = Dropped {
@@ -141,6 +147,9 @@ pub fn build(
         }
     }
     dropped.passages = sources.len() - shown.len();
+    let closest = closest.filter(|_| {
+        sources[shown.len()..].iter().all(|lost| lost.quotes.is_empty()) && !dropped.cut_passage
+    });
     let is_whole = dropped.passages == 0 && !dropped.cut_passage;
     let fitting = question.history.iter().rev().take_while(|message| {
         is_whole && take(chat.estimate_tokens(&message.content) + MESSAGE_TOKENS)
@@ -150,9 +159,6 @@ pub fn build(
     let history = &history
         [history.iter().position(|message| message.role == Role::User).unwrap_or(history.len())..];
     dropped.messages = question.history.len() - history.len();
-
-    let closest = closest_words(answering, &shown)
-        .filter(|words| is_whole && take(chat.estimate_tokens(words)));
 
     // With tools, spare room is kept for their results.
     let may_fill =
@@ -213,11 +219,12 @@ pub fn build(
 }
 
 /// What would be quoted with no model, for the end of the passages. Among many, a small model answers from the wrong one.
-fn closest_words(answering: &Answering, shown: &[Source]) -> Option<String> {
+fn closest_words(answering: &Answering) -> Option<String> {
+    let sources = answering.sources();
     let is_fact =
         answering.finding.form == Form::Passages && answering.verdict() == Verdict::Answerable;
-    let words = extractive::answer(shown).filter(|_| is_fact)?.text;
-    let all_bytes: usize = shown.iter().map(|source| source.hit.text.len()).sum();
+    let words = extractive::answer(sources).filter(|_| is_fact)?.text;
+    let all_bytes: usize = sources.iter().map(|source| source.hit.text.len()).sum();
     (all_bytes > LEAST_TO_SIFT_BYTES.max(2 * words.len()))
         .then(|| format!("{CLOSEST}\n{}\n", model_text::without_tags(&words)))
 }

@@ -69,7 +69,7 @@ pub fn decide(
         };
         Decision { verdict, score: Some(score), signs }
     } else {
-        let mut best = finding.candidates.iter().take(5);
+        let mut best = finding.candidates.iter().take(PASSAGES_TOLD_OF);
         let is_near = best.any(|one| {
             one.held.share_of(&sought.words) >= LEAST_SHARE || one.cosine >= LEAST_COSINE
         });

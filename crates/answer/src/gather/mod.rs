@@ -39,7 +39,7 @@ use shelf::Shelf;
 
 /// Where a request sets no `top_k`, a chat model with room for them gets this many further passages.
 const SPARE_SOURCES: usize = 5;
-/// They must come within this many logits of the best.
+/// They, and any that is widened, must come within this many logits of the best.
 const SPARE_MARGIN: f32 = 6.0;
 /// How many chunks on each side of a source are kept at hand for widening it.
 const WIDENING: i64 = 4;
@@ -255,10 +255,10 @@ impl<'a> Gatherer<'a> {
             at <= count || one.strength >= best - SPARE_MARGIN
         });
         ordered.truncate(count + self.spare_count());
-        if has_chat {
-            for one in &mut ordered {
-                self.fetch_neighbours(one).await?;
-            }
+        let is_worth_widening =
+            |one: &&mut Candidate| has_chat && one.strength >= best - SPARE_MARGIN;
+        for one in ordered.iter_mut().filter(is_worth_widening) {
+            self.fetch_neighbours(one).await?;
         }
         let mut sources: Vec<_> = ordered.into_iter().map(|one| one.source).collect();
         let spare = sources.split_off(count.min(sources.len()));

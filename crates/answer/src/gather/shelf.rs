@@ -59,8 +59,9 @@ impl Gatherer<'_> {
                 queries.push(text.clone());
             }
         }
-        let (mut aside, mut outdated) = (BTreeSet::new(), Vec::new());
-        for round in 1..=ROUNDS {
+        let (mut aside, mut outdated, mut round) = (BTreeSet::new(), Vec::new(), 0);
+        loop {
+            round += 1;
             let others =
                 (!aside.is_empty()).then(|| Filter::Not(Box::new(Filter::documents(&aside))));
             let request = SearchRequest {
@@ -97,7 +98,6 @@ impl Gatherer<'_> {
                 outdated = found;
             }
         }
-        Ok(Vec::new())
     }
 
     /// With the keyword index down there are none, and the recall reports that.
