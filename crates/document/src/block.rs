@@ -63,6 +63,23 @@ pub struct Place {
     /// Seconds into a recording at which the block ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_end_s: Option<f64>,
+    /// Where each of its printed lines stands, in reading order. A table's row has one box.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub boxes: Vec<TextBox>,
+    /// The figures that belong to it, by the numbers that [`Host::figure`](crate::Host::figure) gave.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub figures: Vec<u32>,
+}
+
+/// Where a stretch of a block's text stands.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct TextBox {
+    /// The page.
+    pub page: u32,
+    /// Left, top, right and bottom, as fractions of the page as it is displayed.
+    pub rect: [f32; 4],
+    /// How many of the block's characters it holds, white space aside.
+    pub chars: u32,
 }
 
 impl From<Content> for Block {

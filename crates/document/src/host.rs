@@ -19,11 +19,26 @@ pub trait Host {
     /// `path` is relative and unique, uses `/`, and holds no control character and no `.` or `..` part.
     fn member(&mut self, path: &str, bytes: &[u8]) -> Result<(), Failure>;
 
+    /// Takes a figure as a PNG or JPEG that the reader has decoded and encoded anew. Returns its
+    /// number for [`Place::figures`](crate::Place::figures), or `None` if it is not kept.
+    fn figure(&mut self, _figure: &Figure, _picture: &[u8]) -> Result<Option<u32>, Failure> {
+        Ok(None)
+    }
+
     /// Shows a PNG to a vision model and returns its reply as Markdown.
     fn read_image(&mut self, png: &[u8], task: ImageTask) -> Result<String, Failure>;
 
     /// Turns the speech in a recording into text. `extension` names the container, such as `mp3`.
     fn transcribe(&mut self, audio: &[u8], extension: &str) -> Result<Vec<Utterance>, Failure>;
+}
+
+/// What is known of a picture among a document's text.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Figure {
+    /// Its caption.
+    pub caption: Option<String>,
+    /// Its page or slide.
+    pub page: Option<u32>,
 }
 
 /// What a vision model is to do with a picture.

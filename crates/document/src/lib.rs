@@ -14,11 +14,11 @@ mod patterns;
 pub mod script;
 mod sketch;
 
-pub use block::{Block, Content, Place};
+pub use block::{Block, Content, Place, TextBox};
 pub use chunk::{BETWEEN_CELLS, Chunk, ChunkOptions, Chunker, Span, chunk};
 pub use date::{Date, dates};
 pub use decode::{decode, likeliest_encoding};
-pub use host::{Host, ImageTask, Utterance};
+pub use host::{Figure, Host, ImageTask, Utterance};
 pub use naming::{Names, edition_rank, opening_date};
 pub use options::{Limits, Ocr, Options};
 pub use outcome::{Extracted, Failure, FailureCode, Warning};

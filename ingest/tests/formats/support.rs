@@ -1,15 +1,17 @@
 //! What the tests share.
 
 use lorebase_document::{
-    Block, Chunk, ChunkOptions, Content, Extracted, Failure, FailureCode, Host, ImageTask, Options,
-    Utterance, chunk,
+    Block, Chunk, ChunkOptions, Content, Extracted, Failure, FailureCode, Figure, Host, ImageTask,
+    Options, Utterance, chunk,
 };
 use lorebase_ingest::extract;
 
-/// Keeps an archive's members, and hears `speech` in every recording.
+/// Keeps an archive's members and a document's figures, and hears `speech` in every recording.
 #[derive(Default)]
 pub struct Recorder {
     pub members: Vec<(String, Vec<u8>)>,
+    /// Figure 1 comes first.
+    pub figures: Vec<(Figure, Vec<u8>)>,
     pub speech: Vec<Utterance>,
     pub containers: Vec<String>,
 }
@@ -20,6 +22,11 @@ impl Host for Recorder {
     fn member(&mut self, path: &str, bytes: &[u8]) -> Result<(), Failure> {
         self.members.push((path.to_owned(), bytes.to_vec()));
         Ok(())
+    }
+
+    fn figure(&mut self, figure: &Figure, picture: &[u8]) -> Result<Option<u32>, Failure> {
+        self.figures.push((figure.clone(), picture.to_vec()));
+        Ok(u32::try_from(self.figures.len()).ok())
     }
 
     fn read_image(&mut self, _: &[u8], _: ImageTask) -> Result<String, Failure> {
