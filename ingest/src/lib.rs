@@ -15,6 +15,7 @@ mod json;
 mod kind;
 mod mail;
 mod markdown;
+mod marked;
 mod ocr;
 mod office;
 mod outlet;
