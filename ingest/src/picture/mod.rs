@@ -1,5 +1,7 @@
 //! Reads PNG, JPEG, TIFF, BMP, GIF and WebP files by OCR.
 
+mod figure;
+
 use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 
@@ -9,6 +11,7 @@ use lorebase_document::{Extracted, Failure, FailureCode, Host, Limits, Options, 
 
 use crate::ocr::{self, Recogniser};
 use crate::pdf::layout::{self, Page};
+pub(crate) use figure::{keep_encoded_figure, keep_figure};
 
 pub(crate) fn read(
     bytes: &[u8],
@@ -146,16 +149,21 @@ fn decode(mut decoder: impl ImageDecoder) -> Result<DynamicImage, Failure> {
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut picture = DynamicImage::from_decoder(decoder).map_err(failure_of)?;
     picture.apply_orientation(orientation);
+    Ok(on_white(picture))
+}
+
+/// Gives eight bits of red, green and blue.
+fn on_white(picture: DynamicImage) -> DynamicImage {
     if !picture.has_alpha() {
-        return Ok(picture.into_rgb8().into());
+        return picture.into_rgb8().into();
     }
     let picture = picture.into_rgba8();
-    let on_white = RgbImage::from_fn(picture.width(), picture.height(), |x, y| {
+    let flattened = RgbImage::from_fn(picture.width(), picture.height(), |x, y| {
         let [red, green, blue, alpha] = picture.get_pixel(x, y).0;
         Rgb([red, green, blue]
             .map(|value| 255 - (u16::from(255 - value) * u16::from(alpha) / 255) as u8))
     });
-    Ok(on_white.into())
+    flattened.into()
 }
 
 /// For each page of a TIFF, a file header that names it as the first; and whether the chain of pages breaks off.
