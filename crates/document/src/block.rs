@@ -2,7 +2,7 @@
 //!
 //! The catalog stores blocks as JSON, so their serialised form is a stored format.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// One heading, paragraph, list item, piece of code or table row, with its place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -77,9 +77,27 @@ pub struct TextBox {
     /// The page.
     pub page: u32,
     /// Left, top, right and bottom, as fractions of the page as it is displayed.
+    #[serde(serialize_with = "rounded")]
     pub rect: [f32; 4],
     /// How many of the block's characters it holds, white space aside.
     pub chars: u32,
+}
+
+impl TextBox {
+    /// Its rectangle within the page, to a ten-thousandth of it.
+    pub fn edges(&self) -> [f64; 4] {
+        edges(&self.rect)
+    }
+}
+
+/// An edge that is no number becomes 0, since JSON could not bring it back.
+fn edges(rect: &[f32; 4]) -> [f64; 4] {
+    let within = |edge: f32| if edge > 0.0 { f64::from(edge.min(1.0)) } else { 0.0 };
+    rect.map(|edge| (within(edge) * 1e4).round() / 1e4)
+}
+
+fn rounded<S: Serializer>(rect: &[f32; 4], serializer: S) -> Result<S::Ok, S::Error> {
+    edges(rect).serialize(serializer)
 }
 
 impl From<Content> for Block {

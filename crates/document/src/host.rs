@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, Failure};
+use crate::{Block, Failure, FailureCode, Region};
 
 /// The program around a reader.
 pub trait Host {
@@ -28,6 +28,11 @@ pub trait Host {
     /// Shows a PNG to a vision model and returns its reply as Markdown.
     fn read_image(&mut self, png: &[u8], task: ImageTask) -> Result<String, Failure>;
 
+    /// Shows the PNG of a page to a layout server and returns its regions in reading order.
+    fn read_layout(&mut self, _png: &[u8]) -> Result<Vec<Region>, Failure> {
+        Err(Failure::new(FailureCode::NeedsOcr, "there is no OCR server"))
+    }
+
     /// Turns the speech in a recording into text. `extension` names the container, such as `mp3`.
     fn transcribe(&mut self, audio: &[u8], extension: &str) -> Result<Vec<Utterance>, Failure>;
 }
@@ -36,9 +41,30 @@ pub trait Host {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Figure {
     /// Its caption.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub caption: Option<String>,
     /// Its page or slide.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<u32>,
+}
+
+/// A figure as a chunk names it. The chunker knows only its number, and whoever kept it adds the rest.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FigureName {
+    /// What [`Host::figure`] gave for it.
+    pub number: u32,
+    /// Follows from its picture, so that it never comes to mean another.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub id: String,
+    /// Its caption and page.
+    #[serde(flatten)]
+    pub figure: Figure,
+}
+
+impl From<u32> for FigureName {
+    fn from(number: u32) -> Self {
+        Self { number, ..Self::default() }
+    }
 }
 
 /// What a vision model is to do with a picture.

@@ -51,6 +51,28 @@ impl Failure {
     }
 }
 
+/// Why a page could not be drawn.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum PageFault {
+    /// The file is neither a PDF nor a picture.
+    NoPages,
+    /// The file has no page of that number.
+    NoSuchPage {
+        /// How many it has.
+        pages: u32,
+    },
+    /// The page is there, but cannot be drawn.
+    Damaged,
+    /// The file cannot be opened, or the page is past a limit.
+    Failed(Failure),
+}
+
+impl From<Failure> for PageFault {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
 /// The kinds of failure. Their `snake_case` names are part of the HTTP API.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,8 +1,10 @@
-//! Pictures of pages, for OCR and vision models.
+//! Pictures of pages, for OCR, vision models and people.
 
 use image::{DynamicImage, RgbaImage};
+use lorebase_document::{Options, PageFault};
 use pdf_oxide::rendering::{RenderOptions, render_page};
 
+use super::content::Interpreter;
 use super::drawing::Drawing;
 use super::file::{File, PageObject};
 use super::geometry::{Rect, levelling};
@@ -32,6 +34,31 @@ pub(super) fn picture_of(file: &File, index: usize, dpi: u32) -> Option<DynamicI
             .into_rgb8()
             .into(),
     )
+}
+
+/// Draws page `number` of a file about `width` pixels across.
+pub(crate) fn page(
+    bytes: &[u8],
+    options: &Options,
+    number: u32,
+    width: u32,
+) -> Result<DynamicImage, PageFault> {
+    let file = surviving(|| File::open(bytes, options)).transpose()?.flatten();
+    let file = file.ok_or(PageFault::Damaged)?;
+    let pages = surviving(|| file.pages(options.limits.pages as usize)).unwrap_or_default();
+    let (before, page) = match pages.split_at_checked((number as usize).wrapping_sub(1)) {
+        Some((before, [Some(page), ..])) => (before, page),
+        Some((_, [None, ..])) => return Err(PageFault::Damaged),
+        _ => return Err(PageFault::NoSuchPage { pages: pages.len() as u32 }),
+    };
+    if let Some(drawing) = surviving(|| Interpreter::new(&file).draw(page)).transpose()? {
+        crate::picture::check_pixels(drawing.most_pixels, &options.limits)?;
+    }
+    let shown = page.bounds().map(|bounds| bounds.transformed(&levelling(-page.rotation)));
+    let inches = shown.map_or(8.5, |shown| shown.width() / 72.0);
+    // `pdf_oxide` does not count lost pages.
+    let index = before.iter().flatten().count();
+    picture_of(&file, index, ((width as f32 / inches) as u32).max(1)).ok_or(PageFault::Damaged)
 }
 
 /// Cuts a part of a page out of its picture.
