@@ -80,7 +80,7 @@ impl Tesseract {
                 *chinese = vec![if is_traditional { TRADITIONAL } else { SIMPLIFIED }];
             }
         }
-        Some(best.into_page())
+        Some(best.into_page(best_turn as i16))
     }
 
     /// Gives `None` unless the picture is surely turned.

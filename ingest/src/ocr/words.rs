@@ -58,7 +58,8 @@ impl Words {
         words.flat_map(|word| word.text.chars()).filter(|c| is_cjk(*c) && c.is_alphabetic()).count()
     }
 
-    pub fn into_page(mut self) -> Page {
+    /// `turn` is how far the picture was turned clockwise to be read.
+    pub fn into_page(mut self, turn: i16) -> Page {
         self.lines.retain(|(_, line)| {
             line.iter().map(|word| word.confidence).sum::<f32>() >= NOISE * line.len() as f32
         });
@@ -78,7 +79,7 @@ impl Words {
             let size = if height(line) > 1.4 * usual { height(line) } else { usual };
             runs(line.0, &line.1, size)
         });
-        Page::recognised(self.bounds, lines.collect())
+        Page::recognised(self.bounds, turn, lines.collect())
     }
 }
 

@@ -103,7 +103,11 @@ impl<'a> Interpreter<'a> {
         self.open_forms.clear();
         self.instructions_followed = 0;
         let a4 = Rect::between((0.0, 0.0), (595.0, -842.0));
-        self.drawing = Drawing { bounds: page.bounds().unwrap_or(a4), ..Drawing::default() };
+        self.drawing = Drawing {
+            bounds: page.bounds().unwrap_or(a4),
+            rotation: page.rotation,
+            ..Drawing::default()
+        };
         let state = State {
             to_page: FLIP,
             visible: page.bounds().unwrap_or(a4.grown(1e6, 1e6)),

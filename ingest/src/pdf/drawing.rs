@@ -11,6 +11,8 @@ pub(super) const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
 #[derive(Default)]
 pub(super) struct Drawing {
     pub bounds: Rect,
+    /// Degrees by which a viewer turns the page clockwise.
+    pub rotation: i16,
     pub glyphs: Vec<Glyph>,
     /// Horizontal and vertical lines.
     pub rules: Vec<Rect>,

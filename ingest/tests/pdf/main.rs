@@ -1,5 +1,6 @@
 //! Reads PDFs and pictures that the tests make.
 
+mod boxes;
 mod damage;
 mod fonts;
 mod make;

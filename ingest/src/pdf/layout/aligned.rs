@@ -2,7 +2,7 @@
 
 use super::lines::Line;
 use super::script::{Compounds, after_bullet, after_label, is_figure};
-use super::{Part, Rows, Run};
+use super::{Part, Row, Rows, Run};
 use crate::pdf::geometry::quantile;
 
 const FEWEST_ROWS: usize = 3;
@@ -111,7 +111,7 @@ fn rows(lines: &[Line]) -> Option<Rows> {
         }
         add_line(
             &mut rows,
-            cells,
+            Row { cells, rect: line.rect },
             line.rect.top - bottom < 0.5 * line.size && line.pieces.len() < usual,
         );
         bottom = line.rect.bottom;
@@ -139,13 +139,15 @@ fn cells_line_up(rows: &[&Line]) -> bool {
 }
 
 /// Adds a line of a table as a row, or to the row before if it only finishes cells that wrapped.
-pub(super) fn add_line(rows: &mut Rows, cells: Vec<String>, may_be_wrapped: bool) {
+pub(super) fn add_line(rows: &mut Rows, line: Row, may_be_wrapped: bool) {
+    let cells = &line.cells;
     let goes_on = cells[0].is_empty() || cells[0].starts_with(char::is_lowercase);
     match rows.last_mut() {
         Some(row) if may_be_wrapped && goes_on && !cells.iter().any(|cell| is_figure(cell)) => {
-            let wrapped = row.iter_mut().zip(&cells).filter(|(_, more)| !more.is_empty());
+            row.rect = row.rect.union(line.rect);
+            let wrapped = row.cells.iter_mut().zip(cells).filter(|(_, more)| !more.is_empty());
             wrapped.for_each(|(cell, more)| Compounds::default().append_line(cell, more));
         }
-        _ => rows.push(cells),
+        _ => rows.push(line),
     }
 }

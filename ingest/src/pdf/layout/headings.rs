@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use lorebase_document::{Block, Content, Place};
 
-use super::Draft;
 use super::paragraphs::Paragraph;
 use super::script::{after_bullet, after_label, is_chinese_numeral};
+use super::{Draft, boxes};
 use crate::pdf::titles::letters;
 
 /// In bytes, which allows for Chinese saying more with fewer characters.
@@ -94,10 +94,10 @@ pub(super) fn classify(drafts: Vec<(Option<u32>, Draft)>, outline: &[(String, u8
 
     let mut nesting = Nesting::default();
     let block = |((page, draft), heading)| {
-        let content = match (draft, heading) {
-            (Draft::Done(content), _) => content,
-            (Draft::Paragraph(paragraph), None) => body_text(paragraph),
-            (Draft::Paragraph(Paragraph { text, .. }), Some((prominence, depth))) => {
+        let (content, boxes) = match (draft, heading) {
+            (Draft::Done(block), _) => (block.content, block.place.boxes),
+            (Draft::Paragraph(mut paragraph), None) => (body_text(&mut paragraph), paragraph.boxes),
+            (Draft::Paragraph(Paragraph { text, boxes, .. }), Some((prominence, depth))) => {
                 let level = nesting.open(prominence, depth);
                 // The chapters follow the table of contents, but are no part of it.
                 if ["contents", "tableofcontents", "目录", "目錄", "目次"]
@@ -105,10 +105,10 @@ pub(super) fn classify(drafts: Vec<(Option<u32>, Draft)>, outline: &[(String, u8
                 {
                     nesting.0.pop();
                 }
-                Content::Heading { level, text }
+                (Content::Heading { level, text }, boxes)
             }
         };
-        Block { content, place: Place { page, ..Place::default() } }
+        Block { content, place: Place { page, boxes, ..Place::default() } }
     };
     drafts.into_iter().zip(headings).map(block).collect()
 }
@@ -126,10 +126,14 @@ fn demote_cover_lines(cover: &mut [Option<Heading>], rest: &[Option<Heading>]) {
     }
 }
 
-fn body_text(Paragraph { text, code, .. }: Paragraph) -> Content {
+fn body_text(paragraph: &mut Paragraph) -> Content {
+    let text = std::mem::take(&mut paragraph.text);
     match after_bullet(&text) {
-        _ if code => Content::Code { text },
-        Some(item) if !item.is_empty() => Content::ListItem { text: item.into() },
+        _ if paragraph.code => Content::Code { text },
+        Some(item) if !item.is_empty() => {
+            boxes::drop_first(&mut paragraph.boxes, 1);
+            Content::ListItem { text: item.into() }
+        }
         _ if after_label(&text).is_some() => Content::ListItem { text },
         _ => Content::Paragraph { text },
     }

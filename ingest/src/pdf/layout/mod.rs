@@ -3,6 +3,7 @@
 //! Distances are measured in ems, multiples of the type size, so they hold for any unit and size of page.
 
 mod aligned;
+mod boxes;
 mod columns;
 mod headings;
 mod lines;
@@ -15,11 +16,12 @@ pub(crate) mod script;
 
 use std::collections::BTreeMap;
 
-use lorebase_document::{Block, Content};
+use lorebase_document::{Block, Content, Place};
 use script::Compounds;
 
 use super::drawing::{Drawing, Glyph, Style};
 use super::geometry::{Rect, levelling};
+pub(crate) use boxes::View;
 use lines::Line;
 use paragraphs::{Paragraph, Paragraphs};
 use ruled::Rules;
@@ -35,7 +37,13 @@ pub(crate) struct Run {
     pub order: usize,
 }
 
-type Rows = Vec<Vec<String>>;
+#[derive(Debug)]
+struct Row {
+    cells: Vec<String>,
+    rect: Rect,
+}
+
+type Rows = Vec<Row>;
 
 /// A part of a page that has a place of its own in the reading order.
 #[derive(Debug)]
@@ -65,6 +73,7 @@ impl Layer {
 #[derive(Default)]
 pub(crate) struct Page {
     pub number: Option<u32>,
+    view: View,
     /// The one with the most text comes first.
     layers: Vec<Layer>,
     /// OCR has put the lines in order already, and measures type in a unit of its own.
@@ -108,7 +117,8 @@ impl Page {
             }
         }
         layers.retain(|layer| !layer.is_empty());
-        Self { layers, has_pictures: !drawing.pictures.is_empty(), ..Self::default() }
+        let view = View::new(drawing.bounds, drawing.rotation);
+        Self { view, layers, has_pictures: !drawing.pictures.is_empty(), ..Self::default() }
     }
 
     /// Drops the stray signs that are left of text in a font that cannot be decoded.
@@ -116,22 +126,24 @@ impl Page {
         for layer in &mut self.layers {
             layer.runs.retain(|run| run.text.contains(char::is_alphanumeric));
             let has_words = |rows: &Rows| {
-                rows.iter().flatten().any(|cell| cell.contains(char::is_alphanumeric))
+                rows.iter()
+                    .flat_map(|row| &row.cells)
+                    .any(|cell| cell.contains(char::is_alphanumeric))
             };
             layer.insets.retain(|(_, inset)| matches!(inset, Part::Table(rows) if has_words(rows)));
         }
         self.layers.retain(|layer| !layer.is_empty());
     }
 
-    /// A page that OCR read, from its lines in reading order.
-    pub fn recognised(bounds: Rect, lines: Vec<Vec<Run>>) -> Self {
+    /// A page that OCR read after turning it clockwise by `turn`, from its lines in reading order.
+    pub fn recognised(bounds: Rect, turn: i16, lines: Vec<Vec<Run>>) -> Self {
         let numbered = |(order, line): (usize, Vec<Run>)| {
             line.into_iter().map(move |run| Run { order, ..run })
         };
         let runs: Vec<Run> = lines.into_iter().enumerate().flat_map(numbered).collect();
         let layers =
             if runs.is_empty() { vec![] } else { vec![Layer { bounds, runs, ..Layer::default() }] };
-        Self { layers, recognised: true, ..Self::default() }
+        Self { view: View::new(bounds, -turn), layers, recognised: true, ..Self::default() }
     }
 
     /// A page that a vision model wrote out.
@@ -163,24 +175,26 @@ impl Page {
     }
 
     /// The page's parts in reading order, grouped by the column that they stand in.
-    fn into_columns(self, body: BodyType) -> Vec<Vec<Part>> {
+    fn into_columns(self, body: BodyType) -> Vec<(View, Vec<Part>)> {
         let mut columns = Vec::new();
         for (index, mut layer) in self.layers.into_iter().enumerate() {
             // A stamp or watermark across the text is no heading, however large.
             for run in layer.runs.iter_mut().filter(|_| index > 0) {
                 (run.size, run.style.bold) = (run.size.min(body.size), false);
             }
+            let view = self.view.levelled(layer.angle);
             if self.recognised {
                 let lines = layer
                     .runs
                     .chunk_by(|a, b| a.order == b.order)
                     .map(|runs| Line::new(runs.to_vec()));
-                columns.push(aligned::find_tables(lines.collect()));
+                columns.push((view, aligned::find_tables(lines.collect())));
             } else {
-                columns.extend(columns::in_reading_order(layer.runs, layer.insets));
+                let ordered = columns::in_reading_order(layer.runs, layer.insets);
+                columns.extend(ordered.into_iter().map(|column| (view, column)));
             }
         }
-        columns.push(vec![Part::Blocks(self.appendix)]);
+        columns.push((self.view, vec![Part::Blocks(self.appendix)]));
         columns
     }
 }
@@ -216,11 +230,12 @@ impl BodyType {
 /// A block in the making. Whether a paragraph is a heading depends on the rest of the document.
 enum Draft {
     Paragraph(Paragraph),
-    Done(Content),
+    Done(Block),
 }
 
 /// Turns the pages of one document into blocks. `outline` holds its bookmarks with their depths.
 pub(crate) fn blocks(mut pages: Vec<Page>, outline: &[(String, u8)]) -> Vec<Block> {
+    pages.iter_mut().for_each(|page| page.view.page = page.number.unwrap_or(1));
     let typeset = BodyType::of(pages.iter().filter(|page| !page.recognised).flat_map(Page::runs));
     let bodies: Vec<_> =
         pages.iter().map(|p| if p.recognised { BodyType::of(p.runs()) } else { typeset }).collect();
@@ -235,7 +250,7 @@ pub(crate) fn blocks(mut pages: Vec<Page>, outline: &[(String, u8)]) -> Vec<Bloc
         let columns = page.into_columns(body);
         let mut on_page = Paragraphs::new(&columns, body, &compounds);
 
-        for column in columns {
+        for (view, column) in columns {
             let (mut lines, mut interruptions) = (Vec::new(), Vec::new());
             for part in column {
                 match part {
@@ -245,23 +260,27 @@ pub(crate) fn blocks(mut pages: Vec<Page>, outline: &[(String, u8)]) -> Vec<Bloc
             }
             let mut start = 0;
             for (end, part) in interruptions {
-                on_page.add_lines(&lines, start..end);
+                on_page.add_lines(&lines, start..end, view);
                 start = end;
                 if let Part::Table(rows) = part {
                     let before = on_page.drafts.last().or(drafts.last().map(|(_, draft)| draft));
                     let follows_table = matches!(
                         before,
-                        Some(Draft::Done(Content::TableRow { .. } | Content::TableHeader { .. }))
+                        Some(Draft::Done(Block {
+                            content: Content::TableRow { .. } | Content::TableHeader { .. },
+                            ..
+                        }))
                     );
-                    let contents = tables.contents(rows, follows_table, on_page.drafts.is_empty());
+                    let contents =
+                        tables.blocks(rows, view, follows_table, on_page.drafts.is_empty());
                     on_page.drafts.extend(contents.into_iter().map(Draft::Done));
                 } else if let Part::Blocks(blocks) = part {
                     on_page
                         .drafts
-                        .extend(blocks.into_iter().map(|block| Draft::Done(block.content)));
+                        .extend(blocks.into_iter().map(|block| Draft::Done(block.content.into())));
                 }
             }
-            on_page.add_lines(&lines, start..lines.len());
+            on_page.add_lines(&lines, start..lines.len(), view);
         }
         let last_page = drafts.last().map(|(page, _)| *page);
         let before = drafts.iter_mut().rev().take_while(|(page, _)| Some(*page) == last_page);
@@ -280,8 +299,14 @@ struct Tables {
 
 impl Tables {
     /// The first row is the header, unless it holds amounts or goes on from the page before.
-    fn contents(&mut self, rows: Rows, follows_table: bool, opens_page: bool) -> Vec<Content> {
-        let Some(first) = rows.first() else { return Vec::new() };
+    fn blocks(
+        &mut self,
+        rows: Rows,
+        view: View,
+        follows_table: bool,
+        opens_page: bool,
+    ) -> Vec<Block> {
+        let Some(Row { cells: first, .. }) = rows.first() else { return Vec::new() };
         let goes_on = follows_table
             && opens_page
             && first.len() == self.first_row.len()
@@ -292,10 +317,14 @@ impl Tables {
         if !goes_on {
             self.first_row.clone_from(first);
         }
-        let content = |(index, cells)| match index {
-            0 if has_header => Content::TableHeader { cells },
-            _ => Content::TableRow { cells },
+        let block = |(index, Row { cells, rect })| {
+            let place = Place { boxes: vec![view.text_box(rect, &cells)], ..Place::default() };
+            let content = match index {
+                0 if has_header => Content::TableHeader { cells },
+                _ => Content::TableRow { cells },
+            };
+            Block { content, place }
         };
-        rows.into_iter().enumerate().map(content).collect()
+        rows.into_iter().enumerate().map(block).collect()
     }
 }

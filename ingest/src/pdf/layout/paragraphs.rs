@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
+use lorebase_document::TextBox;
 use lorebase_document::script::is_cjk;
 
+use super::boxes::{self, View};
 use super::lines::Line;
 use super::script::{Compounds, after_bullet, after_label, ends_clause};
 use super::{BodyType, Draft, Part};
 use crate::pdf::geometry::quantile;
 
+#[derive(Default)]
 pub(super) struct Paragraph {
     pub text: String,
+    pub boxes: Vec<TextBox>,
     pub lines: usize,
     /// Its type size over that of the body.
     pub scale: f32,
@@ -23,6 +27,16 @@ pub(super) struct Paragraph {
 }
 
 impl Paragraph {
+    fn append(&mut self, text: &str, boxes: &[TextBox], compounds: &Compounds) {
+        let length = self.text.len() + text.len();
+        compounds.append_line(&mut self.text, text);
+        // A hyphen was dropped.
+        if let Some(last) = self.boxes.last_mut().filter(|_| self.text.len() < length) {
+            last.chars = last.chars.saturating_sub(1);
+        }
+        self.boxes.extend(boxes);
+    }
+
     fn may_go_on_in(&self, next: &Self) -> bool {
         self.unfinished && (self.scale - next.scale).abs() < 0.04 && self.bold == next.bold
     }
@@ -38,27 +52,29 @@ pub(super) struct Paragraphs<'a> {
 }
 
 impl<'a> Paragraphs<'a> {
-    pub fn new(columns: &[Vec<Part>], body: BodyType, compounds: &'a Compounds) -> Self {
+    pub fn new(columns: &[(View, Vec<Part>)], body: BodyType, compounds: &'a Compounds) -> Self {
         let steps =
-            columns.iter().flat_map(|column| column.windows(2)).filter_map(|pair| match pair {
-                [Part::Line(a), Part::Line(b)]
-                    if is_same_type(a, b) && !ends_clause(last_text(a)) =>
-                {
-                    Some(step(a, b))
-                }
-                _ => None,
-            });
+            columns.iter().flat_map(|(_, column)| column.windows(2)).filter_map(
+                |pair| match pair {
+                    [Part::Line(a), Part::Line(b)]
+                        if is_same_type(a, b) && !ends_clause(last_text(a)) =>
+                    {
+                        Some(step(a, b))
+                    }
+                    _ => None,
+                },
+            );
         let leading =
             quantile(steps.filter(|step| (0.8..3.0).contains(step)), 0.5).unwrap_or(1.3).max(1.15);
         Self { drafts: Vec::new(), body, leading, compounds }
     }
 
     /// Takes a range of a column's lines that nothing interrupts.
-    pub fn add_lines(&mut self, column: &[Line], range: Range<usize>) {
+    pub fn add_lines(&mut self, column: &[Line], range: Range<usize>, view: View) {
         let mut start = range.start;
         for end in range.start + 1..=range.end {
             if end == range.end || !self.goes_on(column, start, end) {
-                self.add_paragraph(column, start, end);
+                self.add_paragraph(column, start..end, view);
                 start = end;
             }
         }
@@ -78,7 +94,10 @@ impl<'a> Paragraphs<'a> {
         if let Some(next) = next
             && let Some((rest_of_word, rest)) = next.text.split_once(' ')
         {
-            self.compounds.append_line(&mut before.text, rest_of_word);
+            let moved = boxes::printed(rest_of_word);
+            before.append(rest_of_word, &[], self.compounds);
+            before.boxes.last_mut().into_iter().for_each(|last| last.chars += moved);
+            boxes::drop_first(&mut next.boxes, moved);
             next.text = rest.into();
         }
     }
@@ -148,38 +167,40 @@ impl<'a> Paragraphs<'a> {
         is_full && !(is_indented && ends_clause(ending))
     }
 
-    fn add_paragraph(&mut self, column: &[Line], start: usize, end: usize) {
-        let lines = &column[start..end];
-        let code = lines.iter().all(|line| self.is_code(line));
-        let mut text = String::new();
-        let margin = lines.iter().map(|line| line.rect.left).fold(f32::INFINITY, f32::min);
-        for line in lines {
-            if code {
-                let indent =
-                    ((line.rect.left - margin) / (0.6 * line.size)).round().min(80.0) as usize;
-                text.extend(
-                    (!text.is_empty())
-                        .then_some('\n')
-                        .into_iter()
-                        .chain(std::iter::repeat_n(' ', indent)),
-                );
-                text.push_str(&line.text());
-            } else {
-                self.compounds.append_line(&mut text, &line.text());
-            }
-        }
-        let paragraph = Paragraph {
+    fn join(&self, lines: &[Line], view: View) -> Paragraph {
+        let mut paragraph = Paragraph {
             lines: lines.len(),
             scale: quantile(lines.iter().map(|line| line.size), 0.5).unwrap_or(0.0)
                 / self.body.size,
             bold: lines.iter().all(|line| line.style.bold) && !self.body.style.bold,
-            code,
-            unfinished: !code
-                && !ends_clause(&text)
-                && (lines.len() > 1 || text.ends_with('-'))
-                && is_full(column, end - 1, 3.0),
-            text,
+            code: lines.iter().all(|line| self.is_code(line)),
+            ..Paragraph::default()
         };
+        let margin = lines.iter().map(|line| line.rect.left).fold(f32::INFINITY, f32::min);
+        for line in lines {
+            let text = line.text();
+            let text_box = view.text_box(line.rect, std::slice::from_ref(&text));
+            if paragraph.code {
+                let indent =
+                    ((line.rect.left - margin) / (0.6 * line.size)).round().min(80.0) as usize;
+                paragraph.text.extend((!paragraph.text.is_empty()).then_some('\n'));
+                paragraph.text.extend(std::iter::repeat_n(' ', indent).chain(text.chars()));
+                paragraph.boxes.push(text_box);
+            } else {
+                paragraph.append(&text, &[text_box], self.compounds);
+            }
+        }
+        paragraph
+    }
+
+    fn add_paragraph(&mut self, column: &[Line], Range { start, end }: Range<usize>, view: View) {
+        let lines = &column[start..end];
+        let mut paragraph = self.join(lines, view);
+        let code = paragraph.code;
+        paragraph.unfinished = !code
+            && !ends_clause(&paragraph.text)
+            && (lines.len() > 1 || paragraph.text.ends_with('-'))
+            && is_full(column, end - 1, 3.0);
         let opens_mid_sentence = paragraph.text.starts_with(char::is_lowercase)
             || start == 0
                 && paragraph.text.starts_with(is_cjk)
@@ -193,7 +214,7 @@ impl<'a> Paragraphs<'a> {
             if let Some(before) =
                 same_type.take(1 + captions).find(|before| before.may_go_on_in(&paragraph))
             {
-                self.compounds.append_line(&mut before.text, &paragraph.text);
+                before.append(&paragraph.text, &paragraph.boxes, self.compounds);
                 before.lines += paragraph.lines;
                 before.unfinished = paragraph.unfinished;
                 return;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::aligned::add_line;
 use super::script::{Compounds, append, is_amount, is_figure};
-use super::{Layer, Part, Rows, Run, lines};
+use super::{Layer, Part, Row, Rows, Run, lines};
 use crate::pdf::geometry::{Rect, levelling};
 
 /// Points by which rules may miss one another and still be meant to meet.
@@ -73,7 +73,8 @@ impl Rules {
             }
             if !sideways.is_empty() {
                 rows = grid.rows(own.chain(&sideways)).unwrap_or_else(|| {
-                    rows.push(sideways.iter().map(|run| run.text.clone()).collect());
+                    let cells = sideways.iter().map(|run| run.text.clone()).collect();
+                    rows.push(Row { cells, rect: grid.bounds });
                     rows
                 });
             }
@@ -246,7 +247,12 @@ impl Grid {
                     }
                     _ => String::new(),
                 };
-                rows.push((0..width).map(text).collect());
+                let (top, bottom) =
+                    (self.row_edges[start / width], self.row_edges[start / width + 1]);
+                rows.push(Row {
+                    cells: (0..width).map(text).collect(),
+                    rect: Rect { top, bottom, ..self.bounds },
+                });
             }
         }
         Some(rows)
@@ -305,8 +311,9 @@ fn line_by_line(cells: &[Vec<lines::Line>]) -> Rows {
     let mut rows = Rows::new();
     for level in lines::rows(placed.collect(), |(_, line)| line.rect) {
         let mut texts = vec![String::new(); cells.len()];
+        let rect = level.iter().fold(level[0].1.rect, |all, (_, line)| all.union(line.rect));
         level.into_iter().for_each(|(column, line)| append(&mut texts[column], &line.text()));
-        add_line(&mut rows, texts, true);
+        add_line(&mut rows, Row { cells: texts, rect }, true);
     }
     rows
 }
