@@ -28,6 +28,10 @@ pub enum Ocr {
     Tesseract,
     /// By a vision model, through [`Host::read_image`](crate::Host::read_image).
     Vision,
+    /// By a Docling server, through [`Host::read_layout`](crate::Host::read_layout).
+    Docling,
+    /// By a MinerU server, through [`Host::read_layout`](crate::Host::read_layout).
+    Mineru,
     /// Not at all.
     Off,
 }

@@ -1,5 +1,6 @@
-//! Reads pictures of text, by Tesseract or by a vision model.
+//! Reads pictures of text, by Tesseract, a vision model or a layout server.
 
+mod regions;
 mod tesseract;
 mod words;
 
@@ -11,6 +12,7 @@ use lorebase_document::{Block, Failure, FailureCode, Host, ImageTask, Ocr};
 
 use crate::markdown;
 use crate::pdf::layout::Page;
+use regions::LayoutServer;
 use tesseract::Tesseract;
 
 /// Vision models scale larger pictures down themselves, or refuse them.
@@ -21,11 +23,12 @@ pub(crate) struct Recogniser {
     choice: Ocr,
     /// Looked for only when a page needs it, since that starts a process.
     tesseract: OnceCell<Option<Tesseract>>,
+    server: LayoutServer,
 }
 
 impl Recogniser {
     pub fn new(choice: Ocr) -> Self {
-        Self { choice, tesseract: OnceCell::new() }
+        Self { choice, tesseract: OnceCell::new(), server: LayoutServer::default() }
     }
 
     fn tesseract(&self) -> Option<&Tesseract> {
@@ -35,7 +38,7 @@ impl Recogniser {
     pub fn is_available(&self) -> bool {
         match self.choice {
             Ocr::Auto | Ocr::Tesseract => self.tesseract().is_some(),
-            Ocr::Vision => true,
+            Ocr::Vision | Ocr::Docling | Ocr::Mineru => true,
             Ocr::Off => false,
         }
     }
@@ -53,17 +56,21 @@ impl Recogniser {
         }
     }
 
-    /// Reads one page. Gives `None` where Tesseract fails on it.
+    /// Reads the page with this number. Gives `None` where Tesseract fails on it.
     pub fn read(
         &self,
         picture: &DynamicImage,
+        number: u32,
         host: &mut dyn Host,
     ) -> Result<Option<Page>, Failure> {
-        if self.choice != Ocr::Vision {
-            return Ok(self.tesseract().and_then(|tesseract| tesseract.read(picture)));
-        }
-        let upright = self.tesseract().and_then(|tesseract| tesseract.set_upright(picture));
-        let blocks = ask_model(upright.as_ref().unwrap_or(picture), ImageTask::Transcribe, host)?;
+        let blocks = match self.choice {
+            Ocr::Docling | Ocr::Mineru => self.server.read(picture, number, host)?,
+            Ocr::Vision => {
+                let upright = self.tesseract().and_then(|tesseract| tesseract.set_upright(picture));
+                ask_model(upright.as_ref().unwrap_or(picture), ImageTask::Transcribe, host)?
+            }
+            _ => return Ok(self.tesseract().and_then(|tesseract| tesseract.read(picture))),
+        };
         Ok(Some(Page::transcribed(blocks)))
     }
 }

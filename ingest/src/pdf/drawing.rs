@@ -6,10 +6,10 @@ use unicode_normalization::UnicodeNormalization;
 use super::geometry::Rect;
 
 /// Stands for a glyph whose meaning the file does not give.
-pub(super) const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
+pub(crate) const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
 
 #[derive(Default)]
-pub(super) struct Drawing {
+pub(crate) struct Drawing {
     pub bounds: Rect,
     /// Degrees by which a viewer turns the page clockwise.
     pub rotation: i16,
@@ -27,7 +27,7 @@ pub(super) struct Drawing {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Glyph {
+pub(crate) struct Glyph {
     pub character: char,
     /// Where it starts on its baseline.
     pub origin: (f32, f32),
@@ -99,7 +99,7 @@ impl Drawing {
 }
 
 /// Replaces what is only a matter of typesetting, such as ligatures, with the characters that people type.
-pub(super) fn plain_text(text: &str) -> String {
+pub(crate) fn plain_text(text: &str) -> String {
     let mut plain = String::new();
     for character in text.chars() {
         match character {

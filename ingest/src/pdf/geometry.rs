@@ -75,7 +75,7 @@ impl Rect {
     }
 }
 
-pub(super) fn apply(matrix: &Matrix, (x, y): (f32, f32)) -> (f32, f32) {
+pub(crate) fn apply(matrix: &Matrix, (x, y): (f32, f32)) -> (f32, f32) {
     (x * matrix.a + y * matrix.c + matrix.e, x * matrix.b + y * matrix.d + matrix.f)
 }
 

@@ -4,7 +4,7 @@
 //! yield text with positions, from which [`layout`] works out the order, paragraphs, tables and headings.
 
 mod content;
-mod drawing;
+pub(crate) mod drawing;
 mod fallback;
 mod file;
 mod font;
@@ -12,7 +12,7 @@ pub(crate) mod geometry;
 pub(crate) mod layout;
 mod legibility;
 mod path;
-mod render;
+pub(crate) mod render;
 mod titles;
 mod unread;
 
@@ -140,7 +140,7 @@ impl Reader<'_> {
         }
         match verdict {
             Verdict::Garbled | Verdict::Scanned if self.recogniser.is_available() => {
-                match self.recognise(found, &drawing, host)? {
+                match self.recognise(number, found, &drawing, host)? {
                     Some(recognised) if !recognised.is_empty() => page = recognised,
                     Some(_) if verdict == Verdict::Scanned => self.unread.wordless.push(number),
                     _ => self.unread.unrecognised.push(number),
@@ -208,6 +208,7 @@ impl Reader<'_> {
     /// Gives `None` if the page cannot be drawn or OCR fails on it.
     fn recognise(
         &self,
+        number: u32,
         found: Option<Found>,
         drawing: &Drawing,
         host: &mut dyn Host,
@@ -217,7 +218,7 @@ impl Reader<'_> {
         let Some(picture) = render::picture_of(file, index, render::dpi_for_ocr(drawing)) else {
             return Ok(None);
         };
-        self.recogniser.read(&picture, host)
+        self.recogniser.read(&picture, number, host)
     }
 
     fn check_pixels(&self, drawing: &Drawing) -> Result<(), Failure> {

@@ -26,13 +26,15 @@ pub(crate) fn keep_figure(
         ..=LONGEST_SIDE => image.clone(),
         _ => image.thumbnail(LONGEST_SIDE, LONGEST_SIDE),
     };
-    let plain = on_white(fitting);
-    let format = if is_line_art(&plain) { ImageFormat::Png } else { ImageFormat::Jpeg };
+    encode(&on_white(fitting)).map_or(Ok(None), |encoded| host.figure(figure, &encoded))
+}
+
+/// Takes red, green and blue, and gives a PNG or a JPEG, whichever suits them.
+pub(crate) fn encode(picture: &DynamicImage) -> Option<Vec<u8>> {
+    let format = if is_line_art(picture) { ImageFormat::Png } else { ImageFormat::Jpeg };
     let mut encoded = Cursor::new(Vec::new());
-    match plain.write_to(&mut encoded, format) {
-        Ok(()) => host.figure(figure, encoded.get_ref()),
-        Err(_) => Ok(None),
-    }
+    picture.write_to(&mut encoded, format).ok()?;
+    Some(encoded.into_inner())
 }
 
 /// Takes a picture file. One that cannot be decoded, or is past the limits, gives `None`.

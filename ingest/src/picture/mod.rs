@@ -7,29 +7,21 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgb, RgbImage};
-use lorebase_document::{Extracted, Failure, FailureCode, Host, Limits, Options, Warning};
+use lorebase_document::{
+    Extracted, Failure, FailureCode, Host, Limits, Options, PageFault, Warning,
+};
 
 use crate::ocr::{self, Recogniser};
 use crate::pdf::layout::{self, Page};
-pub(crate) use figure::{keep_encoded_figure, keep_figure};
+pub(crate) use figure::{encode, keep_encoded_figure, keep_figure};
 
 pub(crate) fn read(
     bytes: &[u8],
     options: &Options,
     host: &mut dyn Host,
 ) -> Result<Extracted, Failure> {
-    let format = image::guess_format(bytes).map_err(|_| damaged())?;
-    let (headers, cut_short) = match format {
-        ImageFormat::Tiff => tiff_headers(bytes, &options.limits)?,
-        _ => (vec![Vec::new()], false),
-    };
-    let open = |header: &[u8]| {
-        decoder(
-            BufReader::new(Reheaded { header: header.to_vec(), file: Cursor::new(bytes) }),
-            format,
-            &options.limits,
-        )
-    };
+    let (format, headers, cut_short) = pages_of(bytes, &options.limits)?;
+    let open = |header: &[u8]| page_decoder(bytes, header, format, &options.limits);
     // The cheap checks come first, so that no OCR is spent on a file that will be refused.
     open(&headers[0])?;
     if let Some(failure) =
@@ -52,7 +44,7 @@ pub(crate) fn read(
             Ok(picture) => {
                 let mut page = Page::default();
                 if recogniser.is_available() {
-                    page = recogniser.read(&picture, host)?.unwrap_or_else(|| {
+                    page = recogniser.read(&picture, number, host)?.unwrap_or_else(|| {
                         failure =
                             Failure::new(FailureCode::Unreadable, ocr::failed_on("the picture"));
                         lost.push(number);
@@ -94,6 +86,35 @@ pub(crate) fn read(
         warnings.push(warning("needs_ocr", needs_ocr, (1..=headers.len() as u32).collect()));
     }
     Ok(Extracted { blocks, warnings, ..Extracted::default() })
+}
+
+/// Page `number` of a picture file as a viewer shows it.
+pub(crate) fn page(bytes: &[u8], number: u32, limits: &Limits) -> Result<DynamicImage, PageFault> {
+    let (format, headers, _) = pages_of(bytes, limits)?;
+    let header = headers
+        .get((number as usize).wrapping_sub(1))
+        .ok_or(PageFault::NoSuchPage { pages: headers.len() as u32 })?;
+    Ok(page_decoder(bytes, header, format, limits).and_then(decode)?)
+}
+
+/// The file's format, a header for each of its pages, and whether it is cut short.
+fn pages_of(bytes: &[u8], limits: &Limits) -> Result<(ImageFormat, Vec<Vec<u8>>, bool), Failure> {
+    let format = image::guess_format(bytes).map_err(|_| damaged())?;
+    let (headers, cut_short) = match format {
+        ImageFormat::Tiff => tiff_headers(bytes, limits)?,
+        _ => (vec![Vec::new()], false),
+    };
+    Ok((format, headers, cut_short))
+}
+
+fn page_decoder<'a>(
+    bytes: &'a [u8],
+    header: &[u8],
+    format: ImageFormat,
+    limits: &'a Limits,
+) -> Result<impl ImageDecoder + use<'a>, Failure> {
+    let file = Reheaded { header: header.to_vec(), file: Cursor::new(bytes) };
+    decoder(BufReader::new(file), format, limits)
 }
 
 pub(crate) fn check_pixels(pixels: u64, limits: &Limits) -> Result<(), Failure> {

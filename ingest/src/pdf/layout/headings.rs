@@ -95,7 +95,9 @@ pub(super) fn classify(drafts: Vec<(Option<u32>, Draft)>, outline: &[(String, u8
     let mut nesting = Nesting::default();
     let block = |((page, draft), heading)| {
         let (content, boxes) = match (draft, heading) {
-            (Draft::Done(block), _) => (block.content, block.place.boxes),
+            (Draft::Done(Block { content, place }), _) => {
+                return Block { content, place: Place { page, ..place } };
+            }
             (Draft::Paragraph(mut paragraph), None) => (body_text(&mut paragraph), paragraph.boxes),
             (Draft::Paragraph(Paragraph { text, boxes, .. }), Some((prominence, depth))) => {
                 let level = nesting.open(prominence, depth);

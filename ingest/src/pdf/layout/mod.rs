@@ -84,7 +84,7 @@ pub(crate) struct Page {
 }
 
 impl Page {
-    pub(super) fn typeset(drawing: &Drawing) -> Self {
+    pub(crate) fn typeset(drawing: &Drawing) -> Self {
         let mut directions: BTreeMap<i16, Vec<Glyph>> = BTreeMap::new();
         for same in drawing.glyphs.chunk_by(|a, b| a.angle == b.angle) {
             directions.entry(same[0].angle).or_default().extend(same);
@@ -146,7 +146,7 @@ impl Page {
         Self { view: View::new(bounds, -turn), layers, recognised: true, ..Self::default() }
     }
 
-    /// A page that a vision model wrote out.
+    /// A page that a vision model or a layout server wrote out.
     pub fn transcribed(blocks: Vec<Block>) -> Self {
         Self { appendix: blocks, ..Self::default() }
     }
@@ -275,9 +275,7 @@ pub(crate) fn blocks(mut pages: Vec<Page>, outline: &[(String, u8)]) -> Vec<Bloc
                         tables.blocks(rows, view, follows_table, on_page.drafts.is_empty());
                     on_page.drafts.extend(contents.into_iter().map(Draft::Done));
                 } else if let Part::Blocks(blocks) = part {
-                    on_page
-                        .drafts
-                        .extend(blocks.into_iter().map(|block| Draft::Done(block.content.into())));
+                    on_page.drafts.extend(blocks.into_iter().map(Draft::Done));
                 }
             }
             on_page.add_lines(&lines, start..lines.len(), view);
