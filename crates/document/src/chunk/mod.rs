@@ -14,11 +14,11 @@ mod window;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, Content, Place};
+use crate::{Block, Content, FigureName, Place};
 use context::Outline;
 use piece::{Run, Shape};
-pub use table::BETWEEN_CELLS;
 use table::Table;
+pub use table::{BETWEEN_CELLS, join_header};
 pub use window::Chunker;
 
 /// A longer heading is a paragraph in a heading's style, and too long to repeat on every chunk.
@@ -82,6 +82,9 @@ pub struct Span {
     /// Seconds into a recording at which the passage ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_end_s: Option<f64>,
+    /// The figures that belong to its blocks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub figures: Vec<FigureName>,
 }
 
 impl Span {
@@ -93,6 +96,12 @@ impl Span {
         self.row_end = self.row_end.max(place.row);
         self.time_s = self.time_s.or(place.time_s);
         self.time_end_s = place.time_end_s.or(self.time_end_s);
+        // A sentence that is borrowed from the next page brings no figures.
+        for &number in place.figures.iter().filter(|_| place.page == self.page) {
+            if self.figures.iter().all(|figure| figure.number != number) {
+                self.figures.push(number.into());
+            }
+        }
     }
 }
 

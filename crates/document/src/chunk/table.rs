@@ -9,6 +9,16 @@ use crate::script::names_questions;
 /// What stands between the cells of a row in a chunk.
 pub const BETWEEN_CELLS: &str = " | ";
 
+/// Adds the next row of a header to its columns' names: `Revenue` over `2024` is `Revenue 2024`.
+pub fn join_header(names: &mut [String], lower: &[String]) {
+    for (name, part) in names.iter_mut().zip(lower.iter().map(|part| part.trim())) {
+        let before = name.strip_suffix(part);
+        if !part.is_empty() && !before.is_some_and(|rest| rest.is_empty() || rest.ends_with(' ')) {
+            name.extend([if name.is_empty() { "" } else { " " }, part]);
+        }
+    }
+}
+
 pub(super) struct Table<'a> {
     header: Rc<Header>,
     columns: Vec<Column<'a>>,

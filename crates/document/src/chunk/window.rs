@@ -7,12 +7,13 @@ use rustc_hash::FxBuildHasher;
 
 use super::context::{Heading, Outline};
 use super::meter::Meter;
-use super::{Chunk, ChunkOptions, Cutter, heading, share_a_page};
+use super::{Chunk, ChunkOptions, Cutter, heading, join_header, share_a_page};
 use crate::{Block, Content};
 
 /// The [weight](Block::weight) of the blocks that are chunked together.
 const WINDOW: usize = 128_000;
 const LONGEST_TEXT: usize = WINDOW / 2;
+const LONGEST_JOINED_HEADER: usize = 8_000;
 
 /// Cuts blocks into chunks. How the blocks are shared out among calls changes nothing.
 pub struct Chunker {
@@ -50,7 +51,10 @@ impl Chunker {
     /// Takes the next blocks.
     pub fn push(&mut self, blocks: impl IntoIterator<Item = Block>) {
         let parts = blocks.into_iter().flat_map(split_long_text);
-        for block in parts.filter(|block| !block.content.is_blank()) {
+        for mut block in parts.filter(|block| !block.content.is_blank()) {
+            if let Some(last) = self.waiting.pop_back_if(|last| join(last, &mut block)) {
+                self.weight_pushed -= last.weight();
+            }
             self.weight_pushed += block.weight();
             self.waiting.push_back(block);
         }
@@ -96,8 +100,12 @@ impl Chunker {
             weight <= WINDOW
         });
         let most = fitting.count().max(1);
+        // The last block may yet be joined with the next.
+        if blocks.is_empty() || most + 1 >= blocks.len() && !self.has_ended {
+            return None;
+        }
         if most >= blocks.len() {
-            return Some(blocks.len()).filter(|length| self.has_ended && *length > 0);
+            return Some(blocks.len());
         }
         let is_body = |at: usize| heading(&blocks[at]).is_none();
         let starts_a_run = |at: &usize| {
@@ -111,6 +119,32 @@ impl Chunker {
         let hash = |at: &usize| FxBuildHasher.hash_one(blocks[*at].content.texts());
         (1..=most).rfind(starts_a_run).or_else(|| (most / 2 + 1..=most).max_by_key(hash))
     }
+}
+
+/// Gives `next` the figures of a heading or a header that stands over it, since those are no part
+/// of a chunk's text. Returns whether it has taken in all of `last`, as the lower row of a header.
+fn join(last: &Block, next: &mut Block) -> bool {
+    if !share_a_page(last, next) {
+        return false;
+    }
+    let is_enclosed = heading(last)
+        .is_some_and(|(level, _)| heading(next).is_none_or(|(deeper, _)| deeper > level));
+    let is_under_header = matches!(last.content, Content::TableHeader { .. })
+        && matches!(next.content, Content::TableRow { .. });
+    let is_joined = match (&last.content, &mut next.content) {
+        (Content::TableHeader { cells: upper }, Content::TableHeader { cells })
+            if upper.len() == cells.len() && last.weight() <= LONGEST_JOINED_HEADER =>
+        {
+            let lower = std::mem::replace(cells, upper.clone());
+            join_header(cells, &lower);
+            true
+        }
+        _ => false,
+    };
+    if is_enclosed || is_under_header || is_joined {
+        next.place.figures.splice(..0, last.place.figures.iter().copied());
+    }
+    is_joined
 }
 
 /// The header of the table that `row` goes on with, in the row's place.
