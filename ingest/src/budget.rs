@@ -42,8 +42,16 @@ impl Budget {
     }
 
     pub fn check_slides(&self, slides: usize) -> Result<(), Failure> {
-        if slides > self.limits.pages as usize {
-            return Err(too_large(&format!("has more than {} slides", self.limits.pages), "pages"));
+        self.check_count(slides, "slides")
+    }
+
+    pub fn check_pages(&self, pages: usize) -> Result<(), Failure> {
+        self.check_count(pages, "pages")
+    }
+
+    fn check_count(&self, count: usize, what: &str) -> Result<(), Failure> {
+        if count > self.limits.pages as usize {
+            return Err(too_large(&format!("has more than {} {what}", self.limits.pages), "pages"));
         }
         Ok(())
     }

@@ -6,8 +6,8 @@ use crate::budget::Budget;
 use crate::kind::{self, Kind, Label};
 use crate::outlet::Outlet;
 use crate::{
-    TextBlocks, archive, code, controls, faults, html, json, mail, markdown, office, pdf, picture,
-    recording, sheet,
+    TextBlocks, archive, code, controls, encrypted, faults, html, json, mail, markdown, notebook,
+    ofd, office, pdf, picture, recording, sheet, subtitles, unsupported,
 };
 
 /// Reads a file. Its kind is told from its content, and its name only settles a tie.
@@ -29,15 +29,23 @@ pub(crate) fn read(
     budget: &mut Budget,
 ) -> Result<Extracted, Failure> {
     let kind = kind::detect(bytes, &options.name)?;
-    if kind != Kind::Archive && kind::is_zip(bytes) {
+    if !matches!(kind, Kind::Archive(_)) && kind::is_zip(bytes) {
         office::package::Package::open(bytes)?.spend(budget)?;
     }
     let extracted = match kind {
-        Kind::Archive => {
-            return archive::read(bytes, options, budget, &mut |path, bytes| {
+        Kind::Archive(packing) => {
+            return archive::read(bytes, packing, options, budget, &mut |path, bytes| {
                 host.member(path, bytes)
             });
         }
+        Kind::Encrypted => {
+            let plain = encrypted::open(bytes, options.password.as_deref())?;
+            match kind::detect(&plain, &options.name)? {
+                Kind::Encrypted | Kind::Archive(_) => Err(faults::damaged("file")),
+                _ => read(&plain, options, host, budget),
+            }
+        }
+        Kind::Ofd => ofd::read(bytes, options, host, budget),
         Kind::Pdf => pdf::read(bytes, options, host),
         Kind::Picture => picture::read(bytes, options, host),
         Kind::Document(format) => office::document::read(bytes, format, options, host, budget),
@@ -46,7 +54,8 @@ pub(crate) fn read(
         Kind::Xls => sheet::xls::read(bytes, budget),
         Kind::Ods => sheet::ods::read(bytes, budget),
         Kind::Recording(container) => recording::read(bytes, container, host),
-        Kind::Mail => budget.nested(|budget| mail::read(bytes, options, host, budget)),
+        Kind::Mail => budget.nested(|budget| mail::mime::read(bytes, options, host, budget)),
+        Kind::Outlook => budget.nested(|budget| mail::outlook::read(bytes, options, host, budget)),
         Kind::Text => {
             let outlet = Outlet { host: (!budget.is_nested()).then_some(host) };
             read_text(bytes, &options.name, outlet, budget)
@@ -65,7 +74,7 @@ fn read_text(
     let may_be_html = !matches!(label, Label::Markdown | Label::Code);
     let decoded = decode(bytes, html::declared_encoding(bytes).filter(|_| may_be_html));
     if kind::is_binary(decoded.as_bytes()) {
-        return Err(kind::not_text(name));
+        return Err(unsupported::binary(name));
     }
     let cleaned = controls::clean(&controls::without_colours(&decoded));
     drop(decoded);
@@ -74,6 +83,9 @@ fn read_text(
     let mut extracted = match label {
         _ if text.trim().is_empty() => return Err(faults::empty()),
         _ if html::is_page(text) => html::read(text, budget)?,
+        _ if let Some(refusal) = unsupported::markup(text, name) => return Err(refusal),
+        _ if subtitles::starts_like_subtitles(text) => outlet.pass(subtitles::blocks(text))?,
+        _ if let Some(notebook) = notebook::parse(text) => notebook.read(budget)?,
         Label::Html if text.contains('<') => html::read(text, budget)?,
         Label::Markdown => markdown::read(text, outlet)?,
         Label::Json if json::starts_like_json(text) => json::read(text)?,
@@ -85,8 +97,7 @@ fn read_text(
         extracted.warnings.push(faults::warning("mislabelled", message));
     }
     if text.contains(char::REPLACEMENT_CHARACTER) {
-        let message = "some characters are damaged or in another encoding; save the file as UTF-8";
-        extracted.warnings.push(faults::warning("damaged_characters", message));
+        extracted.warnings.push(faults::damaged_characters());
     }
     Ok(extracted)
 }

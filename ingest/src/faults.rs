@@ -16,9 +16,21 @@ pub(crate) fn empty() -> Failure {
     )
 }
 
+pub(crate) fn needs_password(what: &str) -> Failure {
+    Failure::new(
+        FailureCode::NeedsPassword,
+        format!("the {what} is encrypted; upload it with the right `password`"),
+    )
+}
+
 pub(crate) fn encrypted_office_file() -> Failure {
-    let message = "the file is encrypted, and a password opens only PDF and ZIP files; save a copy without one";
+    let message = "the file is encrypted in a way that `password` cannot open; save a copy without a password, or as DOCX, XLSX or PPTX";
     Failure::new(FailureCode::NeedsPassword, message)
+}
+
+pub(crate) fn damaged_characters() -> Warning {
+    let message = "some characters are damaged or in another encoding; save the file as UTF-8";
+    warning("damaged_characters", message)
 }
 
 pub(crate) fn warning(code: &str, message: impl Into<String>) -> Warning {

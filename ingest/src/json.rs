@@ -1,8 +1,11 @@
 //! JSON and JSON Lines, as one block of `path: value` lines for each record.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::sync::LazyLock;
 
 use lorebase_document::{Block, Content, Extracted, Failure, FailureCode};
+use regex::{Captures, Regex};
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use crate::controls;
@@ -21,6 +24,19 @@ pub(crate) fn read(text: &str) -> Result<Extracted, Failure> {
         records.end_record();
     }
     Ok(records.blocks.into())
+}
+
+/// Takes out the pictures and other files that were written into a text.
+pub(crate) fn without_base64(text: &str) -> Cow<'_, str> {
+    static RUN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)(?:data:[\w/+.-]+;base64,)?[A-Za-z0-9+/]{256,}=*").expect("valid")
+    });
+    RUN.replace_all(text, |found: &Captures| {
+        // A long number or a gene is not so mixed.
+        let kinds = [u8::is_ascii_lowercase, u8::is_ascii_uppercase, u8::is_ascii_digit];
+        let is_mixed = kinds.iter().all(|kind| found[0].as_bytes().iter().any(kind));
+        if is_mixed { String::new() } else { found[0].to_owned() }
+    })
 }
 
 fn invalid(error: &serde_json::Error) -> Failure {
@@ -131,7 +147,7 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Value, E> {
-        Ok(Value::Scalar(value.trim().to_owned()))
+        Ok(Value::Scalar(without_base64(value).trim().to_owned()))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {

@@ -70,7 +70,7 @@ impl<'a> Package<'a> {
     }
 }
 
-pub(super) fn resolve(folder: &str, target: &str) -> String {
+pub(crate) fn resolve(folder: &str, target: &str) -> String {
     let folder = if target.starts_with('/') { "" } else { folder };
     let mut parts = Vec::new();
     for part in folder.split('/').chain(target.split('/')) {

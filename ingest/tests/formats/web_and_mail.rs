@@ -1,10 +1,10 @@
-//! HTML and EML.
+//! HTML, MHTML, EML and mbox.
 
 use lorebase_document::{FailureCode, Limits};
 use serde_json::json;
 
 use crate::make::zip;
-use crate::support::{failure_under, lines, read, warnings};
+use crate::support::{Recorder, failure_under, lines, named, read, warnings};
 
 #[test]
 fn a_page_loses_its_navigation_and_scripts() {
@@ -138,4 +138,61 @@ fn mails_inside_mails_are_limited() {
     let nested =
         "MIME-Version: 1.0\nContent-Type: message/rfc822\n\n".repeat(5) + "Subject: a\n\nb";
     assert_eq!(failure_under(Limits::default(), nested.as_bytes()), FailureCode::TooLarge);
+}
+
+pub const MAILBOX: &str = "From - Fri Mar  1 09:00:00 2024\nMessage-ID: <1@example.com>\nSubject: In/out\n\n\
+    >From the depot\n\nFrom now on\nNote: drain it\n\n\
+    From \nFrom: yard@example.com\nSubject: =?gb2312?B?y66xww==?=\n\nDry it\n\n\
+    From - Sun Mar  3 09:00:00 2024\nSubject: In/out\n\nOil it\n";
+
+#[test]
+fn each_mail_of_a_mailbox_is_a_document() {
+    for mailbox in [MAILBOX.to_owned(), MAILBOX.replace('\n', "\r\n")] {
+        let mut host = Recorder::default();
+        lorebase_ingest::extract(mailbox.as_bytes(), &named("Inbox"), &mut host).unwrap();
+        let body = |(path, mail): &(String, Vec<u8>)| {
+            format!("{path}: {}", lines(&read(path, mail))[1..].join(" / "))
+        };
+        assert_eq!(
+            Vec::from_iter(host.members.iter().map(body)),
+            [
+                "In out.eml: From the depot / From now on\nNote: drain it",
+                "水泵.eml: Dry it",
+                "In out (2).eml: Oil it"
+            ]
+        );
+    }
+    let few = Limits { members: 2, ..Limits::default() };
+    assert_eq!(failure_under(few, MAILBOX.as_bytes()), FailureCode::TooLarge);
+}
+
+pub fn saved_page(headers: &str, charset: &str, html: &str) -> String {
+    format!(
+        "{headers}MIME-Version: 1.0\nContent-Type: multipart/related; boundary=cut\n\nOne file.\n\n--cut\n\
+         Content-Type: text/html; {charset}\nContent-Transfer-Encoding: quoted-printable\n\n{html}\n--cut\n\
+         Content-Type: text/css\n\np {{ margin: 0 }}\n--cut\n\
+         Content-Type: text/html\nContent-Location: frame.html\n\n<p>In a frame\n--cut--\n"
+    )
+}
+
+#[test]
+fn a_page_saved_as_one_file_is_a_page_and_not_a_mail() {
+    let html = |word| {
+        format!(
+            "<meta charset=3Dgb2312><title>Care</title><nav>Home</nav><p>Drain the {word} daily"
+        )
+    };
+    let (utf8, gbk) = (html("=E6=B0=B4=\n=E6=B3=B5"), html("=CB=AE=B1=C3"));
+    for (name, file) in [
+        ("a.mhtml", saved_page("From: <Saved by Blink>\nSubject: Care\n", "", &gbk)),
+        ("a.mht", saved_page("", "charset=gb2312", &gbk)),
+        ("a.doc", saved_page("Subject: Exported From Confluence\n", "charset=UTF-8", &utf8)),
+    ] {
+        let page = read(name, file);
+        assert_eq!(lines(&page), ["Drain the 水泵 daily", "In a frame"]);
+        assert_eq!(page.title.as_deref(), Some("Care"));
+        assert!(page.metadata.is_empty() && page.warnings.is_empty());
+    }
+    let mail = read("a.eml", saved_page("From: yard@example.com\n", "", "<p>Drain it"));
+    assert_eq!(lines(&mail)[..2], ["From: yard@example.com", "Drain it"]);
 }
