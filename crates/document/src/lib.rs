@@ -16,7 +16,10 @@ pub mod script;
 mod sketch;
 
 pub use block::{Block, Content, Place, TextBox};
-pub use chunk::{BETWEEN_CELLS, Chunk, ChunkOptions, Chunker, Span, chunk, join_header};
+pub use chunk::{
+    BETWEEN_CELLS, Chunk, ChunkOptions, Chunker, Grouping, Span, chunk, group_in_line, groupings,
+    join_header,
+};
 pub use date::{Date, dates};
 pub use decode::{decode, likeliest_encoding};
 pub use host::{Figure, FigureName, Host, ImageTask, Utterance};

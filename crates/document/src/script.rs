@@ -87,3 +87,39 @@ pub fn names_questions(column: &str) -> bool {
     ["question", "questions", "q", "faq", "问题", "常见问题", "问", "提问"]
         .contains(&column.trim().to_lowercase().as_str())
 }
+
+/// Whether a cell labels a sum of other rows.
+pub fn names_total(cell: &str) -> bool {
+    let cell = cell.to_lowercase().replace(' ', "");
+    ["total", "合计", "总计", "小计", "共计", "合計", "總計", "小計"]
+        .iter()
+        .any(|word| cell.trim_end_matches([':', '：', 's']).ends_with(word))
+}
+
+/// Whether a text that stands alone in a table's row could name the rows below. A note cannot.
+pub fn is_group_name(text: &str) -> bool {
+    const LONGEST_CHARS: usize = 100;
+    const NOTES: [&str; 11] = [
+        "*",
+        "note:",
+        "notes:",
+        "source:",
+        "注：",
+        "注:",
+        "备注：",
+        "備註：",
+        "说明：",
+        "来源：",
+        "资料来源",
+    ];
+    const BLANKS: [&str; 8] = ["n/a", "na", "none", "null", "tbd", "yes", "no", "无"];
+    let lower = text.to_lowercase();
+    let is_year = text.parse().is_ok_and(|year: u16| (1900..=2100).contains(&year));
+    let is_sentence = ends_sentence(text) && (text.contains(is_cjk) || text.split(' ').count() > 4);
+    (is_year || text.contains(char::is_alphabetic))
+        && text.chars().count() <= LONGEST_CHARS
+        && !is_sentence
+        && !names_total(text)
+        && !BLANKS.contains(&lower.as_str())
+        && !NOTES.iter().any(|note| lower.starts_with(note))
+}

@@ -1,5 +1,7 @@
 //! Chunks from blocks.
 
+mod groups;
+
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -263,6 +265,7 @@ fn any_block() -> impl Strategy<Value = Block> {
         cells().prop_map(|cells| Content::TableHeader { cells }),
         cells().prop_map(|cells| Content::TableRow { cells }),
         cells().prop_map(|cells| Content::TableRow { cells }),
+        "(W|泵| ){1,60}:".prop_map(|name| Content::TableRow { cells: vec![name] }),
     ];
     content.prop_map(Block::from)
 }

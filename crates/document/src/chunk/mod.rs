@@ -6,6 +6,7 @@
 
 mod boundary;
 mod context;
+mod groups;
 mod meter;
 mod pack;
 mod piece;
@@ -16,9 +17,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Block, Content, FigureName, Place};
 use context::Outline;
+pub use groups::{Grouping, groupings};
 use piece::{Run, Shape};
 use table::Table;
-pub use table::{BETWEEN_CELLS, join_header};
+pub use table::{BETWEEN_CELLS, group_in_line, join_header};
 pub use window::Chunker;
 
 /// A longer heading is a paragraph in a heading's style, and too long to repeat on every chunk.
@@ -124,6 +126,8 @@ struct Cutter<'a> {
     overlap: usize,
     run: Option<Run<'a>>,
     table: Option<Table<'a>>,
+    /// One for each row that is still to come.
+    groupings: std::vec::IntoIter<Grouping>,
     chunks: Vec<Chunk>,
 }
 
@@ -133,9 +137,11 @@ impl<'a> Cutter<'a> {
         outline: Outline<'a>,
         overlap: usize,
         blocks: &[&'a Block],
+        groupings: Vec<Grouping>,
         after: Option<&'a Block>,
     ) -> Self {
-        let mut cutter = Self { outline, overlap, run: None, table: None, chunks: Vec::new() };
+        let (groupings, chunks) = (groupings.into_iter(), Vec::new());
+        let mut cutter = Self { outline, overlap, run: None, table: None, groupings, chunks };
         let mut rest = blocks;
         for page in blocks.chunk_by(|one, next| share_a_page(one, next)) {
             rest = &rest[page.len()..];
@@ -187,6 +193,8 @@ impl<'a> Cutter<'a> {
     fn body(&mut self, block: &'a Block, next: Option<&Block>) {
         let place = &block.place;
         let mut table = self.table.take();
+        let is_row = matches!(block.content, Content::TableRow { .. });
+        let grouping = is_row.then(|| self.groupings.next()).flatten().unwrap_or_default();
         let run = self.run(place);
         match &block.content {
             Content::Heading { text, .. } | Content::Paragraph { text } => {
@@ -196,7 +204,8 @@ impl<'a> Cutter<'a> {
             Content::Code { text } => run.push(text, Shape::Code, place),
             Content::TableHeader { cells } => table = Some(Table::new(cells, run)),
             Content::TableRow { cells } => {
-                table.get_or_insert_with(|| Table::new(&[], run)).push_row(cells, place, run);
+                let table = table.get_or_insert_with(|| Table::new(&[], run));
+                table.push_row(cells, grouping, place, run);
             }
         }
         let continues = next.is_some_and(|next| {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::piece::{Cut, Piece, Run};
+use super::piece::{Cut, Header, Piece, Run};
 use super::{Chunk, Span, embedded_text};
 
 pub(super) fn pack(run: &Run, heading: &[String], overlap: usize, chunks: &mut Vec<Chunk>) {
@@ -30,7 +30,7 @@ fn cheapest_ranges(run: &Run, overlap: usize) -> Vec<Range<usize>> {
         let mut tokens = repeat(run, start, overlap).1;
         for index in start..anchors.peek().copied().unwrap_or(pieces.len()) {
             tokens += pieces[index].tokens
-                + header_at(pieces, start, index).map_or(0, |(_, tokens)| tokens);
+                + headers_at(pieces, start, index).map(|header| header.tokens).sum::<usize>();
             if tokens > run.budget && index > start {
                 break;
             }
@@ -110,13 +110,18 @@ fn repeat(run: &Run, start: usize, overlap: usize) -> (usize, usize) {
     (first, tokens)
 }
 
-/// The header that is written before piece `index` in a chunk that begins at `start`, with its
-/// tokens.
-fn header_at<'p>(pieces: &'p [Piece], start: usize, index: usize) -> Option<(&'p str, usize)> {
-    let header = pieces[index].header.as_ref()?;
-    let written = index > start
-        && pieces[index - 1].header.as_ref().is_some_and(|before| Rc::ptr_eq(before, header));
-    (!written).then_some((&header.text, header.tokens))
+/// What is written before piece `index` in a chunk that begins at `start`.
+fn headers_at<'p>(
+    pieces: &'p [Piece],
+    start: usize,
+    index: usize,
+) -> impl Iterator<Item = &'p Header> {
+    let address = |header: &Option<Rc<Header>>| header.as_ref().map(Rc::as_ptr);
+    let (piece, before) = (&pieces[index], pieces[start..index].last());
+    let in_table = before.filter(|before| address(&before.header) == address(&piece.header));
+    let in_group = in_table.filter(|before| address(&before.group) == address(&piece.group));
+    let header = piece.header.as_deref().filter(|_| in_table.is_none());
+    header.into_iter().chain(piece.group.as_deref().filter(|_| in_group.is_none()))
 }
 
 struct Packer<'p, 'a> {
@@ -133,7 +138,7 @@ impl Packer<'_, '_> {
         let (mut text, mut span) = (String::new(), Span::default());
         for (index, piece) in pieces.iter().enumerate().take(range.end).skip(repeated) {
             text.push_str(if index > repeated { piece.joiner } else { "" });
-            text.push_str(header_at(pieces, repeated, index).map_or("", |(header, _)| header));
+            text.extend(headers_at(pieces, repeated, index).map(|header| &*header.text));
             text.push_str(&piece.text);
             span.extend(piece.place);
         }

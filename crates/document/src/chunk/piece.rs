@@ -19,10 +19,12 @@ pub(super) struct Piece<'a> {
     pub cut: Cut,
     /// Stands once in each chunk, before the first of the pieces that share it.
     pub header: Option<Rc<Header>>,
+    /// The line that names a row's group, which stands under the header in the same way.
+    pub group: Option<Rc<Header>>,
     pub place: &'a Place,
 }
 
-/// A table's header, or the first cell of a row that is split.
+/// A table's header, a group's name, or the first cell of a row that is split.
 pub(super) struct Header {
     /// Includes what separates it from the first piece.
     pub text: String,
@@ -98,6 +100,7 @@ impl<'a> Run<'a> {
                 tokens: part.tokens,
                 cut,
                 header: None,
+                group: None,
                 place,
             });
         }
@@ -149,6 +152,7 @@ impl<'a> Run<'a> {
                 tokens,
                 cut: Cut::Word,
                 header: None,
+                group: None,
                 place: &next.place,
             });
         }

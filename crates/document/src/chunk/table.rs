@@ -2,12 +2,18 @@
 
 use std::rc::Rc;
 
-use super::piece::{Cut, Header, Piece, Run, Shape};
+use super::groups::Grouping;
+use super::piece::{Cut, Header, Part, Piece, Run, Shape};
 use crate::Place;
-use crate::script::names_questions;
+use crate::script::{is_group_name, names_questions};
 
 /// What stands between the cells of a row in a chunk.
 pub const BETWEEN_CELLS: &str = " | ";
+
+/// The name in a chunk's line `| Heavy trucks |`, which holds for the rows below it.
+pub fn group_in_line(line: &str) -> Option<&str> {
+    line.strip_prefix("| ")?.strip_suffix(" |").filter(|name| !name.contains(BETWEEN_CELLS))
+}
 
 /// Adds the next row of a header to its columns' names: `Revenue` over `2024` is `Revenue 2024`.
 pub fn join_header(names: &mut [String], lower: &[String]) {
@@ -22,11 +28,19 @@ pub fn join_header(names: &mut [String], lower: &[String]) {
 pub(super) struct Table<'a> {
     header: Rc<Header>,
     columns: Vec<Column<'a>>,
+    group: Option<Group>,
     /// Whether a row has been written under the whole header.
     header_shown: bool,
     has_rows: bool,
     /// Whether it is a FAQ.
     has_questions: bool,
+}
+
+struct Group {
+    of: Grouping,
+    /// Its name, cut to a length that can stand in every chunk.
+    label: String,
+    line: Rc<Header>,
 }
 
 struct Column<'a> {
@@ -50,16 +64,36 @@ impl<'a> Table<'a> {
         Self {
             header: Rc::new(Header { tokens: run.meter.cost(&text), text }),
             columns: names.iter().map(column).collect(),
+            group: None,
             header_shown: false,
             has_rows: false,
             has_questions: names.iter().any(|name| names_questions(name)),
         }
     }
 
-    pub fn push_row(&mut self, cells: &[String], place: &'a Place, run: &mut Run<'a>) {
-        let text = line(cells);
-        let (mut cut, joiner) =
-            if self.has_rows { (Cut::Item, "\n") } else { (Cut::Block, "\n\n") };
+    pub fn push_row(
+        &mut self,
+        cells: &[String],
+        grouping: Grouping,
+        place: &'a Place,
+        run: &mut Run<'a>,
+    ) {
+        if grouping == Grouping::Name {
+            self.group = None;
+            return;
+        }
+        let starts_group = self.enter(grouping, place, run);
+        let is_merged = cells.len() > 2
+            && cells.iter().all(|cell| *cell == cells[0])
+            && is_group_name(&cells[0]);
+        let cells = if is_merged { &cells[..1] } else { cells };
+        let mut text = line(cells);
+        // Without a bar, a row that lacks its values would seem to end the table.
+        if self.columns.len() > 1 && !text.contains('|') {
+            text.push_str(" |");
+        }
+        let mut cut = if self.has_rows && !starts_group { Cut::Item } else { Cut::Block };
+        let joiner = if self.has_rows { "\n" } else { "\n\n" };
         if !self.has_rows
             && run.pieces.last().is_some_and(|caption| caption.tokens < run.budget / 8)
         {
@@ -72,7 +106,9 @@ impl<'a> Table<'a> {
         }
         self.has_rows = true;
         let tokens = run.meter.cost(&text);
-        if self.header.tokens + tokens <= run.budget {
+        let group = self.group.as_ref().map(|group| group.line.clone());
+        if self.header.tokens + group.as_ref().map_or(0, |line| line.tokens) + tokens <= run.budget
+        {
             self.header_shown = true;
             run.push_piece(Piece {
                 text: text.into(),
@@ -80,6 +116,7 @@ impl<'a> Table<'a> {
                 tokens,
                 cut,
                 header: Some(self.header.clone()),
+                group,
                 place,
             });
         } else {
@@ -87,8 +124,35 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Returns whether a group starts here.
+    fn enter(&mut self, of: Grouping, place: &'a Place, run: &mut Run<'a>) -> bool {
+        let Grouping::Inside(name) = &of else { return false };
+        if self.group.as_ref().is_some_and(|group| group.of == of) {
+            return false;
+        }
+        let label = run.meter.clip(name, run.budget / 4).to_owned();
+        if label.len() < name.len() {
+            for Part { text, tokens, cut } in run.parts(name, Shape::Item, run.budget) {
+                let (text, joiner) = (text.to_owned().into(), "\n");
+                run.push_piece(Piece {
+                    text,
+                    joiner,
+                    tokens,
+                    cut,
+                    header: None,
+                    group: None,
+                    place,
+                });
+            }
+        }
+        let text = format!("| {} |\n", label.replace('|', "/"));
+        let line = Rc::new(Header { tokens: run.meter.cost(&text), text });
+        self.group = Some(Group { of, label, line });
+        true
+    }
+
     /// Where header and row do not fit together, each value follows its column's name. Every part
-    /// of a row that is still too long repeats the first cell, which tends to say whose row it is.
+    /// of a row that is still too long repeats its group and its first cell, which tends to say whose row it is.
     fn push_wide_row(&mut self, cells: &[String], place: &'a Place, run: &mut Run<'a>) {
         let mut fields = Vec::new();
         for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()) {
@@ -100,11 +164,12 @@ impl<'a> Table<'a> {
             );
             fields.push((label.unwrap_or_default(), cell.trim()));
         }
-        let mut key = String::new();
+        let group = self.group.iter().map(|group| format!("{}{BETWEEN_CELLS}", group.label));
+        let mut key: String = group.collect();
         if let [(label, value), _, ..] = &fields[..] {
             let text = format!("{label}{value}{BETWEEN_CELLS}");
             if run.meter.cost(&text) <= run.budget / 4 {
-                key = text;
+                key.push_str(&text);
                 fields.remove(0);
             }
         }
@@ -123,6 +188,7 @@ impl<'a> Table<'a> {
                     tokens,
                     cut,
                     header: Some(row_header.clone()),
+                    group: None,
                     place,
                 });
                 continue;
@@ -136,7 +202,8 @@ impl<'a> Table<'a> {
             for (index, part) in parts.into_iter().enumerate() {
                 let (cut, joiner) = if index == 0 { (cut, "\n") } else { (part.cut, "") };
                 let (text, header) = (part.text.to_owned().into(), Some(cell_header.clone()));
-                pieces.push(Piece { text, joiner, tokens: part.tokens, cut, header, place });
+                let tokens = part.tokens;
+                pieces.push(Piece { text, joiner, tokens, cut, header, group: None, place });
             }
         }
         pieces.into_iter().for_each(|piece| run.push_piece(piece));

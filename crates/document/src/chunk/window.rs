@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::context::{Heading, Outline};
+use super::groups::{Groups, is_lone};
 use super::meter::Meter;
 use super::{Chunk, ChunkOptions, Cutter, heading, join_header, share_a_page};
 use crate::{Block, Content};
@@ -24,6 +25,7 @@ pub struct Chunker {
     open_headings: Vec<Heading<String>>,
     /// The header of a table that goes on in the next window.
     table_header: Option<Block>,
+    groups: Groups,
     weight_pushed: usize,
     weight_cut: usize,
 }
@@ -38,6 +40,7 @@ impl Chunker {
             has_ended: false,
             open_headings: Vec::new(),
             table_header: None,
+            groups: Groups::default(),
             weight_pushed: 0,
             weight_cut: 0,
         }
@@ -84,8 +87,10 @@ impl Chunker {
         let (after, meter) =
             (self.waiting.front(), Meter::new(count_tokens, self.options.max_tokens));
         let outline = Outline::new(self.title.as_deref(), &self.open_headings, meter);
+        let goes_on = after.is_some_and(|next| matches!(next.content, Content::TableRow { .. }));
+        let groupings = self.groups.read(&window, goes_on);
         let Cutter { outline, chunks, .. } =
-            Cutter::cut(outline, self.options.overlap_tokens, &blocks, after);
+            Cutter::cut(outline, self.options.overlap_tokens, &blocks, groupings, after);
         (self.open_headings, self.table_header) =
             (outline.into_open(), after.and_then(|row| header_over(row, &blocks)));
         Some(chunks)
@@ -117,7 +122,15 @@ impl Chunker {
                     && is_body(at + 1)
         };
         let hash = |at: &usize| FxBuildHasher.hash_one(blocks[*at].content.texts());
-        (1..=most).rfind(starts_a_run).or_else(|| (most / 2 + 1..=most).max_by_key(hash))
+        // Only the row below it shows whether a row names a group.
+        let may_end = |at: &usize| match &blocks[at - 1].content {
+            Content::TableRow { cells } => !is_lone(cells, cells.len()),
+            _ => true,
+        };
+        let later_half = most / 2 + 1..=most;
+        (1..=most)
+            .rfind(|at| starts_a_run(at) && may_end(at))
+            .or_else(|| later_half.max_by_key(|at| (may_end(at), hash(at))))
     }
 }
 
