@@ -82,6 +82,7 @@ fn read_text(
         if matches!(label, Label::Json | Label::Separated) { unfenced(&cleaned) } else { &cleaned };
     let mut extracted = match label {
         _ if text.trim().is_empty() => return Err(faults::empty()),
+        _ if sheet::xml2003::is_workbook(text) => sheet::xml2003::read(text, budget)?,
         _ if html::is_page(text) => html::read(text, budget)?,
         _ if let Some(refusal) = unsupported::markup(text, name) => return Err(refusal),
         _ if subtitles::starts_like_subtitles(text) => outlet.pass(subtitles::blocks(text))?,

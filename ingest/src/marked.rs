@@ -8,6 +8,7 @@ const RAISED: [&str; 2] =
 const LOWERED: [&str; 2] =
     ["0123456789+-−–‑=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ"];
 const ORDINAL_ENDINGS: [&str; 6] = ["st", "nd", "rd", "th", "er", "ème"];
+const LONGEST_MARK_BYTES: usize = 12;
 
 /// `10⁵`, or `10^(1.5)` where Unicode lacks a form.
 pub(crate) fn raised(text: &str) -> String {
@@ -34,6 +35,11 @@ fn shifted(text: &str, [plain, forms]: [&str; 2], sign: char) -> String {
         None => format!("{sign}({own})"),
     };
     text.replacen(own, &written, 1)
+}
+
+/// Whether a text that is shifted from its start is too long to be a mark.
+pub(crate) fn is_small_print(text: &str) -> bool {
+    text.trim().len() > LONGEST_MARK_BYTES
 }
 
 /// What stands before the label of a check box or a radio button.
@@ -97,7 +103,9 @@ impl Runs {
     }
 
     pub fn take(&mut self) -> String {
-        self.shift_to(Shift::Level);
+        if self.shift_start > 0 || !is_small_print(&self.text) {
+            self.shift_to(Shift::Level);
+        }
         std::mem::take(self).text
     }
 

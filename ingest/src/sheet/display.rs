@@ -1,11 +1,39 @@
 //! Shows a number as its cell's format does.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 
 /// The serial number of 10000-01-01.
 const END_OF_DATES: f64 = 2_958_466.0;
 const END_OF_EXACT_NUMBERS: f64 = 1e15;
+const EXACT_DIGITS: usize = 15;
+/// Excel allows 255 characters.
+const LONGEST_CODE_BYTES: usize = 1_000;
 
+/// A workbook's number formats, by id.
+#[derive(Default)]
+pub(super) struct Formats {
+    pub from_1904: bool,
+    codes: HashMap<u32, String>,
+    displays: HashMap<u32, Rc<Display>>,
+}
+
+impl Formats {
+    pub fn define(&mut self, id: u32, code: String) {
+        self.codes.insert(id, code);
+    }
+
+    pub fn display(&mut self, id: u32) -> Rc<Display> {
+        let own = self.codes.get(&id).map(String::as_str);
+        let code = regional_code(id, own).or(own).or(ssfmt::format_code_from_id(id));
+        let display = || Rc::new(Display::new(code.unwrap_or("General"), self.from_1904));
+        self.displays.entry(id).or_insert_with(display).clone()
+    }
+}
+
+#[derive(Default)]
 pub(super) struct Display {
     format: Option<NumberFormat>,
     options: FormatOptions,
@@ -13,8 +41,10 @@ pub(super) struct Display {
 }
 
 impl Display {
-    pub fn new(id: Option<u32>, code: &str, from_1904: bool) -> Self {
-        let code = id.and_then(|id| regional_code(id, code)).unwrap_or(code);
+    pub fn new(code: &str, from_1904: bool) -> Self {
+        if code.len() > LONGEST_CODE_BYTES {
+            return Self::default();
+        }
         let date_system = if from_1904 { DateSystem::Date1904 } else { DateSystem::Date1900 };
         let mut options = FormatOptions { date_system, ..FormatOptions::default() };
         if code.contains("上午/下午") {
@@ -31,6 +61,20 @@ impl Display {
         let format = NumberFormat::parse(&code).ok().filter(|_| !is_general);
         let in_thousands = code.split("0,").skip(1).any(|after| !after.starts_with(['0', '#']));
         Self { format, options, in_thousands }
+    }
+
+    pub fn is_date(&self) -> bool {
+        self.format.as_ref().is_some_and(NumberFormat::is_date_format)
+    }
+
+    /// A code that a script wrote as a number keeps the digits that a float has no room for.
+    pub fn show_written(&self, written: &str) -> String {
+        let is_code =
+            written.len() > EXACT_DIGITS && written.bytes().all(|byte| byte.is_ascii_digit());
+        match written.parse::<f64>() {
+            Ok(value) if value.is_finite() && !is_code => self.show(value),
+            _ => written.to_owned(),
+        }
     }
 
     pub fn show(&self, value: f64) -> String {
@@ -54,18 +98,18 @@ impl Display {
 
 /// Excel keeps 15 digits, which hides the noise of binary fractions. Long codes and phone numbers
 /// keep them all.
-pub(super) fn general(value: f64) -> String {
+fn general(value: f64) -> String {
     format!("{value:.14e}").parse().unwrap_or(value).to_string()
 }
 
 /// The built-in formats that follow the reader's region. A short date is given in the one order
 /// that cannot be misread, and the East Asian ones as Excel shows them in China.
-fn regional_code(id: u32, code: &str) -> Option<&'static str> {
+fn regional_code(id: u32, own: Option<&str>) -> Option<&'static str> {
     Some(match id {
         14 => "yyyy-mm-dd",
         22 => "yyyy-mm-dd h:mm",
         47 => "mm:ss.0",
-        _ if code != "General" => return None,
+        _ if own.is_some() => return None,
         5 | 6 | 41 | 42 => "#,##0",
         7 | 8 | 43 | 44 => "#,##0.00",
         27 | 36 | 50 | 52 | 57 => "yyyy\"年\"m\"月\"",

@@ -1,14 +1,18 @@
 //! Spreadsheets, with values as they are displayed.
 
+mod cells;
 mod display;
 pub(crate) mod ods;
 pub(crate) mod separated;
 pub(crate) mod xls;
 pub(crate) mod xlsx;
+mod xml;
+pub(crate) mod xml2003;
 
 use lorebase_document::{Block, Content, Extracted, Failure};
 
 use crate::budget::Budget;
+use crate::faults;
 use crate::table::Grid;
 
 /// Collects sheets, each under its name as a heading.
@@ -47,4 +51,8 @@ impl Workbook {
         }
         self.extracted
     }
+}
+
+fn damaged() -> Failure {
+    faults::damaged("workbook")
 }

@@ -6,6 +6,7 @@ use super::Row;
 const SEARCHED_ROWS: usize = 30;
 const MOST_HEADER_ROWS: usize = 4;
 const LONGEST_NAME_CHARS: usize = 200;
+const LONGEST_UNIT_CHARS: usize = 6;
 
 pub(super) struct Top {
     /// Titles and notes.
@@ -19,18 +20,26 @@ pub(super) fn find(rows: &[Row]) -> Top {
     let lines_above =
         (0..searched.len()).find(|index| !stands_above(&searched[*index..])).unwrap_or(0);
     let table = &rows[lines_above..];
-    if table.len() < 2 || !reads_like_names(&table[0]) {
+    let has_header =
+        table.first().is_some_and(|row| row.is_header || table.len() > 1 && reads_like_names(row));
+    if !has_header {
         return Top { lines_above, header_rows: 0 };
     }
-    let lower_rows = table.windows(3).take(MOST_HEADER_ROWS - 1);
-    let goes_on =
-        |rows: &&[Row]| subdivides(&rows[0], &rows[1]) || fills_in(&rows[0], &rows[1], &rows[2]);
+    let goes_on = |at: &usize| {
+        let rows = &table[*at..];
+        let is_marked = rows[0].is_header && rows[1].is_header && rows[1].lone().is_none();
+        is_marked || subdivides(rows) || fills_in(rows)
+    };
+    let lower_rows = 0..table.len().saturating_sub(2).min(MOST_HEADER_ROWS - 1);
     Top { lines_above, header_rows: 1 + lower_rows.take_while(goes_on).count() }
 }
 
 fn stands_above(rows: &[Row]) -> bool {
     let [row, next, ..] = rows else { return false };
     let filled = row.filled().count();
+    if row.is_header && filled > 1 {
+        return false;
+    }
     // The middle of the widths below, so that neither a note nor one ragged row decides.
     let mut widths: Vec<usize> = rows[1..]
         .iter()
@@ -41,10 +50,10 @@ fn stands_above(rows: &[Row]) -> bool {
     widths.sort_unstable();
     let Some(&width) = widths.get(widths.len() / 2) else { return false };
     if filled == 1 {
-        return !(row.cell(0).is_empty() && (subdivides(row, next) || width == 2 && is_data(next)));
+        return !(row.cell(0).is_empty() && (subdivides(rows) || width == 2 && is_data(next)));
     }
     let is_labelled_value = row.filled().any(|cell| cell.contains([':', '：']));
-    if subdivides(row, next) && !is_labelled_value {
+    if subdivides(rows) && !is_labelled_value {
         return false;
     }
     let is_apart = next.number - row.number > 1;
@@ -54,31 +63,98 @@ fn stands_above(rows: &[Row]) -> bool {
             || filled * 2 <= width && !is_data(next))
 }
 
-/// Whether `lower` names the columns under a merged cell of `upper`.
-fn subdivides(upper: &Row, lower: &Row) -> bool {
+/// Whether the second row names the columns under a cell of the first that covers several.
+fn subdivides(rows: &[Row]) -> bool {
+    let [upper, lower, ..] = rows else { return false };
+    let spans = spans(rows);
     let names_under = |&(left, right): &(usize, usize)| {
         (left..=right).filter(|index| !lower.cell(*index).is_empty()).count()
     };
-    let starts_a_record = !upper.cell(0).is_empty()
+    let has_own_start = !upper.cell(0).is_empty()
         && !["", upper.cell(0)].contains(&lower.cell(0))
-        && upper.wide.iter().all(|span| span.0 > 0);
+        && spans.iter().all(|span| span.0 > 0);
+    let repeats = repeats_under(&spans, lower);
     lower.number - upper.number == 1
-        && upper.wide.iter().any(|span| names_under(span) > 1)
-        && !starts_a_record
-        && reads_like_names(lower)
+        && spans.iter().any(|span| names_under(span) > 1)
+        && match has_own_start {
+            true => repeats && reads_like_names(lower) && first_record(rows).is_some_and(is_data),
+            false => reads_like_names(lower) || repeats && lower.cell(0).is_empty(),
+        }
 }
 
-/// Whether `lower` names the columns of numbers that `upper` leaves out, as under group names that
-/// are not merged.
-fn fills_in(upper: &Row, lower: &Row, below: &Row) -> bool {
-    let is_left_out = |index: usize| upper.cell(index).is_empty() && !lower.cell(index).is_empty();
+/// The first and last index of each cell of the first row that covers several columns. Where
+/// nothing is merged, as in CSV, a name covers the blanks or the copies of itself that follow it.
+fn spans(rows: &[Row]) -> Vec<(usize, usize)> {
+    let [upper, lower, ..] = rows else { return Vec::new() };
+    if !upper.wide.is_empty() || upper.lone().is_some() {
+        return upper.wide.clone();
+    }
+    let width = rows.iter().take(MOST_HEADER_ROWS).map(|row| row.cells.len()).max().unwrap_or(0);
+    let mut spans: Vec<(usize, usize)> = Vec::new();
+    for index in 0..width {
+        match spans.last_mut() {
+            Some(span) if ["", upper.cell(span.0)].contains(&upper.cell(index)) => span.1 = index,
+            _ => spans.push((index, index)),
+        }
+    }
+    let is_divided = |&(left, right): &(usize, usize)| {
+        !upper.cell(left).is_empty()
+            && !lower.cell(left).is_empty()
+            && (left + 1..=right).any(|index| !["", lower.cell(left)].contains(&lower.cell(index)))
+    };
+    // Names may also just be wrapped over two rows.
+    let is_wrapped = spans.iter().any(|&(left, right)| {
+        let [above, below] = [upper, lower].map(|row| row.cell(left));
+        left > 0 && left == right && !above.is_empty() && !["", above].contains(&below)
+    });
+    spans.retain(is_divided);
+    if repeats_under(&spans, lower) {
+        // The last name covers no more columns than its like.
+        if let [.., (left, right), last] = &mut spans[..] {
+            last.1 = last.1.min(last.0 + *right - *left);
+        }
+        return spans;
+    }
+    let starts_records =
+        |row: &Row| row.lone().is_none() && lower.cell(0).is_empty() && !row.cell(0).is_empty();
+    let is_likely = !is_wrapped
+        && spans.iter().all(|span| span.0 > 0)
+        && (first_record(rows).is_some_and(is_data)
+            || rows.iter().skip(2).take(MOST_HEADER_ROWS).any(starts_records));
+    if is_likely { spans } else { Vec::new() }
+}
+
+/// Whether the same two names start each of several spans: `2024`, `2025`, `2024`, `2025`.
+fn repeats_under(spans: &[(usize, usize)], lower: &Row) -> bool {
+    let names = |span: &(usize, usize)| {
+        let mut names =
+            (span.0..=span.1).map(|index| lower.cell(index)).filter(|name| !name.is_empty());
+        names.next().zip(names.next()).filter(|(first, second)| first != second)
+    };
+    spans.windows(2).any(|pair| names(&pair[0]).is_some() && names(&pair[0]) == names(&pair[1]))
+}
+
+/// The first row below the first two that is more than a group's name.
+fn first_record(rows: &[Row]) -> Option<&Row> {
+    rows.iter().skip(2).take(MOST_HEADER_ROWS).find(|row| row.lone().is_none())
+}
+
+/// Whether the second row names columns of numbers that the first leaves out, or gives their units.
+fn fills_in(rows: &[Row]) -> bool {
+    let ([upper, lower, ..], Some(record)) = (rows, first_record(rows)) else { return false };
+    let filled = || (0..lower.cells.len()).filter(|index| !lower.cell(*index).is_empty());
+    let is_unit = |index: usize| is_quantity(record.cell(index));
+    let gives_units = lower.number - upper.number == 1
+        && !record.cell(0).is_empty()
+        && filled().all(is_unit)
+        && lower.lone().is_none_or(|unit| unit.chars().count() <= LONGEST_UNIT_CHARS);
     lower.cell(0).is_empty()
         && reads_like_names(lower)
-        && is_data(below)
-        && (0..lower.cells.len()).any(is_left_out)
+        && is_data(record)
+        && (gives_units || filled().any(|index| upper.cell(index).is_empty()))
 }
 
-fn reads_like_names(row: &Row) -> bool {
+pub(super) fn reads_like_names(row: &Row) -> bool {
     let is_name = |cell: &String| {
         cell.chars().count() <= LONGEST_NAME_CHARS
             && !["true", "false"].contains(&cell.to_lowercase().as_str())
@@ -98,7 +174,7 @@ fn is_data(row: &Row) -> bool {
     !numbers.is_empty() && (numbers.len() < 3 || !numbers.windows(2).all(counts_up))
 }
 
-fn is_quantity(cell: &str) -> bool {
+pub(super) fn is_quantity(cell: &str) -> bool {
     let digits = cell.trim_matches(|c: char| "+-−()%$€£¥￥ ".contains(c));
     let is_year = cell.parse().is_ok_and(|year: u16| (1900..=2100).contains(&year));
     !is_year
@@ -134,14 +210,16 @@ pub(super) fn next_table(rows: &[Row], body_start: usize) -> usize {
 }
 
 /// One name for each column, from the top row down: `Sales 2024`.
-pub(super) fn names(header: &[Row]) -> Vec<String> {
+pub(super) fn names(table: &[Row], header_rows: usize) -> Vec<String> {
     let mut names: Vec<Vec<&str>> = Vec::new();
-    for (depth, row) in header.iter().enumerate() {
+    for (depth, row) in table[..header_rows].iter().enumerate() {
         let own = (0..row.cells.len()).map(|index| (index, index));
-        let groups = row.wide.iter().filter(|_| depth + 1 < header.len());
-        for (index, source) in own
-            .chain(groups.flat_map(|&(left, right)| (left..=right).map(move |index| (index, left))))
-        {
+        let groups = if depth + 1 < header_rows { spans(&table[depth..]) } else { Vec::new() };
+        for (index, source) in own.chain(
+            groups
+                .into_iter()
+                .flat_map(|(left, right)| (left..=right).map(move |index| (index, left))),
+        ) {
             names.resize(names.len().max(index + 1), Vec::new());
             let name = row.cell(source);
             if !name.is_empty() && !names[index].contains(&name) {

@@ -1,14 +1,20 @@
 //! Turns the cells of a sheet, or of a table in a document, into a title, a header and rows.
 
+mod beside;
+mod comments;
+mod groups;
 mod header;
+mod layout;
 
 use std::collections::BTreeSet;
 
 use lorebase_document::{Block, Content, Failure, Place, script};
 
 use crate::budget::Budget;
+use crate::marked;
+use comments::Comments;
+use layout::Layout;
 
-const LONGEST_TITLE_CHARS: usize = 120;
 /// What a cell takes in memory besides its text.
 const CELL_BYTES: u64 = size_of::<String>() as u64;
 
@@ -18,6 +24,9 @@ const CELL_BYTES: u64 = size_of::<String>() as u64;
 pub(crate) struct Grid {
     cells: Vec<(u32, u32, String)>,
     merges: Vec<Merge>,
+    header_rows: Vec<u32>,
+    bold_rows: Vec<u32>,
+    comments: Comments,
 }
 
 struct Merge {
@@ -31,6 +40,9 @@ struct Row {
     cells: Vec<String>,
     /// The first and last index of each cell that is merged across columns.
     wide: Vec<(usize, usize)>,
+    /// Whether the file says that it names columns.
+    is_header: bool,
+    is_bold: bool,
 }
 
 impl Row {
@@ -40,6 +52,12 @@ impl Row {
 
     fn cell(&self, index: usize) -> &str {
         self.cells.get(index).map_or("", String::as_str)
+    }
+
+    /// Its text, if it has only one.
+    fn lone(&self) -> Option<&str> {
+        let mut filled = self.filled();
+        filled.next().filter(|_| filled.next().is_none()).map(String::as_str)
     }
 }
 
@@ -69,13 +87,41 @@ impl Grid {
         }
     }
 
+    /// Notes that the file calls a row a header.
+    pub fn mark_header(&mut self, row: u32) {
+        self.header_rows.push(row);
+    }
+
+    /// Notes that a row's first text is bold, as the name of a group tends to be.
+    pub fn mark_bold(&mut self, row: u32) {
+        self.bold_rows.push(row);
+    }
+
+    pub fn comment(
+        &mut self,
+        cell: (u32, u32),
+        author: &str,
+        text: &str,
+        budget: &mut Budget,
+    ) -> Result<(), Failure> {
+        // Excel starts the text with its author's name.
+        let own = text.trim_start().strip_prefix(author.trim());
+        let own = own.and_then(|rest| rest.strip_prefix([':', '：'])).unwrap_or(text);
+        if !own.trim().is_empty() {
+            let comment = marked::comment(author, &script::one_line(own));
+            budget.spend_bytes(comment.len() as u64)?;
+            self.comments.add(cell, comment);
+        }
+        Ok(())
+    }
+
     /// The blocks of a table inside a document.
     pub fn into_table(self, budget: &mut Budget) -> Result<Vec<Content>, Failure> {
         let as_text = |(_, content)| match content {
             Content::Heading { text, .. } => Content::Paragraph { text },
             other => other,
         };
-        Ok(contents(self.rows(budget)?).into_iter().map(as_text).collect())
+        Ok(self.contents(budget)?.into_iter().map(as_text).collect())
     }
 
     /// The blocks of a sheet, in which a table's title is a heading of level 2.
@@ -84,18 +130,28 @@ impl Grid {
         name: Option<&str>,
         budget: &mut Budget,
     ) -> Result<Vec<Block>, Failure> {
-        let block = |(row, content): (u32, Content)| Block {
+        let block = |(row, content): (Option<u32>, Content)| Block {
             content,
             place: Place {
                 sheet: name.map(str::to_owned),
-                row: Some(row.saturating_add(1)),
+                row: row.map(|row| row.saturating_add(1)),
                 ..Place::default()
             },
         };
-        Ok(contents(self.rows(budget)?).into_iter().map(block).collect())
+        Ok(self.contents(budget)?.into_iter().map(block).collect())
     }
 
-    fn rows(mut self, budget: &mut Budget) -> Result<Vec<Row>, Failure> {
+    /// Each block with the number of its row.
+    fn contents(mut self, budget: &mut Budget) -> Result<Vec<(Option<u32>, Content)>, Failure> {
+        let comments = std::mem::take(&mut self.comments);
+        let (rows, columns) = self.rows(budget)?;
+        Layout::of(rows, &columns, comments, budget)
+    }
+
+    /// With the column that each of their indexes stands for.
+    fn rows(mut self, budget: &mut Budget) -> Result<(Vec<Row>, Vec<u32>), Failure> {
+        self.header_rows.sort_unstable();
+        self.bold_rows.sort_unstable();
         self.cells.sort_by_key(|(row, column, _)| (*row, *column));
         let columns = Vec::from_iter(
             self.cells.iter().map(|(_, column, _)| *column).collect::<BTreeSet<_>>(),
@@ -112,7 +168,10 @@ impl Grid {
             for (_, column, text) in line.iter_mut() {
                 cells[index(*column)] = std::mem::take(text);
             }
-            rows.push(Row { number: line[0].0, cells, wide: Vec::new() });
+            let number = line[0].0;
+            let [is_header, is_bold] = [&self.header_rows, &self.bold_rows]
+                .map(|rows| rows.binary_search(&number).is_ok());
+            rows.push(Row { number, cells, wide: Vec::new(), is_header, is_bold });
         }
         for Merge { first, last } in self.merges {
             let (Ok(top), Ok(left)) = (
@@ -137,43 +196,6 @@ impl Grid {
                 row.wide.extend((right > left).then_some((left, right)));
             }
         }
-        Ok(rows)
+        Ok((rows, columns))
     }
-}
-
-/// Each block with the number of its row.
-fn contents(mut rows: Vec<Row>) -> Vec<(u32, Content)> {
-    let mut contents = Vec::new();
-    let mut rest = &mut rows[..];
-    while !rest.is_empty() {
-        let top = header::find(rest);
-        let end = header::next_table(rest, top.lines_above + top.header_rows);
-        let (table, after) = rest.split_at_mut(end);
-        let (above, table) = table.split_at_mut(top.lines_above);
-        let (header, body) = table.split_at_mut(top.header_rows);
-        for (index, row) in above.iter().enumerate() {
-            let text = row.filled().map(String::as_str).collect::<Vec<_>>().join(" ");
-            let is_title = index == 0 && text.chars().count() <= LONGEST_TITLE_CHARS;
-            contents.push((
-                row.number,
-                if is_title {
-                    Content::Heading { level: 2, text }
-                } else {
-                    Content::Paragraph { text }
-                },
-            ));
-        }
-        contents.extend(
-            header
-                .first()
-                .map(|row| (row.number, Content::TableHeader { cells: header::names(header) })),
-        );
-        contents.extend(
-            body.iter_mut().map(|row| {
-                (row.number, Content::TableRow { cells: std::mem::take(&mut row.cells) })
-            }),
-        );
-        rest = after;
-    }
-    contents
 }

@@ -1,5 +1,9 @@
 //! Spreadsheets and separated values.
 
+mod binary;
+mod fonts;
+mod layout;
+
 use lorebase_document::FailureCode;
 
 use crate::make::{open_document, sheet, xls, xlsx};
@@ -78,7 +82,7 @@ fn a_title_is_no_header_and_merged_cells_name_what_they_cover() {
 fn a_header_in_two_rows_needs_no_merged_cells() {
     assert_eq!(
         read_sheet(&["Part|Sold", "|May|June", "seal|=4|-"], &[]),
-        ["[[Part|Sold May|June]]", "[seal|4|-]"]
+        ["[[Part|Sold May|Sold June]]", "[seal|4|-]"]
     );
 }
 
@@ -165,13 +169,13 @@ fn an_old_workbook_is_read() {
     let file = read(
         "a.xls",
         xls(
-            &["Left", "Share", "Day", "Hour"],
-            &[(0, 0.1 + 0.2), (1, 0.25), (2, 45352.0), (2, 0.5)],
+            &["Left", "Share", "Day", "Phone"],
+            &[(0, 0.1 + 0.2), (1, 0.25), (2, 45352.0), (0, 861380013800012.0)],
         ),
     );
     assert_eq!(
         lines(&file),
-        ["# Stock", "[[Left|Share|Day|Hour]]", "[0.3|25.00%|2024-03-01|12:00:00]"]
+        ["# Stock", "[[Left|Share|Day|Phone]]", "[0.3|25.00%|2024-03-01|861380013800012]"]
     );
     assert_eq!(file.blocks[2].place.row, Some(3));
 }
@@ -184,7 +188,7 @@ fn ods(rows: &str) -> Vec<u8> {
 fn an_open_document_sheet_is_read_with_its_repeats() {
     let file = ods("<table:table-row><table:table-cell><text:p>R&amp;D</text:p></table:table-cell></table:table-row>
         <table:table-row table:number-rows-repeated='2'><table:table-cell table:number-columns-repeated='2' office:value='0.5'>
-        <office:annotation><text:p>check</text:p></office:annotation><text:p>50%</text:p></table:table-cell></table:table-row>
+        <text:p>50%</text:p></table:table-cell></table:table-row>
         <table:table-row table:number-rows-repeated='1048000'><table:table-cell table:number-columns-repeated='16384'/></table:table-row>
         <table:table-row><table:table-cell office:value='7'/></table:table-row>");
     let file = read("a.ods", file);
