@@ -1,6 +1,11 @@
 //! Web pages, and the HTML in mail and Markdown.
 
+mod confluence;
+mod forms;
 mod furniture;
+mod list;
+mod style;
+mod table;
 mod walk;
 
 use std::sync::LazyLock;
@@ -11,10 +16,11 @@ use lorebase_document::{Block, Content, Extracted, Failure, script};
 
 use crate::block;
 use crate::budget::Budget;
+pub(crate) use style::look_of_tag;
 
 /// Reads a page without its navigation.
 pub(crate) fn read(text: &str, budget: &mut Budget) -> Result<Extracted, Failure> {
-    let page = Document::from(text);
+    let page = parse(text);
     let named = script::one_line(&page.select_single("head > title").text());
     let root = furniture::strip(&page);
     let blocks = walk::blocks(root, budget)?;
@@ -31,7 +37,20 @@ pub(crate) fn read(text: &str, budget: &mut Budget) -> Result<Extracted, Failure
 
 /// Everything that is visible in a piece of HTML.
 pub(crate) fn blocks(text: &str, budget: &mut Budget) -> Result<Vec<Block>, Failure> {
-    walk::blocks(Document::from(text).root(), budget)
+    walk::blocks(parse(text).root(), budget)
+}
+
+/// A page whose macros, styles and forms have become plain elements and text.
+fn parse(text: &str) -> Document {
+    let is_storage = confluence::is_storage(text);
+    let page = Document::from(&*if is_storage { confluence::as_html(text) } else { text.into() });
+    if is_storage {
+        confluence::expand_macros(&page);
+    }
+    style::apply(&page);
+    forms::write_out(&page);
+    confluence::tick_tasks(&page);
+    page
 }
 
 pub(crate) fn is_page(text: &str) -> bool {
@@ -40,6 +59,9 @@ pub(crate) fn is_page(text: &str) -> bool {
         regex::bytes::Regex::new(pattern).expect("valid")
     });
     START.is_match(text.as_bytes())
+        || text.trim_start().starts_with('<')
+            && !text.contains("```")
+            && confluence::is_storage(text)
 }
 
 /// The encoding that a `<meta>` names, in a file that starts with a tag.

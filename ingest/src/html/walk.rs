@@ -3,16 +3,16 @@
 use dom_query::NodeRef;
 use lorebase_document::{Block, Content, Failure, script};
 
+use super::list::Numbers;
+use super::table::{self, holds_data};
 use crate::block;
 use crate::budget::Budget;
-use crate::table::Grid;
+use crate::marked::{Look, Runs, Shift};
 
 /// Below this depth, only text is kept, so that no page can overflow the stack.
-const DEEPEST: usize = 200;
-/// The widest `colspan` that browsers honour.
-const WIDEST_CELL: u32 = 1_000;
+pub(super) const DEEPEST: usize = 200;
 /// Stands for `<br>` until the source's own line breaks are folded.
-const LINE_BREAK: char = '\u{2028}';
+const LINE_BREAK: &str = "\u{2028}";
 const INVISIBLE: &[&str] = &[
     "head",
     "title",
@@ -24,16 +24,16 @@ const INVISIBLE: &[&str] = &[
     "canvas",
     "iframe",
     "object",
-    "select",
-    "textarea",
+    "datalist",
     "audio",
     "video",
     "rt",
     "rp",
+    "rtc",
     "annotation",
     "annotation-xml",
 ];
-const BLOCKS: &[&str] = &[
+pub(super) const BLOCKS: &[&str] = &[
     "p",
     "div",
     "section",
@@ -78,13 +78,18 @@ pub(super) fn is_invisible(node: &NodeRef) -> bool {
 
 struct Walker<'a> {
     contents: Vec<Content>,
-    text: String,
+    text: Runs,
+    look: Look,
     budget: &'a mut Budget,
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    fn new(budget: &'a mut Budget) -> Self {
+        Self { contents: Vec::new(), text: Runs::default(), look: Look::default(), budget }
+    }
+
     fn inside(node: NodeRef, depth: usize, budget: &mut Budget) -> Result<Vec<Content>, Failure> {
-        let mut walker = Walker { contents: Vec::new(), text: String::new(), budget };
+        let mut walker = Walker::new(budget);
         walker.children(node, depth)?;
         walker.end_paragraph();
         walker.contents.retain(|content| !content.is_blank());
@@ -97,7 +102,7 @@ impl Walker<'_> {
 
     fn node(&mut self, node: NodeRef, depth: usize) -> Result<(), Failure> {
         if node.is_text() || node.is_element() && depth > DEEPEST {
-            self.text.push_str(&node.text());
+            self.text.push(&node.text(), self.look);
             return Ok(());
         }
         let Some(name) = node.node_name().filter(|_| !is_invisible(&node)) else { return Ok(()) };
@@ -120,9 +125,14 @@ impl Walker<'_> {
                 return Ok(());
             }
             "br" => {
-                self.text.push(LINE_BREAK);
+                self.text.push(LINE_BREAK, Look::default());
                 return Ok(());
             }
+            "sup" => return self.shifted(Shift::Raised, |walker| walker.children(node, depth)),
+            "sub" => return self.shifted(Shift::Lowered, |walker| walker.children(node, depth)),
+            "msup" => return self.scripts(node, &[Shift::Raised], depth),
+            "msub" => return self.scripts(node, &[Shift::Lowered], depth),
+            "msubsup" => return self.scripts(node, &[Shift::Lowered, Shift::Raised], depth),
             name if BLOCKS.contains(&name) => {
                 self.end_paragraph();
                 self.children(node, depth)?;
@@ -135,24 +145,41 @@ impl Walker<'_> {
         Ok(())
     }
 
+    fn shifted(
+        &mut self,
+        shift: Shift,
+        walk: impl FnOnce(&mut Self) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let outer = std::mem::replace(&mut self.look.shift, shift);
+        walk(self)?;
+        self.look.shift = outer;
+        Ok(())
+    }
+
+    /// In MathML, the children after the first are its scripts.
+    fn scripts(&mut self, node: NodeRef, shifts: &[Shift], depth: usize) -> Result<(), Failure> {
+        let shifts = [self.look.shift].into_iter().chain(shifts.iter().copied());
+        node.element_children().into_iter().zip(shifts).try_for_each(|(child, shift)| {
+            self.shifted(shift, |walker| walker.node(child, depth + 1))
+        })
+    }
+
     fn end_paragraph(&mut self) {
-        let lines: Vec<String> =
-            std::mem::take(&mut self.text).split(LINE_BREAK).map(script::one_line).collect();
+        let lines: Vec<String> = self.text.take().split(LINE_BREAK).map(script::one_line).collect();
         for paragraph in lines.split(String::is_empty).filter(|lines| !lines.is_empty()) {
             self.contents.push(Content::Paragraph { text: paragraph.join("\n") });
         }
     }
 
     fn list(&mut self, list: NodeRef, depth: usize) -> Result<Vec<Content>, Failure> {
-        let first = list.attr("start").and_then(|start| start.parse::<i32>().ok()).unwrap_or(1);
-        let mut numbers = i64::from(first)..;
-        let mut walker = Walker { contents: Vec::new(), text: String::new(), budget: self.budget };
+        let mut numbers = Numbers::of(list);
+        let mut walker = Walker::new(self.budget);
         for child in list.children_it(false) {
             if list.has_name("ol") && child.has_name("li") && !is_invisible(&child) {
                 walker.end_paragraph();
                 walker.contents.extend(as_items(
                     Self::inside(child, depth + 1, walker.budget)?,
-                    numbers.next(),
+                    Some(numbers.marker(child)),
                 ));
             } else {
                 walker.node(child, depth + 1)?;
@@ -167,33 +194,15 @@ impl Walker<'_> {
         for caption in table.children_it(false).filter(|child| child.has_name("caption")) {
             contents.extend(Self::inside(caption, depth + 1, self.budget)?);
         }
-        let mut grid = Grid::default();
-        // For each column, the first row that no cell from above covers.
-        let mut free_from: Vec<u32> = Vec::new();
-        for (row, line) in (0u32..).zip(rows(table)) {
-            let mut column = 0;
-            for cell in cells(line) {
-                column += free_from.iter().skip(column).take_while(|free| **free > row).count();
-                let span = |name| {
-                    cell.attr(name).and_then(|span| span.trim().parse().ok()).unwrap_or(1u32).max(1)
-                };
-                let (height, width) = (span("rowspan"), span("colspan").min(WIDEST_CELL));
-                let text = block::in_one_cell(&Self::inside(cell, depth + 3, self.budget)?);
-                grid.set(row, column as u32, &text, self.budget)?;
-                grid.merge((row, column as u32), height, width);
-                let end = column + width as usize;
-                free_from.resize(free_from.len().max(end), 0);
-                free_from[column..end].fill(row.saturating_add(height));
-                column = end;
-            }
-        }
+        let grid = table::grid(table, self.budget, |cell, budget| {
+            Ok(block::in_one_cell(&Self::inside(cell, depth + 3, budget)?))
+        })?;
         contents.extend(grid.into_table(self.budget)?);
         Ok(contents)
     }
 }
 
-fn as_items(contents: Vec<Content>, number: Option<i64>) -> Vec<Content> {
-    let mut marker = number.map(|number| format!("{number}. "));
+fn as_items(contents: Vec<Content>, mut marker: Option<String>) -> Vec<Content> {
     let as_item = |content| match content {
         Content::Paragraph { text } => {
             Content::ListItem { text: marker.take().unwrap_or_default() + &text }
@@ -204,36 +213,18 @@ fn as_items(contents: Vec<Content>, number: Option<i64>) -> Vec<Content> {
 }
 
 fn preformatted(node: NodeRef) -> String {
-    let mut text = String::new();
+    let mut text = Runs::default();
     for part in node.descendants_it() {
         if part.is_text() {
-            text.push_str(&part.text());
-        } else if part.has_name("br") || part.has_name("div") && !text.ends_with('\n') {
-            text.push('\n');
+            let shift = match part.parent().and_then(|parent| parent.node_name()).as_deref() {
+                Some("sup") => Shift::Raised,
+                Some("sub") => Shift::Lowered,
+                _ => Shift::Level,
+            };
+            text.push(&part.text(), Look { shift, ..Look::default() });
+        } else if part.has_name("br") || part.has_name("div") && !text.so_far().ends_with('\n') {
+            text.push("\n", Look::default());
         }
     }
-    text.trim_start_matches('\n').trim_end().to_owned()
-}
-
-/// Mail and older pages lay themselves out with tables.
-fn holds_data(table: NodeRef) -> bool {
-    let is_layout =
-        |node: NodeRef| ["table", "h1", "h2", "h3", "pre"].iter().any(|name| node.has_name(name));
-    table.attr("role").is_none_or(|role| &*role != "presentation")
-        && rows(table).filter(|row| cells(*row).count() > 1).count() > 1
-        && (rows(table).flat_map(cells).any(|cell| cell.has_name("th"))
-            || !table.descendants_it().any(is_layout))
-}
-
-/// The parser puts every row in a `thead`, `tbody` or `tfoot`.
-fn rows(table: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
-    table
-        .children_it(false)
-        .flat_map(|group| group.children_it(false))
-        .filter(|row| row.has_name("tr") && !is_invisible(row))
-}
-
-fn cells(row: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
-    row.children_it(false)
-        .filter(|cell| (cell.has_name("td") || cell.has_name("th")) && !is_invisible(cell))
+    text.take().trim_start_matches('\n').trim_end().to_owned()
 }

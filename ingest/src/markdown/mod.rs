@@ -1,5 +1,6 @@
 //! Markdown, with GitHub's tables and footnotes.
 
+mod line;
 mod sections;
 
 use lorebase_document::script::line_joiner;
@@ -8,20 +9,17 @@ use pulldown_cmark::{BrokenLink, Event, Options, Parser, Tag, TagEnd};
 
 use crate::block::LeadingHeading;
 use crate::budget::Budget;
+use crate::marked::tick;
 use crate::outlet::Outlet;
+use crate::table::Grid;
 use crate::{front_matter, html};
+use line::Line;
 use sections::Sections;
 
-const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_FOOTNOTES);
+const OPTIONS: Options =
+    Options::ENABLE_TABLES.union(Options::ENABLE_FOOTNOTES).union(Options::ENABLE_TASKLISTS);
 /// The parser keeps a tree of all that it is given, which can be thirty times as large.
 const SECTION_BYTES: usize = 256_000;
-
-/// Tags that only style their text. Any other, such as the `<T>` of a type, is more likely meant as
-/// text.
-const STYLE_TAGS: &[&str] = &[
-    "a", "b", "big", "center", "code", "del", "div", "em", "font", "i", "img", "ins", "kbd",
-    "mark", "ol", "s", "small", "span", "strong", "sub", "sup", "u", "ul",
-];
 
 /// Reads a file, whose front matter becomes metadata.
 pub(crate) fn read(text: &str, outlet: Outlet) -> Result<Extracted, Failure> {
@@ -65,8 +63,12 @@ fn in_sections(text: &str, section_bytes: usize) -> impl Iterator<Item = Block> 
 #[derive(Default)]
 struct Reader {
     blocks: Vec<Block>,
-    text: String,
-    cells: Vec<String>,
+    line: Line,
+    in_code: bool,
+    /// The open table's rows, each with whether it starts in bold.
+    rows: Vec<(Vec<String>, bool)>,
+    /// How many blocks came before a `<del>` that stands on a line of its own.
+    struck_from: Option<usize>,
     /// The next number of each open list, if it is numbered.
     lists: Vec<Option<u64>>,
     /// The number or label that starts the next text.
@@ -77,8 +79,10 @@ struct Reader {
 impl Reader {
     fn take(&mut self, event: Event) {
         match event {
+            Event::Text(text) if !self.in_code => self.line(&text).write_prose(&text),
             Event::Text(text) | Event::Code(text) | Event::Html(text) => self.write(&text),
-            Event::InlineHtml(tag) => self.inline_html(&tag),
+            Event::InlineHtml(tag) => self.line(&tag).write_tag(&tag),
+            Event::TaskListMarker(is_done) => self.marker.extend([tick(is_done), ' ']),
             Event::FootnoteReference(label) => self.write(&format!("[^{label}]")),
             Event::SoftBreak => self.after_line_break = true,
             Event::HardBreak => self.write("\n"),
@@ -89,23 +93,15 @@ impl Reader {
     }
 
     fn write(&mut self, text: &str) {
-        if std::mem::take(&mut self.after_line_break) {
-            self.text.push_str(line_joiner(&self.text, text));
-        }
-        self.text.push_str(text);
+        self.line(text).write(text);
     }
 
-    fn inline_html(&mut self, tag: &str) {
-        let name = tag
-            .trim_start_matches(['<', '/'])
-            .split([' ', '\n', '/', '>'])
-            .next()
-            .unwrap_or_default();
-        match name {
-            "br" | "BR" | "li" | "p" => self.write("\n"),
-            _ if STYLE_TAGS.contains(&name) || name.starts_with("!--") => {}
-            _ => self.write(tag),
+    /// The open line, ready for what comes `next`.
+    fn line(&mut self, next: &str) -> &mut Line {
+        if std::mem::take(&mut self.after_line_break) {
+            self.line.write(line_joiner(&self.line.text, next));
         }
+        &mut self.line
     }
 
     fn start(&mut self, tag: Tag) {
@@ -121,12 +117,16 @@ impl Reader {
                 }
             }
             Tag::FootnoteDefinition(label) => self.marker = format!("[^{label}]: "),
-            Tag::Paragraph
-            | Tag::Heading { .. }
-            | Tag::CodeBlock(_)
-            | Tag::HtmlBlock
-            | Tag::Table(_) => {
+            Tag::CodeBlock(_) | Tag::HtmlBlock => {
                 self.end_paragraph();
+                self.in_code = true;
+            }
+            Tag::Paragraph | Tag::Heading { .. } | Tag::Table(_) => self.end_paragraph(),
+            Tag::TableHead | Tag::TableRow => self.rows.push(Default::default()),
+            Tag::Strong if self.line.text.is_empty() => {
+                if let Some((cells, is_bold)) = self.rows.last_mut() {
+                    *is_bold |= cells.iter().all(String::is_empty);
+                }
             }
             _ => {}
         }
@@ -138,32 +138,47 @@ impl Reader {
                 Content::Heading { level: level as u8, text: self.take_text() }
             }
             TagEnd::CodeBlock => {
-                Content::Code { text: std::mem::take(&mut self.text).trim_end().to_owned() }
+                self.in_code = false;
+                Content::Code { text: self.line.take().trim_end().to_owned() }
             }
-            TagEnd::TableHead => Content::TableHeader { cells: std::mem::take(&mut self.cells) },
-            TagEnd::TableRow => Content::TableRow { cells: std::mem::take(&mut self.cells) },
             TagEnd::TableCell => {
                 let cell = self.take_text();
-                return self.cells.push(cell);
+                return self.rows.last_mut().map_or((), |(cells, _)| cells.push(cell));
             }
+            TagEnd::Table => return self.end_table(),
             TagEnd::List(_) => return self.lists.truncate(self.lists.len().saturating_sub(1)),
             TagEnd::Item => {
                 self.end_paragraph();
                 return self.marker.clear();
             }
             TagEnd::Paragraph => return self.end_paragraph(),
-            TagEnd::HtmlBlock => {
-                match html::blocks(&self.text, &mut Budget::new(Limits::default())) {
-                    Ok(blocks) => {
-                        self.text.clear();
-                        return self.blocks.extend(blocks);
-                    }
-                    Err(_) => Content::Code { text: self.take_text() },
-                }
-            }
+            TagEnd::HtmlBlock => return self.end_html(),
             _ => return,
         };
         self.push(content);
+    }
+
+    fn end_table(&mut self) {
+        let rows = std::mem::take(&mut self.rows);
+        let contents = table(&rows).unwrap_or_else(|_| {
+            rows.into_iter().map(|(cells, _)| Content::TableRow { cells }).collect()
+        });
+        contents.into_iter().for_each(|content| self.push(content));
+    }
+
+    fn end_html(&mut self) {
+        self.in_code = false;
+        let text = self.take_text();
+        match &*text {
+            "<del>" | "<s>" | "<strike>" => self.struck_from = Some(self.blocks.len()),
+            "</del>" | "</s>" | "</strike>" => {
+                self.blocks.truncate(self.struck_from.take().unwrap_or(usize::MAX));
+            }
+            _ => match html::blocks(&text, &mut Budget::new(Limits::default())) {
+                Ok(blocks) => self.blocks.extend(blocks),
+                Err(_) => self.push(Content::Code { text }),
+            },
+        }
     }
 
     fn end_paragraph(&mut self) {
@@ -180,7 +195,7 @@ impl Reader {
 
     fn take_text(&mut self) -> String {
         self.after_line_break = false;
-        std::mem::take(&mut self.text).trim().to_owned()
+        self.line.take().trim().to_owned()
     }
 
     fn push(&mut self, content: Content) {
@@ -188,6 +203,19 @@ impl Reader {
             self.blocks.push(content.into());
         }
     }
+}
+
+/// Markdown has one row for a header, so the others stand among the rows.
+fn table(rows: &[(Vec<String>, bool)]) -> Result<Vec<Content>, Failure> {
+    let (mut grid, budget) = (Grid::default(), &mut Budget::new(Limits::default()));
+    grid.mark_header(0);
+    for (row, (cells, is_bold)) in (0..).zip(rows) {
+        (0..).zip(cells).try_for_each(|(column, cell)| grid.set(row, column, cell, budget))?;
+        if *is_bold {
+            grid.mark_bold(row);
+        }
+    }
+    grid.into_table(budget)
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Plain text, Markdown, JSON and source code.
 
+mod markup;
+
 use lorebase_document::{Failure, FailureCode};
 use lorebase_ingest::extract_text;
 use proptest::prelude::*;
