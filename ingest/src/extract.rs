@@ -28,6 +28,8 @@ pub(crate) fn read(
     host: &mut dyn Host,
     budget: &mut Budget,
 ) -> Result<Extracted, Failure> {
+    let mended = mail::mime::with_line_feeds(bytes);
+    let bytes = mended.as_deref().unwrap_or(bytes);
     let kind = kind::detect(bytes, &options.name)?;
     if !matches!(kind, Kind::Archive(_)) && kind::is_zip(bytes) {
         office::package::Package::open(bytes)?.spend(budget)?;

@@ -147,7 +147,7 @@ impl<'de> Visitor<'de> for ValueVisitor {
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Value, E> {
-        Ok(Value::Scalar(without_base64(value).trim().to_owned()))
+        Ok(Value::Scalar(controls::without_colours(&without_base64(value)).trim().to_owned()))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {

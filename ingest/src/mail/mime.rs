@@ -40,6 +40,17 @@ pub(crate) fn starts_like_mail(head: &[u8], named_as_mail: bool) -> bool {
     has_header && named_as_mail
 }
 
+/// A mail or mailbox in which a carriage return alone ends a line, as on old Macs, with line feeds
+/// in their place.
+pub(crate) fn with_line_feeds(bytes: &[u8]) -> Option<Vec<u8>> {
+    let mended = |bytes: &[u8]| -> Vec<u8> {
+        bytes.iter().map(|byte| if *byte == b'\r' { b'\n' } else { *byte }).collect()
+    };
+    let head = &bytes[..bytes.len().min(8_192)];
+    let has_only_returns = head.contains(&b'\r') && !head.contains(&b'\n');
+    (has_only_returns && starts_like_mail(&mended(head), false)).then(|| mended(bytes))
+}
+
 pub(super) fn without_preamble(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_start()
 }
@@ -154,7 +165,8 @@ fn text(part: &MessagePart, mail: &[u8]) -> String {
     let content = content(part, mail);
     let charset = part.content_type().and_then(|kind| kind.attribute("charset"));
     let declared = charset.and_then(|label| Charset::for_label_no_replacement(label.as_bytes()));
-    controls::clean(&decode(&content, declared.or_else(|| html::declared_encoding(&content))))
+    let text = decode(&content, declared.or_else(|| html::declared_encoding(&content)));
+    controls::clean(&controls::without_colours(&text))
 }
 
 fn length(blocks: &[Block]) -> usize {

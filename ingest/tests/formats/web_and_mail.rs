@@ -147,7 +147,7 @@ pub const MAILBOX: &str = "From - Fri Mar  1 09:00:00 2024\nMessage-ID: <1@examp
 
 #[test]
 fn each_mail_of_a_mailbox_is_a_document() {
-    for mailbox in [MAILBOX.to_owned(), MAILBOX.replace('\n', "\r\n")] {
+    for mailbox in ["\n", "\r\n", "\r"].map(|end| MAILBOX.replace('\n', end)) {
         let mut host = Recorder::default();
         lorebase_ingest::extract(mailbox.as_bytes(), &named("Inbox"), &mut host).unwrap();
         let body = |(path, mail): &(String, Vec<u8>)| {
