@@ -28,11 +28,16 @@ struct Speech {
     text: String,
 }
 
+/// A timetable may have arrows too, but no fractions of a second, and words after them.
 pub(crate) fn starts_like_subtitles(text: &str) -> bool {
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-    let Some(first) = lines.next() else { return false };
-    first.split([' ', '\t']).next() == Some("WEBVTT")
-        || times(if is_number(first) { lines.next().unwrap_or_default() } else { first }).is_some()
+    static START: LazyLock<Regex> = LazyLock::new(|| {
+        let time = r"[0-9]+:[0-9:]+[,.][0-9]+";
+        Regex::new(&format!(
+            r"\A\s*(WEBVTT(\s|\z)|([0-9]+\s+)?{time} *--> *{time}( +\S+:\S+)* *\n)"
+        ))
+        .expect("valid")
+    });
+    START.is_match(text)
 }
 
 pub(crate) fn blocks(text: &str) -> impl Iterator<Item = Block> {
@@ -78,7 +83,7 @@ fn cues(text: &str) -> Vec<Cue<'_>> {
     let is_web = text.trim_start().starts_with("WEBVTT");
     let mut cues: Vec<Cue> = Vec::new();
     let (mut is_after_gap, mut is_in_note) = (false, false);
-    let mut lines = text.lines().peekable();
+    let mut lines = text.lines().filter(|line| is_web || !line.trim().is_empty()).peekable();
     while let Some(line) = lines.next() {
         if let Some((start, end)) = times(line) {
             cues.push(Cue { start, end, lines: Vec::new() });

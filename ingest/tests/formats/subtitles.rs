@@ -56,6 +56,19 @@ fn a_name_before_most_cues_is_the_speaker() {
 }
 
 #[test]
+fn doubled_line_ends_leave_no_numbers_in_the_text() {
+    let text = subrip(&["Drain", "it."]).replace('\r', "\r\r");
+    assert_eq!(timed("a.srt", text), ["0-2 Drain it."]);
+}
+
+#[test]
+fn a_timetable_is_no_subtitle_file() {
+    for text in ["08:00 --> 09:00\nStock count", "00:01.000 --> 00:02.000 Drain it\nDry it"] {
+        assert_eq!(lines(&read("a.txt", text)), [text]);
+    }
+}
+
+#[test]
 fn two_languages_are_kept_apart() {
     let text = subrip(&["先排干\nDrain it and", "再擦干。\nthen dry it."]);
     assert_eq!(timed("a.srt", text), ["0-2 先排干再擦干。", "0-2 Drain it and then dry it."]);
