@@ -140,6 +140,13 @@ fn mails_inside_mails_are_limited() {
     assert_eq!(failure_under(Limits::default(), nested.as_bytes()), FailureCode::TooLarge);
 }
 
+#[test]
+fn text_that_only_the_html_alternative_strikes_out_is_not_read() {
+    let mail = "MIME-Version: 1.0\nContent-Type: multipart/alternative; boundary=or\n\n--or\n\n\
+                The fee is 80120\n--or\nContent-Type: text/html\n\nThe fee is <s>80</s>120\n--or--\n";
+    assert_eq!(lines(&read("a.eml", mail)), ["The fee is 120"]);
+}
+
 pub const MAILBOX: &str = "From - Fri Mar  1 09:00:00 2024\nMessage-ID: <1@example.com>\nSubject: In/out\n\n\
     >From the depot\n\nFrom now on\nNote: drain it\n\n\
     From \nFrom: yard@example.com\nSubject: =?gb2312?B?y66xww==?=\n\nDry it\n\n\
