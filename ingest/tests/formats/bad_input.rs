@@ -12,7 +12,7 @@ use crate::{archives, encrypted, notebooks, ofd, outlook, subtitles, web_and_mai
 fn samples() -> Vec<Vec<u8>> {
     vec![
         docx("<w:p><w:r><w:t>Drain it</w:t></w:r></w:p>", ""),
-        pptx(&["<a:p><a:t>Drain it</a:t></a:p>"], &[]),
+        pptx(&["<p:sp><p:txBody><a:p><a:r><a:t>Drain it</a:t></a:r></a:p></p:txBody></p:sp>"], &[]),
         xlsx(&[("A", &sheet(&["Part|Price", "seal|=4"], &[]))], &[]),
         xls(&["Price"], &[(0, 4.0)]),
         open_document("text", "<text:p>Drain it</text:p>"),
