@@ -121,5 +121,5 @@ pub fn is_group_name(text: &str) -> bool {
         && !is_sentence
         && !names_total(text)
         && !BLANKS.contains(&lower.as_str())
-        && !NOTES.iter().any(|note| lower.starts_with(note))
+        && (text.ends_with('*') || !NOTES.iter().any(|note| lower.starts_with(note)))
 }

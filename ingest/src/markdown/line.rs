@@ -12,6 +12,7 @@ const STYLE_TAGS: &[&str] = &[
 ];
 const GUIDE_TAGS: [&str; 2] = ["rt", "rp"];
 const TILDES: &str = "~~";
+const SPACES: [char; 2] = [' ', '\u{A0}'];
 const MOST_OPEN_MARKS: usize = 32;
 
 #[derive(Default)]
@@ -31,8 +32,8 @@ struct Mark {
 
 impl Line {
     pub fn write(&mut self, text: &str) {
-        let is_doubled = self.follows_struck && self.text.ends_with(' ');
-        self.text.push_str(if is_doubled { text.trim_start_matches(' ') } else { text });
+        let is_doubled = self.follows_struck && self.text.ends_with(SPACES);
+        self.text.push_str(if is_doubled { text.trim_start_matches(SPACES) } else { text });
         self.follows_struck &= text.is_empty();
     }
 

@@ -117,6 +117,7 @@ fn repeats(rows: &[Row]) -> Option<Vec<usize>> {
     let is_folded = period > 1
         && !names[0].is_empty()
         && names.chunks(period).all(|part| *part == names[..period])
-        && reads_like_names(header);
+        && reads_like_names(header)
+        && rows.iter().all(|row| row.cells.len() <= names.len());
     is_folded.then(|| (0..names.len()).step_by(period).collect())
 }

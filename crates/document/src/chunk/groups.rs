@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::naming::SEPARATOR;
-use crate::script::is_group_name;
+use crate::script::{is_group_name, names_total};
 use crate::{Block, Content, Place, patterns};
 
 const MOST_LEVELS: usize = 3;
+const COLONS: [char; 2] = [':', '：'];
 
 patterns! {
     /// What numbers a section in a column of its own: `二`, `(B)`, `IV.`.
@@ -59,6 +60,13 @@ struct Lone {
     is_spread: bool,
 }
 
+impl Lone {
+    /// Whether it differs by itself from a row that lacks its values.
+    fn is_marked(&self) -> bool {
+        self.is_spread || self.text.ends_with(COLONS)
+    }
+}
+
 impl Groups {
     /// One for each row among the blocks. `goes_on` if a row follows them.
     pub fn read(&mut self, blocks: &[Block], goes_on: bool) -> Vec<Grouping> {
@@ -98,27 +106,47 @@ impl Groups {
         let names = opening.names(lones, rows);
         let mut groupings = Vec::new();
         for run in names.chunk_by(|one, next| one.is_some() == next.is_some()) {
-            let grouping = match run[0] {
-                Some(_) => {
-                    self.path.truncate(opening.levels.saturating_sub(run.len()));
-                    self.path.extend(run.iter().flatten().cloned());
-                    Grouping::Name
+            if run[0].is_some() {
+                self.path.truncate(opening.levels.saturating_sub(run.len()));
+                self.path.extend(run.iter().flatten().cloned());
+                groupings.resize(groupings.len() + run.len(), Grouping::Name);
+                continue;
+            }
+            let mut grouping = self.current();
+            for row in &rows[groupings.len()..][..run.len()] {
+                groupings.push(grouping.clone());
+                if self.path.pop_if(|name| sums_up(first_cell(row), name)).is_some() {
+                    grouping = self.current();
                 }
-                None if self.path.is_empty() => Grouping::Outside,
-                None => Grouping::Inside(self.path.join(SEPARATOR).into()),
-            };
-            groupings.resize(groupings.len() + run.len(), grouping);
+            }
         }
         groupings
     }
+
+    fn current(&self) -> Grouping {
+        match self.path.is_empty() {
+            true => Grouping::Outside,
+            false => Grouping::Inside(self.path.join(SEPARATOR).into()),
+        }
+    }
+}
+
+/// Whether a row is the total of a group, and so its last: `Total current assets`, `流动资产合计`.
+fn sums_up(label: &str, group: &str) -> bool {
+    let group = group.trim_end_matches(COLONS);
+    label.len() > group.len()
+        && label
+            .to_lowercase()
+            .split_once(&group.to_lowercase())
+            .is_some_and(|(before, after)| names_total(&[before, after].concat()))
 }
 
 impl Opening {
     /// Groups share out a table's rows, so the first stands at its top, and they are few.
     fn of(lones: &[Option<Lone>], goes_on: bool) -> Self {
         let leading: Vec<_> = lones.iter().map_while(Option::as_ref).collect();
-        let column = leading.iter().rfind(|lone| !lone.is_spread).map(|lone| lone.column);
-        let is_alike = |lone: &&Lone| !lone.is_spread && Some(lone.column) == column;
+        let column = leading.iter().rfind(|lone| !lone.is_marked()).map(|lone| lone.column);
+        let is_alike = |lone: &&Lone| !lone.is_marked() && Some(lone.column) == column;
         let later = lones[leading.len()..].windows(2).filter(|pair| pair[1].is_none());
         let later = later.filter_map(|pair| pair[0].as_ref()).filter(is_alike).count();
         let others = lones.iter().filter(|lone| lone.is_none()).count();
@@ -126,7 +154,7 @@ impl Opening {
             leading.len() <= MOST_LEVELS
                 && if later == 0 { goes_on } else { 2 * (later + 1) <= others }
         });
-        let levels = leading.iter().filter(|lone| lone.is_spread || column.is_some()).count();
+        let levels = leading.iter().filter(|lone| lone.is_marked() || column.is_some()).count();
         Self { levels: levels.clamp(1, MOST_LEVELS), column }
     }
 
@@ -150,7 +178,7 @@ impl Opening {
 /// table's rows start over below it.
 fn announces(lone: &Lone, rows: &[&[String]], at: usize) -> bool {
     let key = |at: usize| first_cell(rows[at]);
-    let has_colon = |text: &str| text.ends_with([':', '：']);
+    let has_colon = |text: &str| text.ends_with(COLONS);
     let starts_over = at > 2 && !key(0).is_empty() && key(at) == key(0) && key(at - 2) != key(0);
     lone.column == 0 && (starts_over || has_colon(&lone.text) && !has_colon(key(at)))
 }
@@ -193,7 +221,7 @@ fn drop_interruptions(lones: &mut [Option<Lone>], rows: &[&[String]]) {
     let mut in_group = HashSet::new();
     for at in 0..rows.len() {
         let interrupts = |lone: &mut Lone| {
-            !lone.is_spread
+            !lone.is_marked()
                 && (1..rows.len() - 1).contains(&at)
                 && pairs.contains(&pair(at - 1, at + 1))
                 && !in_group.contains(first_cell(rows[at + 1]))

@@ -25,6 +25,7 @@ pub(super) struct Piece<'a> {
 }
 
 /// A table's header, a group's name, or the first cell of a row that is split.
+#[derive(Clone)]
 pub(super) struct Header {
     /// Includes what separates it from the first piece.
     pub text: String,

@@ -82,8 +82,12 @@ impl<'a> Table<'a> {
             self.group = None;
             return;
         }
+        // Rows that follow a group and are in none stand under the header anew.
+        if grouping == Grouping::Outside && self.group.take().is_some() {
+            (self.header, self.has_rows) = (Rc::new(Header::clone(&self.header)), false);
+        }
         let starts_group = self.enter(grouping, place, run);
-        let is_merged = cells.len() > 2
+        let is_merged = cells.len() >= self.columns.len().max(3)
             && cells.iter().all(|cell| *cell == cells[0])
             && is_group_name(&cells[0]);
         let cells = if is_merged { &cells[..1] } else { cells };

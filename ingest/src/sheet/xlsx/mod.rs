@@ -17,6 +17,9 @@ use crate::faults;
 use crate::office::package::{Package, Relation};
 use crate::table::Grid;
 
+/// What of a sheet could not be read, and why.
+type Fault = (&'static str, Failure);
+
 /// What all sheets refer to.
 struct Shared {
     strings: Vec<Text>,
@@ -87,13 +90,12 @@ fn list_sheets(
     Ok((sheets, from_1904))
 }
 
-/// The cells, and what of the sheet could not be read.
 fn read_sheet(
     package: &mut Package,
     part: &str,
     shared: &Shared,
     budget: &mut Budget,
-) -> Result<(Grid, Option<(&'static str, Failure)>), Failure> {
+) -> Result<(Grid, Option<Fault>), Failure> {
     let source = package.stream(part).ok_or_else(damaged)?;
     let (mut grid, lacks_results) = worksheet::read(source, shared, budget)?;
     let fault = match comments::read(package, part, &shared.people, &mut grid, budget) {

@@ -144,6 +144,19 @@ fn a_group_and_every_row_of_the_header_hold_across_pages() {
 }
 
 #[test]
+fn a_groups_own_total_ends_it() {
+    let rows =
+        ["项目|金额", "流动资产：", "现金|4", "票据", "存货|5", "流动资产合计|9", "资产总计|20"];
+    assert_eq!(groups(&rows), ["=", "流动资产：", "流动资产：", "流动资产：", "流动资产：", ""]);
+    let rows = [["Costs:", ""], ["Total weight", "3"], ["Total costs", "4"], ["Profit", "1"]];
+    let blocks = [header(&["Item", "2024"])].into_iter().chain(rows.iter().map(|cells| row(cells)));
+    assert_eq!(
+        texts(&chunks(&Vec::from_iter(blocks), 128)),
+        ["Item | 2024\n| Costs: |\nTotal weight | 3\nTotal costs | 4\n\nItem | 2024\nProfit | 1"]
+    );
+}
+
+#[test]
 fn another_table_starts_outside_any_group() {
     let names = || header(&["Job", "Hours", "Price"]);
     let blocks =
