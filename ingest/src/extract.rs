@@ -51,7 +51,7 @@ pub(crate) fn read(
         Kind::Pdf => pdf::read(bytes, options, host),
         Kind::Picture => picture::read(bytes, options, host),
         Kind::Document(format) => office::document::read(bytes, format, options, host, budget),
-        Kind::Slides => office::slides::read(bytes, host, budget),
+        Kind::Slides => office::slides::read(bytes, options, host, budget),
         Kind::Xlsx => sheet::xlsx::read(bytes, budget),
         Kind::Xls => sheet::xls::read(bytes, budget),
         Kind::Ods => sheet::ods::read(bytes, budget),

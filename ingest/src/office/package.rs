@@ -1,15 +1,23 @@
 //! The ZIP container of an Office, OpenDocument or EPUB file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use lorebase_document::{Failure, decode};
+use lorebase_document::Failure;
+use percent_encoding::percent_decode_str;
 use zip::ZipArchive;
 
 use crate::budget::Budget;
 use crate::faults;
 
-pub(crate) struct Package<'a>(ZipArchive<Cursor<&'a [u8]>>);
+pub(crate) struct Package<'a> {
+    zip: ZipArchive<Cursor<&'a [u8]>>,
+    /// Each part's index, by its [`key`].
+    parts: HashMap<String, usize>,
+    taken: HashSet<String>,
+}
+
+pub(super) type Relations = HashMap<String, Relation>;
 
 /// A link from one part to another.
 pub(crate) struct Relation {
@@ -20,18 +28,21 @@ pub(crate) struct Relation {
 
 impl<'a> Package<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, Failure> {
-        ZipArchive::new(Cursor::new(bytes)).map(Self).map_err(|_| faults::damaged("file"))
+        let zip = ZipArchive::new(Cursor::new(bytes)).map_err(|_| faults::damaged("file"))?;
+        let part = |index| Some((key(zip.name_for_index(index)?), index));
+        let parts = (0..zip.len()).filter_map(part).collect();
+        Ok(Self { zip, parts, taken: HashSet::new() })
     }
 
     pub fn has(&self, part: &str) -> bool {
-        self.0.index_for_name(part).is_some()
+        self.parts.contains_key(&key(part))
     }
 
     /// Pays for every part before a parser sees one. A part may be larger than it says, so each is
     /// inflated.
     pub fn spend(&mut self, budget: &mut Budget) -> Result<(), Failure> {
-        for index in 0..self.0.len() {
-            let Ok(part) = self.0.by_index(index) else { continue };
+        for index in 0..self.zip.len() {
+            let Ok(part) = self.zip.by_index(index) else { continue };
             let declared = part.size();
             budget.spend_bytes(declared)?;
             let most = declared.saturating_add(budget.bytes_left()).saturating_add(1);
@@ -44,13 +55,31 @@ impl<'a> Package<'a> {
     }
 
     pub fn stream(&mut self, part: &str) -> Option<impl BufRead> {
-        self.0.by_name(part).ok().map(BufReader::new)
+        self.zip.by_index(*self.parts.get(&key(part))?).ok().map(BufReader::new)
+    }
+
+    fn bytes(&mut self, part: &str) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.stream(part)?.read_to_end(&mut bytes).ok()?;
+        Some(bytes)
+    }
+
+    /// Gives a part only the first time, since a small file can refer to a large part any number of times.
+    pub fn take(&mut self, part: &str) -> Option<Vec<u8>> {
+        self.taken.insert(key(part)).then(|| self.bytes(part))?
+    }
+
+    pub fn take_text(&mut self, part: &str) -> Option<String> {
+        self.taken.insert(key(part)).then(|| self.text(part))?
     }
 
     pub fn text(&mut self, part: &str) -> Option<String> {
-        let mut bytes = Vec::new();
-        self.stream(part)?.read_to_end(&mut bytes).ok()?;
-        Some(decode(&bytes, Some(encoding_rs::UTF_8)))
+        Some(encoding_rs::UTF_8.decode(&self.bytes(part)?).0.into_owned())
+    }
+
+    /// The part that holds the document, or else `usual`.
+    pub fn main_part(&mut self, usual: &str) -> String {
+        related(&self.relations(""), "officeDocument").unwrap_or(usual).to_owned()
     }
 
     /// The links from `part`, by id. They lead only to parts of this package. The package itself is
@@ -68,6 +97,16 @@ impl<'a> Package<'a> {
         };
         xml.descendants().filter_map(relation).collect()
     }
+}
+
+/// Names of parts are the same in any case, escaped or not, and some programs write them with `\`.
+fn key(part: &str) -> String {
+    percent_decode_str(part).decode_utf8_lossy().replace('\\', "/").to_lowercase()
+}
+
+/// The part that the first link of this kind leads to.
+pub(super) fn related<'a>(relations: &'a Relations, kind: &str) -> Option<&'a str> {
+    relations.values().filter(|found| found.kind == kind).map(|found| &*found.part).min()
 }
 
 pub(crate) fn resolve(folder: &str, target: &str) -> String {

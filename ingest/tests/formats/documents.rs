@@ -1,10 +1,31 @@
 //! Word files and the like.
 
+mod any_input;
+mod doc;
+mod numbering;
+mod odt;
+mod rtf;
+mod structure;
+mod values;
+
 use crate::make;
 use crate::support::{lines, read, warnings};
 
 fn run(text: &str) -> String {
-    format!(r#"<w:r><w:t xml:space="preserve">{text}</w:t></w:r>"#)
+    run_in("", text)
+}
+
+fn run_in(font: &str, text: &str) -> String {
+    format!(r#"<w:r><w:rPr>{font}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>"#)
+}
+
+fn paragraph_of(properties: &str, runs: &[String]) -> String {
+    format!("<w:p><w:pPr>{properties}</w:pPr>{}</w:p>", runs.concat())
+}
+
+#[track_caller]
+fn docx_lines(body: &[String], others: &[make::WordPart]) -> Vec<String> {
+    lines(&read("a.docx", make::docx_with(&body.concat(), others)))
 }
 
 fn paragraph(text: &str) -> String {
@@ -128,4 +149,24 @@ fn a_missing_or_damaged_chapter_is_named() {
     let named: Vec<_> =
         book.warnings.iter().filter_map(|warning| warning.message.split(' ').next()).collect();
     assert_eq!(named, ["text/gone.html", "text/broken.html"]);
+}
+
+#[test]
+fn a_chapter_is_read_as_its_styles_show_it() {
+    let chapter = r#"<html xmlns="http://www.w3.org/1999/xhtml"><head><title/><link href="s.css" rel="stylesheet"/></head>
+        <body><p>10<sup>5</sup> for <span class="old">80</span>120, <math><mfrac><mi>a</mi><mn>2</mn></mfrac></math></p></body></html>"#;
+    let book = make::zip(&[
+        ("mimetype", "application/epub+zip"),
+        ("META-INF/container.xml", r#"<container><rootfile full-path="c.opf"/></container>"#),
+        ("c.opf", r#"<package><item id="a" href="a.html"/><itemref idref="a"/></package>"#),
+        ("a.html", chapter),
+        ("s.css", ".old { text-decoration: line-through }"),
+    ]);
+    assert_eq!(lines(&read("a.epub", book)), [r"10⁵ for 120, \frac{a}{2}"]);
+}
+
+/// Holds for a file that is refused too.
+pub fn has_no_blank_block(file: &[u8]) -> bool {
+    let blocks = crate::support::try_read("a", file).map(|file| file.blocks).unwrap_or_default();
+    !blocks.iter().any(|block| block.content.is_blank())
 }

@@ -2,6 +2,8 @@
 
 use std::io::{Cursor, Write};
 
+use proptest::prelude::{Strategy, any};
+use proptest::sample::Index;
 use zip::write::SimpleFileOptions;
 
 const OOXML: &str = "http://schemas.openxmlformats.org";
@@ -32,11 +34,27 @@ pub fn patch(mut bytes: Vec<u8>, from: &[u8], to: &[u8]) -> Vec<u8> {
 }
 
 pub fn compound_file(stream: &str, bytes: &[u8]) -> Vec<u8> {
+    compound_file_of(&[(stream, bytes)])
+}
+
+pub fn compound_file_of(streams: &[(&str, &[u8])]) -> Vec<u8> {
     let mut file =
         cfb::CompoundFile::create_with_version(cfb::Version::V3, Cursor::new(Vec::new())).unwrap();
-    file.create_stream(stream).unwrap().write_all(bytes).unwrap();
+    for (path, bytes) in streams {
+        if let Some((folder, _)) = path.rsplit_once('/') {
+            file.create_storage_all(folder).unwrap();
+        }
+        file.create_stream(path).unwrap().write_all(bytes).unwrap();
+    }
     file.flush().unwrap();
     file.into_inner().into_inner()
+}
+
+/// A grey picture that is large enough to be a figure.
+pub fn png() -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    image::GrayImage::new(64, 64).write_to(&mut bytes, image::ImageFormat::Png).unwrap();
+    bytes.into_inner()
 }
 
 /// Each is a kind and a target, and gets the id `r0`, `r1` and so on.
@@ -58,12 +76,13 @@ pub fn part(root: &str, content: &str) -> String {
         xmlns:p="{OOXML}/presentationml/2006/main" xmlns:a="{OOXML}/drawingml/2006/main" xmlns:c="{OOXML}/drawingml/2006/chart"
         xmlns:r="{OOXML}/officeDocument/2006/relationships" xmlns:mc="{OOXML}/markup-compatibility/2006"
         xmlns:wps="http://schemas.microsoft.com/office/word/2010/wordprocessingShape"
-        xmlns:v="urn:schemas-microsoft-com:vml">{content}</{root}>"#
+        xmlns:m="{OOXML}/officeDocument/2006/math" xmlns:v="urn:schemas-microsoft-com:vml">{content}</{root}>"#
     )
 }
 
-fn package(main: &str, mut parts: Vec<(String, String)>) -> Vec<u8> {
-    parts.push(("_rels/.rels".into(), relations(&[("officeDocument", main)])));
+fn package(main: &str, parts: Vec<(String, impl Into<Vec<u8>>)>) -> Vec<u8> {
+    let mut parts: Vec<_> = parts.into_iter().map(|(name, part)| (name, part.into())).collect();
+    parts.push(("_rels/.rels".into(), relations(&[("officeDocument", main)]).into()));
     zip(&parts)
 }
 
@@ -73,22 +92,39 @@ pub fn docx(body: &str, footnotes: &str) -> Vec<u8> {
     let numbering = r#"<w:abstractNum w:abstractNumId="0"><w:lvl w:ilvl="0"><w:start w:val="1"/><w:numFmt w:val="decimal"/>
         <w:lvlText w:val="%1."/></w:lvl></w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>"#;
     let others = [("styles", styles), ("numbering", numbering), ("footnotes", footnotes)];
-    let mut parts = others
-        .map(|(name, xml)| (format!("word/{name}.xml"), part(&format!("w:{name}"), xml)))
-        .to_vec();
-    parts.push((
-        "word/_rels/document.xml.rels".into(),
-        relations(&others.map(|(name, _)| (name, format!("{name}.xml")))),
-    ));
-    parts.push((
-        "word/document.xml".into(),
-        part("w:document", &format!("<w:body>{body}</w:body>")),
-    ));
-    package("word/document.xml", parts)
+    docx_with(body, &others.map(|(kind, xml)| word_part(kind, xml)))
+}
+
+/// A part of a DOCX file, as its kind, its name and its bytes.
+pub type WordPart = (&'static str, String, Vec<u8>);
+
+pub fn word_part(kind: &'static str, xml: &str) -> WordPart {
+    (kind, format!("{kind}.xml"), part(&format!("w:{kind}"), xml).into())
+}
+
+/// The body refers to the other parts as `r0`, `r1` and so on.
+pub fn docx_with(body: &str, others: &[WordPart]) -> Vec<u8> {
+    let links: Vec<_> = others.iter().map(|(kind, name, _)| (*kind, name)).collect();
+    let own = [
+        ("_rels/document.xml.rels", relations(&links)),
+        ("document.xml", part("w:document", &format!("<w:body>{body}</w:body>"))),
+    ];
+    let own = own.map(|(name, xml)| (format!("word/{name}"), xml.into_bytes()));
+    let others = others.iter().map(|(_, name, bytes)| (format!("word/{name}"), bytes.clone()));
+    package("word/document.xml", others.chain(own).collect())
 }
 
 /// The slides are shown in the order given, which is the reverse of their numbers as parts.
 pub fn pptx(slides: &[&str], others: &[(&str, String)]) -> Vec<u8> {
+    pptx_with_pictures(slides, others, &[])
+}
+
+/// `pictures` names the parts that hold a [`png`].
+pub fn pptx_with_pictures(
+    slides: &[&str],
+    others: &[(&str, String)],
+    pictures: &[&str],
+) -> Vec<u8> {
     let links: Vec<_> = (1..=slides.len())
         .rev()
         .map(|number| ("slide", format!("slides/slide{number}.xml")))
@@ -110,7 +146,9 @@ pub fn pptx(slides: &[&str], others: &[(&str, String)]) -> Vec<u8> {
         ));
     }
     parts.extend(others.iter().map(|(name, xml)| (format!("ppt/{name}"), xml.clone())));
-    package("ppt/presentation.xml", parts)
+    let parts = parts.into_iter().map(|(name, xml)| (name, xml.into_bytes()));
+    let pictures = pictures.iter().map(|name| (format!("ppt/{name}"), png()));
+    package("ppt/presentation.xml", parts.chain(pictures).collect())
 }
 
 /// Each sheet is a name and its XML. The cell styles from 1 on are the built-in formats 10, 14 and
@@ -163,15 +201,25 @@ pub fn sheet(rows: &[impl AsRef<str>], merges: &[&str]) -> String {
     format!("<sheetData>{rows}</sheetData><mergeCells>{merges}</mergeCells>")
 }
 
-/// `kind` is `text` or `spreadsheet`.
+/// `kind` is `text`, `presentation` or `spreadsheet`.
 pub fn open_document(kind: &str, body: &str) -> Vec<u8> {
-    let content = format!(
-        r#"<office:document-content xmlns:office="{ODF}:office:1.0" xmlns:text="{ODF}:text:1.0" xmlns:table="{ODF}:table:1.0">
-        <office:body><office:{kind}>{body}</office:{kind}></office:body></office:document-content>"#
-    );
+    styled_open_document(kind, body, "")
+}
+
+/// `styles` is the content of the part with the shared styles.
+pub fn styled_open_document(kind: &str, body: &str, styles: &str) -> Vec<u8> {
+    let spaces = ["office", "text", "table", "style", "form", "presentation", "fo", "svg", "dc"];
+    let spaces = spaces.map(|name| format!(r#" xmlns:{name}="{ODF}:{name}:1.0""#)).concat();
+    let part = |root: &str, content: &str| {
+        format!(
+            r#"<office:{root}{spaces} xmlns:draw="{ODF}:drawing:1.0">{content}</office:{root}>"#
+        )
+    };
+    let body = format!("<office:body><office:{kind}>{body}</office:{kind}></office:body>");
     zip(&[
         ("mimetype", format!("application/vnd.oasis.opendocument.{kind}")),
-        ("content.xml", content),
+        ("content.xml", part("document-content", &body)),
+        ("styles.xml", part("document-styles", styles)),
     ])
 }
 
@@ -201,4 +249,34 @@ pub fn xls(header: &[&str], numbers: &[(u16, f64)]) -> Vec<u8> {
     }
     book.extend(record(0xA, &[]));
     compound_file("Workbook", &book)
+}
+
+pub fn words(numbers: &[u32]) -> Vec<u8> {
+    numbers.iter().flat_map(|number| number.to_le_bytes()).collect()
+}
+
+pub fn utf16(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+/// A record of a drawing or of a PPT file. With `0xF` in its `options` it holds others.
+pub fn record(options: u16, kind: u16, body: &[u8]) -> Vec<u8> {
+    [&options.to_le_bytes()[..], &kind.to_le_bytes(), &words(&[body.len() as u32]), body].concat()
+}
+
+/// Bytes to overwrite.
+#[derive(Debug)]
+pub struct Damage(Vec<(Index, u8)>);
+
+pub fn damage() -> impl Strategy<Value = Damage> {
+    proptest::collection::vec(any::<(Index, u8)>(), 0..8).prop_map(Damage)
+}
+
+impl Damage {
+    pub fn to(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+        for (at, byte) in &self.0 {
+            *at.get_mut(&mut bytes) = *byte;
+        }
+        bytes
+    }
 }

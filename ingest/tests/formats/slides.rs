@@ -1,5 +1,8 @@
 //! PowerPoint decks.
 
+mod position;
+mod ppt;
+
 use lorebase_document::{FailureCode, Limits};
 
 use crate::make::{part, pptx, relations};
