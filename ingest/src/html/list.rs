@@ -3,6 +3,8 @@
 use dom_query::NodeRef;
 
 use super::walk::is_invisible;
+use crate::office::numerals::Numeral;
+use crate::table::letters;
 
 pub(super) struct Numbers {
     next: i64,
@@ -36,6 +38,21 @@ fn number(node: NodeRef, attribute: &str) -> Option<i64> {
     node.attr(attribute)?.trim().parse::<i32>().ok().map(i64::from)
 }
 
-fn written(number: i64, _kind: &str) -> String {
-    format!("{number}. ")
+fn written(number: i64, kind: &str) -> String {
+    let Ok(count @ 1..) = u32::try_from(number) else { return format!("{number}. ") };
+    let numeral = match kind {
+        "a" | "lower-alpha" | "lower-latin" => {
+            return format!("{}. ", letters(count - 1).to_lowercase());
+        }
+        "A" | "upper-alpha" | "upper-latin" => return format!("{}. ", letters(count - 1)),
+        "cjk-ideographic" | "simp-chinese-informal" | "trad-chinese-informal" => {
+            return Numeral::Chinese.write(count) + "、";
+        }
+        "cjk-heavenly-stem" => return Numeral::named("ideographTraditional").write(count) + "、",
+        "i" | "lower-roman" => Numeral::LowerRoman,
+        "I" | "upper-roman" => Numeral::UpperRoman,
+        "decimal-leading-zero" => Numeral::Padded(2),
+        _ => Numeral::Decimal,
+    };
+    numeral.write(count) + ". "
 }

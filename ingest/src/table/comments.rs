@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lorebase_document::Content;
 
-use super::Row;
+use super::{Row, letters};
 
 /// How much of a row's or a column's name a comment repeats.
 const LONGEST_NAME_BYTES: usize = 100;
@@ -43,16 +43,10 @@ impl Comments {
 
 /// `Comment (Buyer): ask again [B3, seal, Price]`
 fn paragraphs(cell: (u32, u32), labels: &[&String], comments: Vec<String>) -> Vec<Content> {
-    let mut place = cell_name(cell);
+    let mut place = format!("{}{}", letters(cell.1), u64::from(cell.0) + 1);
     for label in labels.iter().filter(|label| !label.is_empty()) {
         place.extend([", ", &label[..label.floor_char_boundary(LONGEST_NAME_BYTES)]]);
     }
     let paragraph = |comment| Content::Paragraph { text: format!("{comment} [{place}]") };
     comments.into_iter().map(paragraph).collect()
-}
-
-fn cell_name((row, column): (u32, u32)) -> String {
-    let digits = std::iter::successors(Some(column), |rest| (rest / 26).checked_sub(1));
-    let letters: Vec<_> = digits.map(|rest| char::from(b'A' + (rest % 26) as u8)).collect();
-    format!("{}{}", String::from_iter(letters.iter().rev()), u64::from(row) + 1)
 }

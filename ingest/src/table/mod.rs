@@ -199,3 +199,10 @@ impl Grid {
         Ok((rows, columns))
     }
 }
+
+/// `A` for 0, and after `Z` come `AA` and `AB`, as columns and the items of a web page are named.
+pub(crate) fn letters(index: u32) -> String {
+    let digits = std::iter::successors(Some(index), |rest| (rest / 26).checked_sub(1));
+    let letters: Vec<_> = digits.map(|rest| char::from(b'A' + (rest % 26) as u8)).collect();
+    letters.iter().rev().collect()
+}

@@ -74,7 +74,7 @@ impl Globals {
         match record.kind {
             DATE_1904 => self.formats.from_1904 = record.short()? == 1,
             CODE_PAGE if self.old_encoding.is_some() => {
-                self.old_encoding = Some(encoding(record.short()?)?);
+                self.old_encoding = Some(codepage::to_encoding_no_replacement(record.short()?)?);
             }
             FONT => self.fonts.push(font(record).unwrap_or_default()),
             XF => self.style_ids.push((record.short()?, record.short()?)),
@@ -113,15 +113,4 @@ fn font(mut record: Record) -> Option<Font> {
         _ => Shift::Level,
     };
     Some(Font { look: Look { is_struck: flags & STRUCK != 0, shift }, is_bold })
-}
-
-fn encoding(code_page: u16) -> Option<&'static Encoding> {
-    match code_page {
-        932 => Some(encoding_rs::SHIFT_JIS),
-        936 => Some(encoding_rs::GBK),
-        949 => Some(encoding_rs::EUC_KR),
-        950 => Some(encoding_rs::BIG5),
-        10_000 | 32_768 => Some(encoding_rs::MACINTOSH),
-        other => Encoding::for_label(format!("windows-{other}").as_bytes()),
-    }
 }

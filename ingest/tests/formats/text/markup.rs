@@ -84,11 +84,11 @@ fn a_form_shows_what_is_filled_in() {
 
 #[test]
 fn a_list_counts_as_a_browser_does() {
-    let lists = "<style>.law {list-style-type: cjk-ideographic}</style><ol type=a start=26><li>x<li>x</ol>
+    let lists = "<style>.law {list-style-type: cjk-ideographic}</style><ol type=a start=26><li>x<li value=28>x</ol>
         <ol type=I><li value=9>x<li>x</ol><ol reversed><li>x<li>x</ol><ol start=0><li>x</ol><ol class=law start=11><li>x</ol>";
     assert_eq!(
         page(lists),
-        ["- 26. x", "- 27. x", "- 9. x", "- 10. x", "- 2. x", "- 1. x", "- 0. x", "- 11. x"]
+        ["- z. x", "- ab. x", "- IX. x", "- X. x", "- 2. x", "- 1. x", "- 0. x", "- 十一、x"]
     );
 }
 
