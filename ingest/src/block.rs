@@ -38,8 +38,12 @@ pub(crate) fn in_one_cell(contents: &[Content]) -> String {
                 },
             );
         }
-        let texts: Vec<&str> =
+        let mut texts: Vec<&str> =
             content.texts().iter().map(String::as_str).filter(|text| !text.is_empty()).collect();
+        // The name of a group of rows stands in each of its cells.
+        if texts.iter().all(|text| *text == texts[0] && text.contains(char::is_alphabetic)) {
+            texts.truncate(1);
+        }
         joined.push_str(&texts.join(", "));
     }
     joined

@@ -200,7 +200,9 @@ fn a_bold_row_names_its_group_and_a_repeated_row_is_the_header() {
     let group = [paragraph_of("", &[run_in("<w:b/>", "Vans")]), paragraph("")];
     let rows = table(&[["Part", "10"].map(paragraph), group, ["seal", "4"].map(paragraph)]);
     let rows = rows.replacen("<w:tr>", "<w:tr><w:trPr><w:tblHeader/></w:trPr>", 1);
+    let outer = table(&[[paragraph("Prices"), rows.clone()]]);
     assert_eq!(docx_lines(&[rows], &[]), ["[[Part|10]]", "[Vans|Vans]", "[seal|4]"]);
+    assert_eq!(docx_lines(&[outer], &[]), ["[Prices|Part, 10; Vans; seal, 4]"]);
 }
 
 #[test]
