@@ -16,6 +16,6 @@ mod odf;
 pub(crate) mod package;
 mod rtf;
 pub(crate) mod slides;
-mod symbols;
+pub(crate) mod symbols;
 mod xlsb;
 mod xml;

@@ -44,7 +44,7 @@ const WINGDINGS_3: Glyphs = &[(0x21, "←→↑↓↖↗↙↘"), (0x66, "←→
 const WEBDINGS: Glyphs = &[(0x33, "◀▶▲▼"), (0x61, "✓"), (0x63, "☐"), (0x67, "■"), (0x72, "✗")];
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum SymbolFont {
+pub(crate) enum SymbolFont {
     Symbol,
     Wingdings,
     Wingdings2,
@@ -66,7 +66,7 @@ impl SymbolFont {
         fonts.into_iter().find(|font| font.0.eq_ignore_ascii_case(name)).map(|font| font.1)
     }
 
-    fn glyph(self, code: u8) -> Option<char> {
+    pub fn glyph(self, code: u8) -> Option<char> {
         let glyphs = match self {
             Self::Symbol => SYMBOL,
             Self::Wingdings => WINGDINGS,

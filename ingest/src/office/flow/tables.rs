@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::Item;
 
 const DEEPEST: usize = 8;
+const MOST_HEADER_ROWS: usize = 3;
 /// In twentieths of a point. Edges that are closer belong to one column.
 const SLACK: i32 = 45;
 
@@ -50,6 +51,9 @@ pub(super) fn place(rows: Vec<Row>) -> Vec<Placed> {
     let edges =
         Vec::from_iter(rows.iter().flatten().map(|cell| cell.left).collect::<BTreeSet<_>>());
     let index = |edge: i32| edges.partition_point(|other| *other < edge) as u32;
+    // Writers often switch the setting on for a whole table.
+    let repeated = rows.iter().filter(|row| row.iter().any(|cell| cell.is_header)).count();
+    let has_header = repeated <= MOST_HEADER_ROWS.min(rows.len() / 2);
     let mut placed: Vec<Placed> = Vec::new();
     let mut lowest = HashMap::new();
     for (row, cells) in (0..).zip(rows) {
@@ -73,7 +77,7 @@ pub(super) fn place(rows: Vec<Row>) -> Vec<Placed> {
                     column,
                     rows,
                     columns,
-                    is_header: cell.is_header,
+                    is_header: has_header && cell.is_header,
                 });
             }
         }

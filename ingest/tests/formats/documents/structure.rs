@@ -211,3 +211,11 @@ fn a_damaged_part_is_named() {
         read("a.docx", docx_with(&paragraph(PROSE), &[word_part("numbering", "<w:num>")]));
     assert!(document.warnings[0].message.starts_with("word/numbering.xml was not read"));
 }
+
+#[test]
+fn rows_that_are_all_marked_to_repeat_are_not_all_the_header() {
+    let rows =
+        table(&[["Part", "Price"], ["seal", "4"], ["valve", "9"]].map(|row| row.map(paragraph)));
+    let rows = rows.replace("<w:tr>", "<w:tr><w:trPr><w:tblHeader/></w:trPr>");
+    assert_eq!(docx_lines(&[rows], &[]), ["[[Part|Price]]", "[seal|4]", "[valve|9]"]);
+}
