@@ -1,5 +1,6 @@
 //! Reads pictures of text, by Tesseract, a vision model or a layout server.
 
+mod ink;
 mod regions;
 mod tesseract;
 mod words;
@@ -8,7 +9,7 @@ use std::cell::OnceCell;
 use std::io::Cursor;
 
 use image::{DynamicImage, ImageFormat};
-use lorebase_document::{Block, Failure, FailureCode, Host, ImageTask, Ocr};
+use lorebase_document::{Block, Failure, FailureCode, Host, ImageTask, Ocr, Warning};
 
 use crate::markdown;
 use crate::pdf::layout::Page;
@@ -97,6 +98,15 @@ pub(crate) fn failed_on(pages: &str) -> String {
 /// The message for pages on which OCR saw no words.
 pub(crate) fn found_nothing_on(pages: &str) -> String {
     format!("OCR found no text on {pages}; if there is some, upload a sharper copy")
+}
+
+/// The warning for pages with a table that OCR made a poor job of.
+pub(crate) fn garbled_table(place: &str, pages: Vec<u32>) -> Warning {
+    let message = format!(
+        "OCR could not read all of a table on {place}, so its cells may be wrong or missing; \
+         upload the original file, or set LOREBASE_OCR to `vision`, `docling` or `mineru`"
+    );
+    Warning { code: "garbled_table".into(), message, pages }
 }
 
 fn ask_model(

@@ -11,6 +11,7 @@ use lorebase_document::{
 };
 
 use crate::budget::Budget;
+use crate::pdf::{geometry, render};
 use crate::table::Grid;
 use crate::{html, picture};
 
@@ -53,7 +54,7 @@ impl LayoutServer {
                     contents.extend(rows.into_iter().map(|row| (row.content, rect)));
                 }
                 RegionContent::Figure(caption) => {
-                    let Some(cut) = rect.map(|rect| cut_out(picture, rect)) else { continue };
+                    let Some(cut) = rect.and_then(|rect| cut_out(picture, rect)) else { continue };
                     // A caption is a region of its own, and follows its figure.
                     let owner = blocks.len().saturating_sub(usize::from(caption.is_none()));
                     let figure = Figure { caption, page: Some(page) };
@@ -111,8 +112,6 @@ fn table(
     Ok(grid.into_sheet(None, budget)?.into_iter().map(placed).collect())
 }
 
-fn cut_out(picture: &DynamicImage, [left, top, right, bottom]: Rect) -> DynamicImage {
-    let across = |share: f32| (share * picture.width() as f32).round() as u32;
-    let down = |share: f32| (share * picture.height() as f32).round() as u32;
-    picture.crop_imm(across(left), down(top), across(right - left), down(bottom - top))
+fn cut_out(picture: &DynamicImage, [left, top, right, bottom]: Rect) -> Option<DynamicImage> {
+    render::cut_out(picture, geometry::Rect { left, top, right, bottom })
 }

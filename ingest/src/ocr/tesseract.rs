@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use image::DynamicImage;
 
+use super::ink;
 use super::words::Words;
 use crate::pdf::layout::Page;
 
@@ -69,18 +70,29 @@ impl Tesseract {
                 (best, best_turn) = (words, turn);
             }
         }
+        let mut script = chinese.first().copied();
         if chinese.len() > 1 && best.chinese_characters() >= 4 {
             // The traditional model is as sure of simplified text as its own model is, so a tie goes to simplified.
             let traditional = read(best_turn, Some(TRADITIONAL))?;
             let is_traditional = traditional.confidence() > best.confidence() + 2.0;
             if is_traditional {
-                best = traditional;
+                (best, script) = (traditional, Some(TRADITIONAL));
             }
             if best.chinese_characters() >= ENOUGH_CHINESE && best.confidence() >= CONFIDENT {
                 *chinese = vec![if is_traditional { TRADITIONAL } else { SIMPLIFIED }];
             }
         }
-        Some(best.into_page(best_turn as i16))
+        let upright = turned(&picture, best_turn).into_luma8();
+        let (em, sure) = (best.em(), best.sure_characters());
+        let page = best.into_page(&upright, best_turn as i16);
+        if page.has_garbled_table
+            && let Some(again) =
+                self.words(&ink::without_rules(&upright, em).into(), script, survey.is_latin)
+            && again.sure_characters() > sure
+        {
+            return Some(again.into_page(&upright, best_turn as i16));
+        }
+        Some(page)
     }
 
     /// Gives `None` unless the picture is surely turned.

@@ -80,7 +80,7 @@ impl SymbolFont {
 }
 
 /// What `text` shows in `font`, or in an ordinary font.
-pub(super) fn shown(text: &str, font: Option<SymbolFont>) -> Cow<'_, str> {
+pub(crate) fn shown(text: &str, font: Option<SymbolFont>) -> Cow<'_, str> {
     if font.is_none() && !text.contains(is_private) {
         return text.into();
     }
@@ -101,6 +101,6 @@ pub(super) fn inserted(code: u32, font: Option<SymbolFont>) -> String {
     shown(&String::from_iter(char::from_u32(code)), font).into_owned()
 }
 
-pub(super) fn is_private(c: char) -> bool {
+pub(crate) fn is_private(c: char) -> bool {
     PRIVATE.contains(&c)
 }

@@ -1,6 +1,7 @@
 //! What is drawn on a page, in the order of drawing.
 
 use pdf_oxide::content::Matrix;
+use pdf_oxide::object::ObjectRef;
 use unicode_normalization::UnicodeNormalization;
 
 use super::geometry::Rect;
@@ -17,13 +18,62 @@ pub(crate) struct Drawing {
     /// Horizontal and vertical lines.
     pub rules: Vec<Rect>,
     pub pictures: Vec<Rect>,
+    /// Everything but text.
+    pub paints: Vec<Paint>,
+    /// Reviewers' comments as they are to be read, each with the place that it is on.
+    pub comments: Vec<(Rect, String)>,
     /// The size of the picture with the most pixels, and its dots per inch as placed.
     pub most_pixels: u64,
     pub dpi: f32,
     /// Curves in filled shapes. Text that was turned into outlines has thousands.
     pub curves: usize,
+    /// How often painting was clipped, which is most of the work of drawing a page.
+    pub clips: usize,
     /// Whether a part of the page is lost.
     pub damaged: bool,
+}
+
+/// Red, green and blue.
+pub(crate) type Colour = [u8; 3];
+
+pub(crate) const PAPER: Colour = [255; 3];
+
+/// Whether a reader can hardly tell two colours apart.
+pub(super) fn look_alike(one: Colour, other: Colour) -> bool {
+    one.into_iter().zip(other).all(|(one, other)| one.abs_diff(other) <= 8)
+}
+
+pub(crate) struct Paint {
+    pub rect: Rect,
+    /// `None` where it has several, or is not known.
+    pub colour: Option<Colour>,
+    pub surface: Surface,
+    /// How many glyphs were drawn before it.
+    pub glyphs_under: usize,
+}
+
+pub(crate) enum Surface {
+    /// Hides all of its rectangle.
+    Solid,
+    /// Colours a part of its rectangle, or lets what is under it show through.
+    Shape,
+    /// A shape with so many curves that it may be lettering.
+    Tracery,
+    /// Lines with nothing between them.
+    Outline,
+    /// A small picture may stand in the instructions, and has no object then.
+    Picture(Option<Box<Image>>),
+    /// A reviewer's mark that strikes out the text under it.
+    Deletion,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Image {
+    pub id: ObjectRef,
+    /// Takes the unit square to the page.
+    pub to_page: Matrix,
+    /// The same for copies of one picture.
+    pub fingerprint: u64,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -38,8 +88,12 @@ pub(crate) struct Glyph {
     pub style: Style,
     /// Tells the fonts of a page apart.
     pub font: usize,
-    /// Invisible text is what an earlier OCR laid over a scan.
+    /// `None` where it has several, or is not known.
+    pub colour: Option<Colour>,
+    pub pale: bool,
+    /// Such as the text that an earlier OCR laid over a scan.
     pub invisible: bool,
+    pub struck: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -64,8 +118,21 @@ impl Glyph {
             size: (matrix.a * matrix.d - matrix.b * matrix.c).abs() / width,
             style: Style::default(),
             font: 0,
+            colour: None,
+            pale: false,
             invisible: false,
+            struck: false,
         }
+    }
+
+    /// The middle of a small letter.
+    pub fn centre(&self) -> (f32, f32) {
+        let (along, down) = (self.width / 2.0, -0.3 * self.size);
+        let (sin, cos) = match self.angle {
+            0 => (0.0, 1.0),
+            angle => f32::from(angle).to_radians().sin_cos(),
+        };
+        (self.origin.0 + along * cos - down * sin, self.origin.1 + along * sin + down * cos)
     }
 }
 
@@ -77,6 +144,17 @@ impl Drawing {
     /// The share of the page that pictures cover.
     pub fn pictured_share(&self) -> f32 {
         self.pictures.iter().map(|picture| picture.area()).sum::<f32>() / self.bounds.area()
+    }
+
+    pub fn paint(&mut self, rect: Rect, colour: Option<Colour>, surface: Surface) {
+        if rect.area() > 0.0 {
+            self.paints.push(Paint { rect, colour, surface, glyphs_under: self.glyphs.len() });
+        }
+    }
+
+    /// Whether it has as many curves as a page of text that was turned into outlines.
+    pub fn is_outlined(&self) -> bool {
+        self.curves > 300
     }
 
     /// Adds the characters that one glyph stands for, sharing its width among them.

@@ -10,10 +10,13 @@ use rustc_hash::FxHashMap;
 
 use super::drawing::{Style, UNKNOWN, plain_text};
 use super::file::File;
+use crate::office::symbols::{self, SymbolFont};
 
 pub(super) struct Font {
     info: FontInfo,
     codes: Codes,
+    /// Word gives the glyphs of such a font by their codes, and not by what they show.
+    pictures: Option<SymbolFont>,
     pub style: Style,
     /// The height of the type at a nominal size of 1. Only Type 3 fonts choose a scale of their own.
     pub em: f32,
@@ -76,7 +79,17 @@ impl Font {
             Some(usual) if info.subtype == "Type3" && !(0.2..1.5).contains(&usual) => usual * 2.0,
             _ => 1.0,
         };
-        Some(Self { info, codes, style, em, symbols: RefCell::default() })
+        let pictures = [
+            ("wingdings2", SymbolFont::Wingdings2),
+            ("wingdings3", SymbolFont::Wingdings3),
+            ("wingdings", SymbolFont::Wingdings),
+            ("webdings", SymbolFont::Webdings),
+            ("symbol", SymbolFont::Symbol),
+        ];
+        let family = name.rsplit('+').next().unwrap_or_default().replace([' ', '-'], "");
+        let pictures =
+            pictures.into_iter().find(|(name, _)| family.starts_with(name)).map(|(_, font)| font);
+        Some(Self { info, codes, pictures, style, em, symbols: RefCell::default() })
     }
 
     pub fn is_vertical(&self) -> bool {
@@ -103,10 +116,18 @@ impl Font {
     pub fn symbol(&self, code: &[u8]) -> Rc<Symbol> {
         let number = code.iter().fold(0, |number, &byte| number << 8 | u32::from(byte));
         let look_up = || {
-            let text = self.meaning(code, number).map_or(UNKNOWN.into(), |text| plain_text(&text));
+            let text = self.meaning(code, number).map_or(UNKNOWN.into(), |text| self.shown(&text));
             Rc::new(Symbol { width: self.width(code, number, &text), text })
         };
         self.symbols.borrow_mut().entry(number).or_insert_with(look_up).clone()
+    }
+
+    fn shown(&self, text: &str) -> String {
+        // Symbol's own encoding is known, so only what is left in the private area needs looking up.
+        let font = self
+            .pictures
+            .filter(|font| *font != SymbolFont::Symbol || text.starts_with(symbols::is_private));
+        plain_text(&font.map_or(text.into(), |font| symbols::shown(text, Some(font))))
     }
 
     fn meaning(&self, code: &[u8], number: u32) -> Option<String> {

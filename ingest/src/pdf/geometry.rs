@@ -37,6 +37,17 @@ impl Rect {
         self.left <= x && x <= self.right && self.top <= y && y <= self.bottom
     }
 
+    /// The rectangle that is no more than a point.
+    pub fn at(point: (f32, f32)) -> Self {
+        Self::between(point, point)
+    }
+
+    /// How far apart two rectangles are, across and down. Both are 0 where they touch.
+    pub fn gaps_to(self, other: Self) -> (f32, f32) {
+        let common = self.intersection(other);
+        ((-common.width()).max(0.0), (-common.height()).max(0.0))
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self {
             left: self.left.min(other.left),

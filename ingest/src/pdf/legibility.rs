@@ -23,12 +23,13 @@ pub(super) fn judge(drawing: &mut Drawing) -> Verdict {
     let unknown = drawing.glyphs.iter().filter(|glyph| glyph.character == UNKNOWN).count();
     let known = drawing.known_glyphs();
     let pictured = drawing.pictured_share();
-    let outlined = drawing.curves > 300;
     if unknown * 3 > known && (unknown >= 8 || known == 0) {
         return Verdict::Garbled;
     }
     match body_glyphs(drawing) {
-        0 if known == 0 && pictured > 0.02 || pictured > 0.25 || outlined => Verdict::Scanned,
+        0 if known == 0 && pictured > 0.02 || pictured > 0.25 || drawing.is_outlined() => {
+            Verdict::Scanned
+        }
         ..30 if pictured > 0.7 && !drawing.glyphs.iter().any(|glyph| glyph.invisible) => {
             Verdict::Scanned
         }

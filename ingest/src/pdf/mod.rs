@@ -6,15 +6,16 @@
 mod content;
 pub(crate) mod drawing;
 mod fallback;
+mod figures;
 mod file;
 mod font;
 pub(crate) mod geometry;
 pub(crate) mod layout;
 mod legibility;
-mod path;
 pub(crate) mod render;
 mod titles;
 mod unread;
+mod visibility;
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -23,20 +24,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use layout::Page;
 use lorebase_document::{Content, Extracted, Failure, FailureCode, Host, Options};
 
-use crate::ocr::{self, Recogniser};
+use crate::ocr::Recogniser;
 use content::Interpreter;
 use drawing::Drawing;
 use fallback::Fallback;
+use figures::Figures;
 use file::{File, PageObject};
 use legibility::Verdict;
 use unread::Unread;
 
 /// After this many pages in a row on which `pdf-extract` did no better, it is not worth its time.
 const MOST_FALLBACK_MISSES: u32 = 20;
-const FIGURE_DPI: u32 = 150;
-/// Anything narrower or lower, in points, is an icon, a logo or a rule.
-const SMALLEST_FIGURE: f32 = 72.0;
-const MOST_FIGURES_ON_A_PAGE: usize = 8;
 
 pub(crate) fn read(
     bytes: &[u8],
@@ -53,6 +51,7 @@ pub(crate) fn read(
         fallback_misses: 0,
         page_count: 0,
         recogniser: Recogniser::new(options.ocr),
+        figures: Figures::default(),
         figures_seen: HashSet::new(),
         unread: Unread::default(),
     };
@@ -82,8 +81,11 @@ pub(crate) fn read(
 
     let outline =
         file.as_ref().and_then(|file| surviving(|| titles::outline(file))).unwrap_or_default();
-    let blocks = layout::blocks(pages, &outline);
+    let mut blocks = layout::blocks(pages, &outline);
     let warnings = reader.unread.conclude(objects.len(), blocks.is_empty(), &reader.recogniser)?;
+    if let Some(file) = &file {
+        reader.figures.keep(file, &mut blocks, &options.limits, host)?;
+    }
     let opening = blocks.iter().take_while(|block| block.place.page <= Some(3)).map(|block| {
         match &block.content {
             Content::Heading { text, .. } | Content::Paragraph { text } => text.as_str(),
@@ -110,6 +112,8 @@ struct Reader<'a> {
     fallback_misses: u32,
     page_count: usize,
     recogniser: Recogniser,
+    figures: Figures,
+    /// Those that have been described.
     figures_seen: HashSet<u64>,
     unread: Unread,
 }
@@ -141,11 +145,12 @@ impl Reader<'_> {
         match verdict {
             Verdict::Garbled | Verdict::Scanned if self.recogniser.is_available() => {
                 match self.recognise(number, found, &drawing, host)? {
-                    Some(recognised) if !recognised.is_empty() => page = recognised,
+                    Some(recognised) if !recognised.is_empty() => page.replace_text(recognised),
                     Some(_) if verdict == Verdict::Scanned => self.unread.wordless.push(number),
                     _ => self.unread.unrecognised.push(number),
                 }
                 self.unread.has_body |= !page.is_empty();
+                self.unread.garbled_tables.extend(page.has_garbled_table.then_some(number));
             }
             Verdict::Garbled | Verdict::Scanned => {
                 self.unread.needing_ocr.push(number);
@@ -158,10 +163,13 @@ impl Reader<'_> {
             }
             Verdict::Blank => {}
         }
+        if let Some((index, _)) = found.filter(|_| verdict != Verdict::Scanned) {
+            self.figures.note(number, index, &drawing, &page);
+        }
         if self.options.describe_figures
-            && let Some(found) = found
+            && let Some((index, _)) = found
         {
-            self.describe_figures(&mut page, found, &drawing, host)?;
+            self.describe_figures(&mut page, index, &drawing, host)?;
         }
         page.number = Some(number);
         Ok(page)
@@ -179,6 +187,7 @@ impl Reader<'_> {
             .and_then(|(first, object)| surviving(|| first.draw(object)));
         let mut drawing =
             first.transpose()?.unwrap_or_else(|| Drawing { damaged: true, ..Drawing::default() });
+        let hidden = visibility::conceal(&mut drawing);
         let verdict = legibility::judge(&mut drawing);
         if (verdict != Verdict::Garbled && !drawing.damaged)
             || self.fallback_misses >= MOST_FALLBACK_MISSES
@@ -190,7 +199,7 @@ impl Reader<'_> {
         if let Some(mut second) = fallback.and_then(|fallback| fallback.draw(number))
             && legibility::judge(&mut second) == Verdict::Legible
             && (verdict != Verdict::Garbled || legibility::has_words(&second))
-            && second.known_glyphs() > drawing.known_glyphs()
+            && second.known_glyphs() > drawing.known_glyphs() + hidden
             && second.known_glyphs() * 2 > drawing.glyphs.len()
         {
             self.fallback_misses = 0;
@@ -223,41 +232,5 @@ impl Reader<'_> {
 
     fn check_pixels(&self, drawing: &Drawing) -> Result<(), Failure> {
         crate::picture::check_pixels(drawing.most_pixels, &self.options.limits)
-    }
-
-    fn describe_figures(
-        &mut self,
-        page: &mut Page,
-        (index, object): Found,
-        drawing: &Drawing,
-        host: &mut dyn Host,
-    ) -> Result<(), Failure> {
-        // A picture that fills a page with text is its scan or its background.
-        let largest = if page.is_empty() { f32::INFINITY } else { 0.8 * drawing.bounds.area() };
-        let mut figures = drawing.pictures.clone();
-        figures.retain(|figure| {
-            figure.width().min(figure.height()) >= SMALLEST_FIGURE && figure.area() < largest
-        });
-        figures.sort_by(|a, b| b.area().total_cmp(&a.area()));
-        figures.truncate(MOST_FIGURES_ON_A_PAGE);
-        if figures.is_empty() {
-            return Ok(());
-        }
-        self.check_pixels(drawing)?;
-        let Some(picture) = self.file.and_then(|file| render::picture_of(file, index, FIGURE_DPI))
-        else {
-            return Ok(());
-        };
-        for place in figures {
-            let Some(figure) = render::cut_out(&picture, object, place) else { continue };
-            if self.figures_seen.insert(std::hash::BuildHasher::hash_one(
-                &rustc_hash::FxBuildHasher,
-                figure.as_bytes(),
-            )) {
-                page.add_figure(place, ocr::describe(&figure, host)?);
-                self.unread.has_body = true;
-            }
-        }
-        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use pdf_oxide::rendering::{RenderOptions, render_page};
 
 use super::content::Interpreter;
 use super::drawing::Drawing;
-use super::file::{File, PageObject};
+use super::file::File;
 use super::geometry::{Rect, levelling};
 use super::surviving;
 
@@ -61,16 +61,15 @@ pub(crate) fn page(
     picture_of(&file, index, ((width as f32 / inches) as u32).max(1)).ok_or(PageFault::Damaged)
 }
 
-/// Cuts a part of a page out of its picture.
-pub(super) fn cut_out(
-    picture: &DynamicImage,
-    page: &PageObject,
-    part: Rect,
-) -> Option<DynamicImage> {
-    let turn = levelling(-page.rotation);
-    let (whole, part) = (page.bounds()?.transformed(&turn), part.transformed(&turn));
-    let pixels = |points: f32| (points * picture.width() as f32 / whole.width()) as u32;
-    let (x, y) = (pixels(part.left - whole.left), pixels(part.top - whole.top));
-    let cut = picture.crop_imm(x, y, pixels(part.width()), pixels(part.height()));
+/// Cuts a part, which is given in fractions, out of a picture.
+pub(crate) fn cut_out(picture: &DynamicImage, part: Rect) -> Option<DynamicImage> {
+    let across = |share: f32| (share * picture.width() as f32).round() as u32;
+    let down = |share: f32| (share * picture.height() as f32).round() as u32;
+    let cut = picture.crop_imm(
+        across(part.left),
+        down(part.top),
+        across(part.width()),
+        down(part.height()),
+    );
     (cut.width() > 0 && cut.height() > 0).then_some(cut)
 }

@@ -15,6 +15,7 @@ pub(super) struct Unread {
     /// Pictures in which OCR found nothing: blank sheets, photographs, or scans too poor to read.
     pub wordless: Vec<u32>,
     pub patchy: Vec<u32>,
+    pub garbled_tables: Vec<u32>,
     /// Whether any page gave more than a stamp in a scan's margin or scraps among garbled text.
     pub has_body: bool,
 }
@@ -84,6 +85,9 @@ impl Unread {
                 name(&self.patchy)
             );
             warn("garbled_text", &self.patchy, message);
+        }
+        if !self.garbled_tables.is_empty() {
+            warnings.push(ocr::garbled_table(&name(&self.garbled_tables), self.garbled_tables));
         }
         Ok(warnings)
     }

@@ -69,6 +69,8 @@ pub(crate) fn read(
         lost.push(headers.len() as u32 + 1);
     }
 
+    let garbled = pages.iter().filter(|page| page.has_garbled_table);
+    let garbled: Vec<Option<u32>> = garbled.map(|page| page.number).collect();
     let blocks = layout::blocks(pages, &[]);
     if blocks.is_empty() {
         return Err(failure);
@@ -84,6 +86,9 @@ pub(crate) fn read(
     }
     if !recogniser.is_available() {
         warnings.push(warning("needs_ocr", needs_ocr, (1..=headers.len() as u32).collect()));
+    }
+    if !garbled.is_empty() {
+        warnings.push(ocr::garbled_table("the picture", garbled.into_iter().flatten().collect()));
     }
     Ok(Extracted { blocks, warnings, ..Extracted::default() })
 }

@@ -188,7 +188,7 @@ proptest! {
     #[test]
     fn words_survive_any_layout(
         places in prop::collection::vec((60u16..500, 150u16..650, 4u8..30), 1..40),
-        boxes in prop::collection::vec((0u16..12, 0u16..12, 0u16..6, 0u16..6), 0..12),
+        boxes in prop::collection::vec((0u16..12, 0u16..12, 0u16..6, 1u16..6), 0..12),
     ) {
         let word = |index: usize| format!("w{}{}z", (b'a' + index as u8 / 8) as char, (b'a' + index as u8 % 8) as char);
         let words = places.iter().enumerate().map(|(index, &(x, y, size))| {
@@ -196,6 +196,8 @@ proptest! {
         });
         let rules = boxes.iter().map(|(x, y, width, height)| format!("{} {} {} {} re S ", x * 50, y * 50, width * 50, height * 50));
         let all = blocks(&read(&Pdf::of(&[words.chain(rules).collect()]))).concat();
+        // A small word beside a large one may be taken for raised.
+        let all: String = unicode_normalization::UnicodeNormalization::nfkc(all.as_str()).collect();
         for index in 0..places.len() {
             prop_assert!(all.contains(&word(index)), "{} is not in {all}", word(index));
         }

@@ -1,8 +1,11 @@
 //! Reads PDFs and pictures that the tests make.
 
 mod boxes;
+mod chance;
 mod damage;
+mod figures;
 mod fonts;
+mod forms;
 mod make;
 mod pictures;
 mod prose;
@@ -10,3 +13,5 @@ mod scans;
 mod support;
 mod tables;
 mod tesseract;
+mod unruled;
+mod visibility;

@@ -17,6 +17,8 @@ pub struct Pdf {
     fonts: String,
     forms: String,
     pub size: (f32, f32),
+    /// Further entries of the shared resources.
+    pub resources: String,
     pub catalog: String,
     pub trailer: String,
 }
@@ -29,6 +31,7 @@ impl Pdf {
             fonts: String::new(),
             forms: String::new(),
             size: (600.0, 800.0),
+            resources: String::new(),
             catalog: String::new(),
             trailer: "/ID [<0123456789abcdef> <0123456789abcdef>]".into(),
         };
@@ -139,8 +142,11 @@ impl Pdf {
             self.pages.len()
         )
         .into();
-        self.objects[2] =
-            format!("<< /Font << {} >> /XObject << {} >> >>", self.fonts, self.forms).into();
+        self.objects[2] = format!(
+            "<< /Font << {} >> /XObject << {} >> {} >>",
+            self.fonts, self.forms, self.resources
+        )
+        .into();
         let size = self.objects.len() + 1;
         let mut bytes = b"%PDF-1.7\n".to_vec();
         let mut table = format!("xref\n0 {size}\n0000000000 65535 f \n");

@@ -4,7 +4,7 @@ use lorebase_document::Ocr;
 use lorebase_ingest::extract;
 
 use crate::make::{BOLD, CHINESE, MONO, PLAIN, Pdf, lines, set, text};
-use crate::support::{Recorder, blocks, pages, read, with};
+use crate::support::{Recorder, blocks, one_page, pages, read, with};
 
 const FERRY: [&str; 4] = [
     "The ferry leaves the north pier at seven",
@@ -18,10 +18,6 @@ const TICKETS: [&str; 4] = [
     "the first sailing and stays open until the",
     "last one.",
 ];
-
-fn one_page(instructions: String) -> Vec<String> {
-    blocks(&read(&Pdf::of(&[instructions])))
-}
 
 #[test]
 fn a_fact_on_page_37_is_placed_on_page_37() {
@@ -148,13 +144,7 @@ fn text_printed_twice_for_weight_is_read_once() {
 }
 
 #[test]
-fn a_footnote_mark_does_not_join_a_number() {
-    let drawn = "BT /Plain 10 Tf 72 500 Td (The fare is 120) Tj /Plain 6 Tf 4 Ts (3) Tj ET";
-    assert_eq!(one_page(drawn.into()), ["The fare is 120 ³"]);
-}
-
-#[test]
-fn running_headers_footers_page_numbers_and_watermarks_are_left_out() {
+fn headers_and_footers_are_read_once_and_page_numbers_and_watermarks_never() {
     let page = |number: u32| {
         let footer = match number % 2 {
             0 => text(280.0, 40.0, &format!("- {number} -")),
@@ -169,7 +159,10 @@ fn running_headers_footers_page_numbers_and_watermarks_are_left_out() {
             + &watermark
     };
     let extracted = read(&Pdf::of(&(1..=6).map(page).collect::<Vec<_>>()));
-    assert_eq!(blocks(&extracted), vec![[FERRY.join(" "), TICKETS.join(" ")]; 6].concat());
+    let mut expected = vec![[FERRY.join(" "), TICKETS.join(" ")]; 6].concat();
+    expected.insert(2, "Timetable, sheet 1 of 6".into());
+    expected.insert(0, "Island Ferries Limited".into());
+    assert_eq!(blocks(&extracted), expected);
 }
 
 #[test]

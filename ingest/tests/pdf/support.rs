@@ -1,8 +1,12 @@
 //! A host that records what it is asked, and short ways to state what was read.
 
 use image::DynamicImage;
-use lorebase_document::{Content, Extracted, Failure, Host, ImageTask, Ocr, Options, Utterance};
+use lorebase_document::{
+    Content, Extracted, Failure, Figure, Host, ImageTask, Ocr, Options, Utterance,
+};
 use lorebase_ingest::extract;
+
+use crate::make::Pdf;
 
 #[derive(Default)]
 pub struct Recorder {
@@ -10,6 +14,7 @@ pub struct Recorder {
     pub reply: String,
     pub failure: Option<Failure>,
     pub shown: Vec<(ImageTask, DynamicImage)>,
+    pub figures: Vec<(Figure, DynamicImage)>,
     pub progress: Vec<(u32, u32)>,
 }
 
@@ -30,6 +35,11 @@ impl Host for Recorder {
             image::load_from_memory_with_format(png, image::ImageFormat::Png).unwrap(),
         ));
         self.failure.clone().map_or(Ok(self.reply.clone()), Err)
+    }
+
+    fn figure(&mut self, figure: &Figure, picture: &[u8]) -> Result<Option<u32>, Failure> {
+        self.figures.push((figure.clone(), image::load_from_memory(picture).unwrap()));
+        Ok(Some(self.figures.len() as u32))
     }
 
     fn member(&mut self, _: &str, _: &[u8]) -> Result<(), Failure> {
@@ -65,6 +75,11 @@ pub fn blocks(extracted: &Extracted) -> Vec<String> {
         Content::TableRow { cells } => cells.join("|"),
     };
     extracted.blocks.iter().map(|block| written(&block.content)).collect()
+}
+
+/// The blocks of a file with one page.
+pub fn one_page(instructions: String) -> Vec<String> {
+    blocks(&read(&Pdf::of(&[instructions])))
 }
 
 pub fn pages(extracted: &Extracted) -> Vec<u32> {

@@ -1,5 +1,7 @@
 //! Tables with and without rules.
 
+use lorebase_document::{ChunkOptions, chunk};
+
 use crate::make::{Pdf, lines, text};
 use crate::support::{blocks, pages, read};
 
@@ -151,4 +153,73 @@ fn a_title_with_a_gap_in_it_is_not_the_header() {
         blocks(&read(&Pdf::of(&[title + &rows.concat()])))[..2],
         ["Table 4 Fares", "[Pier|a|b|c|d]"]
     );
+}
+
+/// Takes the row, column, height, width and text of each cell.
+fn merged(cells: &[(usize, usize, usize, usize, &str)]) -> String {
+    let draw = |&(row, column, rows, columns, content)| {
+        frame(row, column, rows, columns) + &cell(row, column, content)
+    };
+    cells.iter().map(draw).collect()
+}
+
+#[test]
+fn every_row_of_a_header_and_the_name_of_a_group_reach_a_later_page() {
+    let top = merged(&[
+        (0, 0, 2, 1, "Route"),
+        (0, 1, 1, 2, "Fare"),
+        (1, 1, 1, 1, "Adult"),
+        (1, 2, 1, 1, "Child"),
+        (2, 0, 1, 3, "Summer"),
+        (3, 0, 1, 1, "South pier"),
+        (3, 1, 1, 1, "9.00"),
+        (3, 2, 1, 1, "5.00"),
+    ]);
+    let extracted = read(&Pdf::of(&[top, ruled(&FARES[1..])]));
+    assert_eq!(
+        blocks(&extracted)[..5],
+        [
+            "[Route|Fare|Fare]",
+            "[Route|Adult|Child]",
+            "Summer|Summer|Summer",
+            "South pier|9.00|5.00",
+            FARES_READ[1]
+        ]
+    );
+    let options = ChunkOptions { max_tokens: 200, overlap_tokens: 0 };
+    let last =
+        chunk(&extracted.blocks, None, &options, &|text: &str| text.len() / 4).pop().unwrap().text;
+    assert!(
+        ["Fare Child", "Summer", "Lighthouse"].iter().all(|part| last.contains(part)),
+        "{last}"
+    );
+}
+
+#[test]
+fn a_header_that_is_kept_once_does_not_part_a_table() {
+    let page = |rows| {
+        text(100.0, 770.0, "QP-7, obsolete") + &text(100.0, 30.0, "Island Ferries") + &ruled(rows)
+    };
+    let read = blocks(&read(&Pdf::of(&[page(&FARES[..2]), page(&FARES[2..])])));
+    assert_eq!(read, [&["QP-7, obsolete"], &FARES_READ[..], &["Island Ferries"]].concat());
+}
+
+#[test]
+fn a_grid_may_rule_off_only_some_of_its_columns_or_rows() {
+    let some_columns = frame(0, 0, 4, 1) + &frame(0, 1, 4, 2) + &frame(0, 0, 1, 3);
+    assert_eq!(blocks(&read(&Pdf::of(&[some_columns + &each_cell(&FARES, cell)]))), FARES_READ);
+    let some_rows = each_cell(&FARES, |row, column, content| match column {
+        0 => frame(0, 0, 4, 1) + &cell(row, 0, content),
+        _ => frame(row, column, 1, 1) + &cell(row, column, content),
+    });
+    assert_eq!(blocks(&read(&Pdf::of(&[some_rows]))), FARES_READ);
+}
+
+#[test]
+fn grids_side_by_side_are_read_in_turn_under_their_own_captions() {
+    let table = |x: u16, caption| {
+        format!("q 0.8 0 0 0.8 {x} 0 cm {} {} Q ", text(100.0, 610.0, caption), ruled(&FARES))
+    };
+    let read = blocks(&read(&Pdf::of(&[table(0, "Summer") + &table(270, "Winter")])));
+    assert_eq!(read, [&["Summer"], &FARES_READ[..], &["Winter"], &FARES_READ[..]].concat());
 }

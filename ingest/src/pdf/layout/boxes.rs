@@ -23,6 +23,11 @@ impl View {
         Self { page: 1, to_fractions }
     }
 
+    /// For rectangles that are fractions already.
+    pub fn of_fractions(page: u32) -> Self {
+        Self { page, to_fractions: Matrix::identity() }
+    }
+
     /// For text that ran at `angle` and has been turned level.
     pub fn levelled(self, angle: i16) -> Self {
         Self { to_fractions: levelling(-angle).multiply(&self.to_fractions), ..self }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::script::is_figure;
-use super::{BodyType, Part, Run, aligned, lines};
+use super::tables::{Rules, find_tables};
+use super::{BodyType, Part, Run, lines};
 use crate::pdf::geometry::{Rect, quantile};
 
 /// In ems.
@@ -12,10 +13,12 @@ const NARROWEST_GUTTER: f32 = 0.7;
 const PROSE_WIDTH: f32 = 8.0;
 const DEEPEST_CUT: usize = 24;
 const MOST_GUTTERS: usize = 64;
+/// The runs that it takes to make columns of text along a gutter that also runs through a table.
+const FEWEST_BELOW_A_TABLE: usize = 16;
 
 enum Item {
     Run(Run),
-    Inset(Rect, Part),
+    Inset(Rect, Vec<Part>),
 }
 
 impl Item {
@@ -45,54 +48,60 @@ struct Gutter {
     bands: Range<usize>,
 }
 
-pub(super) fn in_reading_order(runs: Vec<Run>, insets: Vec<(Rect, Part)>) -> Vec<Vec<Part>> {
+pub(super) fn in_reading_order(
+    runs: Vec<Run>,
+    insets: Vec<(Rect, Vec<Part>)>,
+    rules: &Rules,
+) -> Vec<Vec<Part>> {
     let em = BodyType::of(&runs).size;
     let insets = insets.into_iter().map(|(rect, part)| Item::Inset(rect, part));
     let mut items: Vec<Item> = runs.into_iter().map(Item::Run).chain(insets).collect();
     items.sort_by(|a, b| a.rect().top.total_cmp(&b.rect().top));
     let mut columns = Vec::new();
-    cut(items, em, 0, &mut columns);
+    cut(items, em, rules, 0, &mut columns);
     columns
 }
 
 /// Takes items sorted by their tops.
-fn cut(mut items: Vec<Item>, em: f32, depth: usize, columns: &mut Vec<Vec<Part>>) {
-    let Some((span, x)) = (depth < DEEPEST_CUT).then(|| best_cut(&items, em)).flatten() else {
-        return columns.push(top_to_bottom(items));
+fn cut(mut items: Vec<Item>, em: f32, rules: &Rules, depth: usize, columns: &mut Vec<Vec<Part>>) {
+    let Some((span, x)) = (depth < DEEPEST_CUT).then(|| best_cut(&items, em, rules)).flatten()
+    else {
+        return columns.push(top_to_bottom(items, rules));
     };
     let below = items.split_off(span.end);
     let (left, right) =
         items.split_off(span.start).into_iter().partition(|item| item.rect().left < x);
     for region in [items, left, right, below].into_iter().filter(|region| !region.is_empty()) {
-        cut(region, em, depth + 1, columns);
+        cut(region, em, rules, depth + 1, columns);
     }
 }
 
-fn top_to_bottom(items: Vec<Item>) -> Vec<Part> {
+fn top_to_bottom(items: Vec<Item>, rules: &Rules) -> Vec<Part> {
     let (mut parts, mut runs) = (Vec::new(), Vec::new());
     for item in items {
         match item {
             Item::Run(run) => runs.push(run),
             Item::Inset(_, inset) => {
-                parts.extend(aligned::find_tables(lines::gather(std::mem::take(&mut runs))));
-                parts.push(inset);
+                parts.extend(find_tables(lines::gather(std::mem::take(&mut runs)), rules));
+                parts.extend(inset);
             }
         }
     }
-    parts.extend(aligned::find_tables(lines::gather(runs)));
+    parts.extend(find_tables(lines::gather(runs), rules));
     parts
 }
 
 /// The items that stand beside the longest gutter between columns, and where that is.
-fn best_cut(items: &[Item], em: f32) -> Option<(Range<usize>, f32)> {
+fn best_cut(items: &[Item], em: f32, rules: &Rules) -> Option<(Range<usize>, f32)> {
     let bands = bands(items);
     let mut gutters = gutters(items, &bands, em);
     let height =
         |gutter: &Gutter| bands[gutter.bands.end - 1].bottom - bands[gutter.bands.start].top;
     gutters.sort_by(|a, b| height(b).total_cmp(&height(a)).then(a.left.total_cmp(&b.left)));
+    let mut in_tables: Vec<(Range<usize>, Gutter)> = Vec::new();
     gutters.into_iter().take(MOST_GUTTERS).find_map(|gutter| {
         let x = gutter.left.midpoint(gutter.right);
-        let mut beside = &bands[gutter.bands];
+        let mut beside = &bands[gutter.bands.clone()];
         // A lone line well above or below the columns is a title or the heading of what follows them.
         let is_apart = |lone: &Band, gap: f32| lone.bottom - lone.top < 2.5 * em && gap > 1.2 * em;
         let could_be_heading = |band: &Band| {
@@ -114,7 +123,20 @@ fn best_cut(items: &[Item], em: f32) -> Option<(Range<usize>, f32)> {
             beside = rest;
         }
         let span = beside.first()?.items.start..beside.last()?.items.end;
-        parts_columns(&items[span.clone()], x).then_some((span, x))
+        // By themselves, a few wrapped cells of a table look like short columns.
+        let is_in_table = in_tables.iter().any(|(table, longer)| {
+            table.start <= span.start
+                && span.end <= table.end
+                && gutter.left <= longer.left
+                && longer.right <= gutter.right
+        });
+        if parts_columns(&items[span.clone()], x, rules)
+            && !(is_in_table && span.len() < FEWEST_BELOW_A_TABLE)
+        {
+            return Some((span, x));
+        }
+        in_tables.push((span, gutter));
+        None
     })
 }
 
@@ -182,7 +204,7 @@ fn keep_if_new(gutters: &mut Vec<Gutter>, gutter: Gutter) {
 }
 
 /// Whether the two sides of `x` are read one after the other, unlike the columns of a table.
-fn parts_columns(items: &[Item], x: f32) -> bool {
+fn parts_columns(items: &[Item], x: f32, rules: &Rules) -> bool {
     let mut runs: Vec<&Run> = items.iter().filter_map(Item::run).collect();
     runs.sort_by_key(|run| run.order);
     let (left, right): (Vec<&Run>, Vec<&Run>) = runs.iter().partition(|run| run.rect.left < x);
@@ -190,7 +212,9 @@ fn parts_columns(items: &[Item], x: f32) -> bool {
     let has_inset = |on_left| {
         items.iter().any(|item| item.run().is_none() && (item.rect().left < x) == on_left)
     };
-    if has_inset(true) && right.len() >= 3 || has_inset(false) && left.len() >= 3 {
+    if has_inset(true) && (right.len() >= 3 || has_inset(false))
+        || has_inset(false) && left.len() >= 3
+    {
         return true;
     }
     if fewest < 2 {
@@ -200,8 +224,16 @@ fn parts_columns(items: &[Item], x: f32) -> bool {
     // Most programs draw a column to its end before the next, and a table row by row.
     let crossings =
         runs.windows(2).filter(|pair| (pair[0].rect.left < x) != (pair[1].rect.left < x)).count();
+    if crossings > 2 + fewest / 10 && is_ruled_across(items, x, rules) {
+        return false;
+    }
     if crossings > 2 + fewest / 5 {
-        return prose == [true; 2] && fewest >= 3 && is_filled(&left) && is_filled(&right);
+        // A program that draws prose across its columns does so line by line, and a table cell by cell.
+        return crossings * 4 > fewest * 5
+            && prose == [true; 2]
+            && fewest >= 3
+            && is_filled(&left)
+            && is_filled(&right);
     }
     let are_figures =
         |side: &[&Run]| side.iter().filter(|run| is_figure(&run.text)).count() * 3 > side.len();
@@ -210,6 +242,14 @@ fn parts_columns(items: &[Item], x: f32) -> bool {
         || (has_figures || fewest < 8) && share_lines(&left, &right);
     prose == [true; 2]
         || (fewest >= 3 || prose.contains(&true) && !share_lines(&left, &right)) && !is_table
+}
+
+/// Whether a rule crosses the gutter just under its first lines, as one under a table's header does.
+fn is_ruled_across(items: &[Item], x: f32, rules: &Rules) -> bool {
+    let [first, .., last] = items else { return false };
+    let (_, top) = first.rect().centre();
+    let bottom = (top + 3.0 * first.rect().height()).min(last.rect().centre().1);
+    first.run().is_some() && rules.pass(x, top, bottom)
 }
 
 fn long_lines<'a>(runs: &[&'a Run]) -> impl Iterator<Item = &'a Run> + Clone {

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use lorebase_document::{Block, Content, Place};
 
 use super::paragraphs::Paragraph;
-use super::script::{after_bullet, after_label, is_chinese_numeral};
+use super::script::{after_bullet, after_label, is_caption, is_chinese_numeral};
 use super::{Draft, boxes};
 use crate::pdf::titles::letters;
 
@@ -159,12 +159,7 @@ fn depth_in_outline(paragraph: &Paragraph, bookmarks: &HashMap<String, u8>) -> O
 fn looks_like_heading(paragraph: &Paragraph, next: Option<&Draft>) -> bool {
     let text = paragraph.text.as_str();
     let is_sentence = text.ends_with(['.', ',', ';', '。', '，', '；']);
-    let captions = ["Figure", "Fig.", "Table", "Example", "图", "表", "圖"];
-    let is_caption = captions
-        .iter()
-        .filter_map(|word| text.strip_prefix(word))
-        .any(|rest| rest.trim_start().starts_with(char::is_numeric));
-    if is_sentence || is_caption || paragraph.code || after_bullet(text).is_some() {
+    if is_sentence || is_caption(text) || paragraph.code || after_bullet(text).is_some() {
         return false;
     }
     if paragraph.scale > 1.14 {

@@ -2,8 +2,10 @@
 
 use lorebase_document::script::is_cjk;
 
-use super::runs::{CHINESE_GAP, WIDE_GAP, WORD_GAP};
+use super::runs::{AMOUNT_GAP, CHINESE_GAP, WIDE_GAP, WORD_GAP};
+use super::script::meet_in_amounts;
 use super::{BodyType, Run};
+use crate::marked;
 use crate::pdf::drawing::Style;
 use crate::pdf::geometry::Rect;
 
@@ -35,14 +37,14 @@ impl Line {
         let mut pieces: Vec<Run> = Vec::with_capacity(runs.len());
         for run in runs {
             match pieces.last_mut() {
-                Some(piece) if run.rect.left - piece.rect.right < WIDE_GAP * size => {
+                Some(piece) if !are_apart(piece, &run, size) => {
                     let gap = (run.rect.left - piece.rect.right) / size;
                     let chinese = [piece.text.ends_with(is_cjk), run.text.starts_with(is_cjk)];
                     let least = if chinese.contains(&true) { CHINESE_GAP } else { WORD_GAP };
                     if chinese != [true; 2] && !(-1.0..least).contains(&gap) {
                         piece.text.push(' ');
                     }
-                    piece.text.push_str(&run.text);
+                    piece.text.push_str(&shifted(&run, piece, gap));
                     piece.rect = piece.rect.union(run.rect);
                 }
                 _ => pieces.push(run),
@@ -54,6 +56,11 @@ impl Line {
             size,
             style,
         }
+    }
+
+    /// In ems.
+    pub fn gap_to(&self, lower: &Self) -> f32 {
+        (lower.rect.top - self.rect.bottom) / lower.size
     }
 
     pub fn text(&self) -> String {
@@ -78,6 +85,24 @@ impl Line {
     }
 }
 
+fn are_apart(piece: &Run, run: &Run, em: f32) -> bool {
+    let gap = (run.rect.left - piece.rect.right) / em;
+    gap >= WIDE_GAP || gap > AMOUNT_GAP && meet_in_amounts(&piece.text, &run.text)
+}
+
+/// The text of a run that follows a piece. Some programs draw what is raised or lowered by itself.
+fn shifted(run: &Run, piece: &Run, gap: f32) -> String {
+    let rise =
+        (piece.rect.bottom - 0.2 * piece.size - (run.rect.bottom - 0.2 * run.size)) / piece.size;
+    let is_attached =
+        (-0.2..WORD_GAP).contains(&gap) && run.size < 0.85 * piece.size && run.text.len() < 8;
+    match rise {
+        0.2.. if is_attached => marked::raised(&run.text),
+        ..-0.08 if is_attached => marked::lowered(&run.text),
+        _ => run.text.clone(),
+    }
+}
+
 /// The lines from top to bottom.
 pub(super) fn gather(runs: Vec<Run>) -> Vec<Line> {
     rows(runs, |run| run.rect).into_iter().map(Line::new).collect()
@@ -91,10 +116,18 @@ pub(super) fn rows<T>(mut things: Vec<T>, rect_of: impl Fn(&T) -> Rect) -> Vec<V
     let mut widest = Rect::default();
     for thing in things {
         let rect = rect_of(&thing);
+        // A line that is centred beside two others must not make one line of them.
+        let is_under = |other: &T| {
+            let (other, least) = (rect_of(other), 0.8 * rect.height());
+            rect.top - other.top > least
+                && other.height() > least
+                && rect.intersection(other).width() > rect.height()
+        };
         match rows.last_mut() {
             Some(row)
-                if rect.intersection(widest).height()
-                    > 0.45 * rect.height().min(widest.height()) =>
+                if !row.iter().take(64).any(is_under)
+                    && rect.intersection(widest).height()
+                        > 0.45 * rect.height().min(widest.height()) =>
             {
                 row.push(thing);
                 if rect.width() > widest.width() {

@@ -1,8 +1,9 @@
-//! Removes running headers and footers, page numbers and watermarks.
+//! Takes running headers and footers, page numbers and watermarks out of pages.
 
 use std::collections::{HashMap, HashSet};
 
-use super::lines::rows;
+use super::lines::{Line, rows};
+use super::notes::{Kind, Note};
 use super::{BodyType, Layer, Page, Run};
 use crate::pdf::geometry::Rect;
 
@@ -36,7 +37,8 @@ struct Row {
     is_set_off: bool,
 }
 
-pub(super) fn remove_running_text(pages: &mut [Page], bodies: &[BodyType]) {
+/// Gives each header and footer once, since they may hold the document's number or say that it is obsolete.
+pub(super) fn take_running_text(pages: &mut [Page], bodies: &[BodyType]) -> Vec<Note> {
     let candidates: Vec<_> = pages
         .iter()
         .zip(bodies)
@@ -70,12 +72,31 @@ pub(super) fn remove_running_text(pages: &mut [Page], bodies: &[BodyType]) {
                 counts[&(side, likeness)] >= fewest
             })
     };
+    let (mut notes, mut noted) = (Vec::new(), HashSet::new());
     for (page, sides) in pages.iter_mut().zip(&candidates) {
         let mut doomed = HashSet::new();
         for (side, rows) in sides {
             let running = rows.iter().take_while(|row| is_running(*side, row)).count();
             let set_off =
                 rows[..running].iter().rposition(|row| row.is_set_off).map_or(0, |last| last + 1);
+            for row in
+                rows[..set_off].iter().filter(|row| *side != Side::Aslant && !row.is_page_number)
+            {
+                let Some(note) = note(page, *side, row) else { continue };
+                // Its commonest likeness is the one without the page's number.
+                let commonest =
+                    row.likenesses.iter().max_by_key(|likeness| counts[&(*side, *likeness)]);
+                let letters: String = note.text.matches(char::is_alphabetic).collect();
+                if !letters.is_empty()
+                    && noted.insert((
+                        letters,
+                        commonest
+                            .filter(|l| matches!(l, Likeness::Text(text) if !text.contains('\0'))),
+                    ))
+                {
+                    notes.push(note);
+                }
+            }
             doomed.extend(
                 rows[..set_off].iter().flat_map(|row| row.runs.iter().map(|run| (row.layer, *run))),
             );
@@ -85,6 +106,22 @@ pub(super) fn remove_running_text(pages: &mut [Page], bodies: &[BodyType]) {
             runs.retain(|_| indices.next().is_some_and(|index| !doomed.contains(&(layer, index))));
         }
     }
+    notes
+}
+
+/// A row without its page number.
+fn note(page: &Page, side: Side, row: &Row) -> Option<Note> {
+    let layer = &page.layers[row.layer];
+    let mut runs: Vec<Run> = row.runs.iter().map(|run| layer.runs[*run].clone()).collect();
+    runs.pop_if(|run| is_page_number(&run.text));
+    if runs.first().is_some_and(|run| is_page_number(&run.text)) {
+        runs.remove(0);
+    }
+    let line = (!runs.is_empty()).then(|| Line::new(runs))?;
+    let text = line.text();
+    let place = page.view.levelled(layer.angle).text_box(line.rect, std::slice::from_ref(&text));
+    let kind = if side == Side::Top { Kind::Header } else { Kind::Footer };
+    Some(Note { kind, text, page: page.number, place })
 }
 
 /// The rows that could be running text, each list from the page's edge inwards.

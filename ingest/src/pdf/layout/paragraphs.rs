@@ -7,7 +7,7 @@ use lorebase_document::script::is_cjk;
 
 use super::boxes::{self, View};
 use super::lines::Line;
-use super::script::{Compounds, after_bullet, after_label, ends_clause};
+use super::script::{Compounds, after_bullet, after_label, ends_clause, first_word_width};
 use super::{BodyType, Draft, Part};
 use crate::pdf::geometry::quantile;
 
@@ -121,7 +121,7 @@ impl<'a> Paragraphs<'a> {
         if self.is_code(&lines[start]) && self.is_code(line) {
             return step < 2.5 * self.leading;
         }
-        let is_full = is_full(lines, next - 1, first_word_width(line));
+        let is_full = is_full(lines, next - 1, first_word_width(opening));
         let is_large = above.size > 1.15 * self.body.size;
         let widest_step = if is_large { self.leading.max(1.5) } else { self.leading } * 1.2;
         // Small capitals make a line seem smaller than its paragraph.
@@ -237,7 +237,8 @@ fn last_text(line: &Line) -> &str {
 }
 
 fn is_item(line: &Line) -> bool {
-    after_bullet(&line.pieces[0].text).or(after_label(&line.pieces[0].text)).is_some()
+    let text = &line.pieces[0].text;
+    after_bullet(text).or(after_label(text)).is_some() || text.starts_with(super::ticks::is_tick)
 }
 
 fn is_same_type(a: &Line, b: &Line) -> bool {
@@ -247,13 +248,6 @@ fn is_same_type(a: &Line, b: &Line) -> bool {
 /// The distance between two lines, in ems.
 fn step(above: &Line, below: &Line) -> f32 {
     (below.rect.bottom - above.rect.bottom) / above.size.max(below.size)
-}
-
-/// In ems, with some to spare. Chinese breaks almost anywhere.
-fn first_word_width(line: &Line) -> f32 {
-    let piece = &line.pieces[0];
-    let letters = piece.text.chars().take_while(|c| *c != ' ' && !is_cjk(*c)).count();
-    (letters as f32 * 0.6 + 1.0).max(2.5)
 }
 
 /// The ems left over at the end of a line, judged by the lines around it.

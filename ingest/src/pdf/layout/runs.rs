@@ -1,14 +1,15 @@
 //! Joins glyphs that were drawn one after another into runs of text, with spaces where a reader sees them.
 
 use lorebase_document::script::is_cjk;
-use pdf_oxide::content::Matrix;
 use unicode_normalization::UnicodeNormalization;
 
-use super::ruled::Rules;
 use super::script::{after_label, is_right_to_left};
+use super::tables::Rules;
+use super::ticks::is_tick;
 use super::{Run, repairs};
+use crate::marked::{Look, Runs, Shift};
 use crate::pdf::drawing::{Glyph, Style, UNKNOWN};
-use crate::pdf::geometry::{Rect, apply, quantile};
+use crate::pdf::geometry::{Rect, quantile};
 
 /// A gap of this many ems may part columns or cells.
 pub(super) const WIDE_GAP: f32 = 0.8;
@@ -16,8 +17,8 @@ pub(super) const WIDE_GAP: f32 = 0.8;
 pub(super) const WORD_GAP: f32 = 0.13;
 /// Word processors leave a quarter of an em between Chinese and Latin letters, which is no space.
 pub(super) const CHINESE_GAP: f32 = 0.45;
-
-const SUPERSCRIPTS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+/// A gap of this many ems parts two amounts in a crowded table.
+pub(super) const AMOUNT_GAP: f32 = 0.45;
 
 /// A glyph other than a space.
 struct Mark {
@@ -27,8 +28,8 @@ struct Mark {
     after_space: bool,
 }
 
-pub(super) fn from_glyphs(mut glyphs: Vec<Glyph>, turn: &Matrix, rules: &Rules) -> Vec<Run> {
-    glyphs.iter_mut().for_each(|glyph| glyph.origin = apply(turn, glyph.origin));
+/// Takes glyphs that have been turned level.
+pub(super) fn from_glyphs(mut glyphs: Vec<Glyph>, rules: &Rules) -> Vec<Run> {
     repairs::narrow_latin_letters(&mut glyphs);
     repairs::name_bullets(&mut glyphs);
     glyphs.retain(|glyph| glyph.character != UNKNOWN);
@@ -55,7 +56,12 @@ pub(super) fn from_glyphs(mut glyphs: Vec<Glyph>, turn: &Matrix, rules: &Rules) 
                 gap > WORD_GAP
                     && rules.part(last.origin.0 + last.width / 2.0, x + 0.5, y - 0.3 * em)
             };
-            if drop > 0.5 || step < -0.5 || gap > WIDE_GAP || is_ruled_off() {
+            let is_other_line =
+                drop > if glyph.size.min(last.size) < 0.85 * em { 0.62 } else { 0.5 };
+            let parts_amounts = gap > AMOUNT_GAP
+                && last.character.is_ascii_digit()
+                && glyph.character.is_ascii_digit();
+            if is_other_line || step < -0.5 || gap > WIDE_GAP || parts_amounts || is_ruled_off() {
                 finish(&mut marks, &mut runs);
             }
         }
@@ -100,25 +106,61 @@ fn run(marks: &[Mark], order: usize) -> Option<Run> {
     };
     let style =
         Style { bold: mostly(|style| style.bold), monospaced: mostly(|style| style.monospaced) };
-    Some(Run { text: text(marks, size, baseline), rect, size, style, order })
+    let text = text(marks, &shifts(marks, size, baseline));
+    (!text.is_empty()).then_some(Run {
+        text,
+        rect,
+        size,
+        style,
+        is_pale: first.pale && last.pale,
+        order,
+    })
 }
 
-fn text(marks: &[Mark], size: f32, baseline: f32) -> String {
-    let is_raised =
-        |glyph: Glyph| glyph.size < 0.85 * size && glyph.origin.1 < baseline - 0.2 * size;
+/// Compares each glyph with the last one that stood on the line, or at first with most of the run.
+fn shifts(marks: &[Mark], mut size: f32, mut baseline: f32) -> Vec<Shift> {
+    let mut before = Shift::Level;
+    let shift = |Mark { glyph, gap, .. }: &Mark| {
+        let (scale, rise) = (glyph.size / size, (baseline - glyph.origin.1) / size);
+        let is_small = (0.4..0.85).contains(&scale);
+        // Digits may be raised and keep their size.
+        let is_lifted = (0.85..1.01).contains(&scale)
+            && glyph.character.is_ascii_digit()
+            && (0.28..0.62).contains(&rise)
+            && (gap.abs() < WORD_GAP || before == Shift::Raised);
+        before = match rise {
+            _ if glyph.invisible => Shift::Level,
+            0.2.. if is_small || is_lifted => Shift::Raised,
+            ..-0.08 if is_small => Shift::Lowered,
+            _ => Shift::Level,
+        };
+        if before == Shift::Level && glyph.character.is_alphanumeric() {
+            (size, baseline) = (glyph.size, glyph.origin.1);
+        }
+        before
+    };
+    marks.iter().map(shift).collect()
+}
+
+fn text(marks: &[Mark], shifts: &[Shift]) -> String {
     let tracking = letter_spacing(marks);
     let is_wide =
         |index: usize| index == 0 || marks.get(index).is_none_or(|mark| mark.gap > CHINESE_GAP);
-    let mut text = String::with_capacity(marks.len());
+    // The text before the last change of look, and since.
+    let (mut done, mut text, mut look) =
+        (Runs::default(), String::with_capacity(marks.len()), Look::default());
     for (index, mark) in marks.iter().enumerate() {
+        let own = Look { is_struck: mark.glyph.struck, shift: shifts[index] };
         if let Some(before) = index.checked_sub(1).map(|before| marks[before].glyph) {
             let spaced = match (is_cjk(before.character), is_cjk(mark.glyph.character)) {
-                // A footnote's mark must not become one more digit of an amount.
-                _ if is_raised(mark.glyph) != is_raised(before)
-                    && before.character.is_ascii_digit()
-                    && mark.glyph.character.is_ascii_digit() =>
+                _ if is_tick(before.character)
+                    || is_tick(mark.glyph.character) && before.character.is_alphanumeric() =>
                 {
                     true
+                }
+                // An index is set a little apart, which is no space.
+                _ if own.shift != look.shift && own.shift != Shift::Level => {
+                    mark.gap > 2.0 * WORD_GAP || mark.after_space
                 }
                 (false, false) => {
                     mark.gap > WORD_GAP + tracking || mark.after_space && mark.gap.abs() > 0.03
@@ -138,21 +180,30 @@ fn text(marks: &[Mark], size: f32, baseline: f32) -> String {
                 }
                 _ => mark.after_space && mark.gap > WORD_GAP || mark.gap > CHINESE_GAP + tracking,
             };
-            if spaced {
+            if own != look {
+                done.push(&std::mem::take(&mut text), look);
+                // The spaces on both sides of what is struck out make one.
+                if spaced && !done.so_far().ends_with(' ') {
+                    done.push(" ", Look::default());
+                }
+            } else if spaced {
                 text.push(' ');
             }
             // TeX draws an accent, then goes back to put the letter under it.
-            if let Some(accent) = combining_form(before.character).filter(|_| mark.gap < -0.15) {
+            if let Some(accent) =
+                combining_form(before.character).filter(|_| mark.gap < -0.15 && own == look)
+            {
                 text.pop();
                 let letter = if mark.glyph.character == 'ı' { 'i' } else { mark.glyph.character };
                 text.extend([letter, accent].into_iter().nfc());
                 continue;
             }
         }
-        let raised = mark.glyph.character.to_digit(10).filter(|_| is_raised(mark.glyph));
-        text.push(raised.map_or(mark.glyph.character, |digit| SUPERSCRIPTS[digit as usize]));
+        look = own;
+        text.push(mark.glyph.character);
     }
-    in_logical_order(text)
+    done.push(&text, look);
+    in_logical_order(done.take().trim().into())
 }
 
 fn is_wide_sign(character: char) -> bool {

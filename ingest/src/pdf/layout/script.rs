@@ -91,7 +91,14 @@ pub(super) fn is_figure(text: &str) -> bool {
 
 /// The text after a leading bullet.
 pub(super) fn after_bullet(text: &str) -> Option<&str> {
-    let bullets = ['•', '●', '○', '◦', '▪', '■', '◆', '◇', '‣', '►', '➢', '✓', '·', '∙', '⚫'];
+    let bullets = [
+        '•', '●', '○', '◦', '▪', '■', '◆', '◇', '‣', '►', '➢', '✓', '·', '∙', '⚫', '❖', '❑', '❍',
+        '⧫',
+    ];
+    // Beside an empty box, a full one or a tick is an answer.
+    if text.starts_with(['■', '✓']) && text.contains(['□', '☐']) {
+        return None;
+    }
     let dashed = || {
         text.strip_prefix(['-', '–', '*']).filter(|rest| rest.is_empty() || rest.starts_with(' '))
     };
@@ -141,4 +148,91 @@ pub(super) fn is_amount(text: &str) -> bool {
     let is_date =
         text.matches('.').count() > 1 || text.starts_with("20") && text.find('.') == Some(4);
     is_figure(text) && text.contains([',', '.', '$', '€', '£', '¥', '￥']) && !is_date
+}
+
+/// Whether two pieces end and start with amounts, which even a narrow gap makes two cells.
+pub(super) fn meet_in_amounts(before: &str, after: &str) -> bool {
+    let (last, first) =
+        (before.rsplit(' ').next().unwrap_or(before), after.split(' ').next().unwrap_or(after));
+    is_quantity(last)
+        && is_quantity(first)
+        && !last.ends_with([',', '.'])
+        && (is_amount(last) || is_amount(first))
+}
+
+pub(super) fn is_year(text: &str) -> bool {
+    text.parse().is_ok_and(|year: u16| (1900..=2100).contains(&year))
+}
+
+fn is_quantity(text: &str) -> bool {
+    let digits = text.trim_matches(|c: char| !c.is_alphabetic() && !c.is_ascii_digit());
+    !digits.is_empty() && digits.chars().all(|c| c.is_ascii_digit() || matches!(c, ',' | '.' | ' '))
+}
+
+/// Whether a row holds values. Years, and numbers that count up such as months, may name columns.
+pub(super) fn are_values<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
+    let is_value = |cell: &&str| {
+        is_quantity(cell) && !is_year(cell.trim_end_matches(|c: char| !c.is_ascii_digit()))
+    };
+    let values: Vec<&str> = cells.skip(1).filter(is_value).collect();
+    let number = |text: &str| text.trim_matches(['(', ')']).parse::<u16>().ok();
+    let counts_up = |pair: &[&str]| {
+        number(pair[0]).zip(number(pair[1])).is_some_and(|(a, b)| b.checked_sub(a) == Some(1))
+    };
+    !values.is_empty() && (values.len() < 3 || !values.windows(2).all(counts_up))
+}
+
+/// In ems, with some to spare. Chinese breaks almost anywhere.
+pub(super) fn first_word_width(text: &str) -> f32 {
+    let letters = text.chars().take_while(|c| *c != ' ' && !is_cjk(*c)).count();
+    (letters as f32 * 0.6 + 1.0).max(2.5)
+}
+
+/// Whether the words show that a cell which began with `opening` goes on from the line `upper` to `lower`.
+pub(super) fn reads_on(opening: &str, upper: &str, lower: &str) -> bool {
+    const JOINING_WORDS: [&str; 11] =
+        ["and", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with"];
+    let is_cut = upper.len() > 3 && upper.ends_with([',', '-', '/', '&', '，', '、']);
+    is_cut
+        || upper.rsplit_once(' ').is_some_and(|(_, last)| JOINING_WORDS.contains(&last))
+        || lower.starts_with(char::is_lowercase) && !opening.starts_with(char::is_lowercase)
+        || lower.starts_with(['(', '（'])
+            && lower.ends_with([')', '）'])
+            && lower.contains(char::is_alphabetic)
+}
+
+/// Whether a text starts like `Table 3` or `图 2-1`.
+pub(super) fn is_caption(text: &str) -> bool {
+    let rest = ["Table", "TABLE", "Example", "表"].iter().find_map(|word| text.strip_prefix(word));
+    rest.is_some_and(|rest| rest.trim_start().starts_with(char::is_numeric))
+        || after_figure_number(text).is_some()
+}
+
+fn after_figure_number(text: &str) -> Option<&str> {
+    const WORDS: [&str; 11] =
+        ["figure", "fig.", "fig", "chart", "diagram", "photo", "图表", "附图", "插图", "图", "圖"];
+    let starts =
+        |word: &&str| text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    let number = text[WORDS.into_iter().find(starts)?.len()..].trim_start();
+    let is_digit = |c: char| c.is_numeric() || is_chinese_numeral(c);
+    // An appendix has a letter.
+    let number = number
+        .strip_prefix(|c: char| c.is_ascii_uppercase())
+        .map_or(number, |rest| rest.trim_start_matches(['.', '-']));
+    number
+        .starts_with(is_digit)
+        .then(|| number.trim_start_matches(|c| is_digit(c) || matches!(c, '.' | '-' | '–' | '－')))
+}
+
+/// Whether a text is a figure's caption, and not a sentence such as "Figure 2 shows the pump".
+pub(crate) fn is_figure_caption(text: &str) -> bool {
+    const VERBS: [&str; 12] =
+        ["所示", "是", "为", "為", "中", "给出", "显示", "示出", "展示", "表明", "描述", "的"];
+    after_figure_number(text).is_some_and(|rest| {
+        let words =
+            rest.strip_prefix(|c: char| c.is_ascii_lowercase()).unwrap_or(rest).trim_start();
+        !words
+            .starts_with(|c: char| c.is_lowercase() || matches!(c, ',' | ')' | '，' | '）' | '。'))
+            && !VERBS.iter().any(|verb| rest.starts_with(verb))
+    })
 }
