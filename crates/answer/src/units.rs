@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use lorebase_document::script::{chinese_number, leading_question, names_questions};
-use lorebase_document::{BETWEEN_CELLS, patterns};
+use lorebase_document::{BETWEEN_CELLS, group_in_line, patterns};
 
 use crate::sentences;
 
@@ -26,6 +26,8 @@ pub struct Unit {
     /// What a reader takes in: a row with its columns' names, an answer with its question.
     pub reading: String,
     pub kind: Kind,
+    /// The group of rows that it stands in, such as `Heavy trucks`.
+    pub group: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -47,7 +49,7 @@ pub fn units(text: &str) -> Vec<Unit> {
     while let Some(line) = lines.get(at) {
         let own = &text[line.clone()];
         let rest = &lines[at..];
-        if own.contains(BETWEEN_CELLS) {
+        if own.contains(BETWEEN_CELLS) || group_in_line(own).is_some() {
             let count = 1 + rest
                 .windows(2)
                 .take_while(|pair| {
@@ -131,7 +133,8 @@ pub fn labelled(row: &str, columns: &[String]) -> Option<String> {
 }
 
 fn cells(row: &str) -> Vec<&str> {
-    // A row whose first cell is empty starts with the bar.
+    // A row whose first cell is empty starts with the bar, and one with no other cell ends with it.
+    let row = row.strip_suffix(" |").unwrap_or(row);
     let empty = row.starts_with("| ").then_some("");
     empty
         .into_iter()
@@ -141,7 +144,7 @@ fn cells(row: &str) -> Vec<&str> {
 
 impl Unit {
     fn of(text: &str, range: Range<usize>, kind: Kind) -> Self {
-        Self { reading: text[range.clone()].into(), range, kind }
+        Self { reading: text[range.clone()].into(), range, kind, group: None }
     }
 }
 
@@ -174,6 +177,7 @@ fn push_entry(text: &str, question: Range<usize>, end: usize, units: &mut Vec<Un
                 reading: text[question.start..range.end].into(),
                 range,
                 kind: Kind::Entry,
+                group: None,
             });
             if sentences.len() > 2 || last != &sentences[sentences.len() - 1] {
                 push_sentences(text, start..end, units);
@@ -185,14 +189,20 @@ fn push_entry(text: &str, question: Range<usize>, end: usize, units: &mut Vec<Un
 fn push_rows(text: &str, lines: &[Range<usize>], units: &mut Vec<Unit>) {
     let first = cells(&text[lines[0].clone()]);
     let is_header = lines.len() > 1
+        && group_in_line(&text[lines[0].clone()]).is_none()
         && first.iter().all(|cell| {
             !cell.contains(": ")
                 && !cell.ends_with(['?', '？'])
                 && (!FIGURE.is_match(cell) || YEAR.is_match(cell))
         });
     let columns: Vec<String> = first.into_iter().filter(|_| is_header).map(String::from).collect();
+    let mut group = None;
     for line in &lines[usize::from(is_header)..] {
         let row = &text[line.clone()];
+        if let Some(name) = group_in_line(row) {
+            group = Some(name);
+            continue;
+        }
         let cells = cells(row);
         let asks = |at: &usize| {
             cells[*at].ends_with(['?', '？'])
@@ -201,22 +211,17 @@ fn push_rows(text: &str, lines: &[Range<usize>], units: &mut Vec<Unit>) {
         let entry = (0..cells.len().min(3))
             .find(asks)
             .and_then(|at| Some((cells[at], *cells.get(at + 1).filter(|cell| !cell.is_empty())?)));
-        units.push(match entry {
-            Some((question, answer)) => {
+        let (range, reading, kind) = match (entry, labelled(row, &columns)) {
+            (Some((question, answer)), _) => {
                 let after = row.find(question).unwrap_or(0) + question.len();
                 let start = line.start + after + row[after..].find(answer).unwrap_or(0);
-                Unit {
-                    range: start..start + answer.len(),
-                    reading: format!("{question} {answer}"),
-                    kind: Kind::Entry,
-                }
+                (start..start + answer.len(), format!("{question} {answer}"), Kind::Entry)
             }
-            None => match labelled(row, &columns) {
-                Some(reading) => {
-                    Unit { range: line.clone(), reading, kind: Kind::Row(columns.clone()) }
-                }
-                None => Unit::of(text, line.clone(), Kind::Row(Vec::new())),
-            },
-        });
+            (_, Some(reading)) => (line.clone(), reading, Kind::Row(columns.clone())),
+            _ => (line.clone(), row.into(), Kind::Row(Vec::new())),
+        };
+        let reading =
+            group.map_or(reading.clone(), |group| format!("{group}{BETWEEN_CELLS}{reading}"));
+        units.push(Unit { range, reading, kind, group: group.map(String::from) });
     }
 }

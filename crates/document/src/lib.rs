@@ -11,15 +11,20 @@ mod naming;
 mod options;
 mod outcome;
 mod patterns;
+mod region;
 pub mod script;
 mod sketch;
 
-pub use block::{Block, Content, Place};
-pub use chunk::{BETWEEN_CELLS, Chunk, ChunkOptions, Chunker, Span, chunk};
+pub use block::{Block, Content, Place, TextBox};
+pub use chunk::{
+    BETWEEN_CELLS, Chunk, ChunkOptions, Chunker, Grouping, Span, chunk, group_in_line, groupings,
+    join_header,
+};
 pub use date::{Date, dates};
 pub use decode::{decode, likeliest_encoding};
-pub use host::{Host, ImageTask, Utterance};
+pub use host::{Figure, FigureName, Host, ImageTask, Utterance};
 pub use naming::{Names, edition_rank, opening_date};
 pub use options::{Limits, Ocr, Options};
-pub use outcome::{Extracted, Failure, FailureCode, Warning};
+pub use outcome::{Extracted, Failure, FailureCode, PageFault, Warning};
+pub use region::{Region, RegionCell, RegionContent};
 pub use sketch::Sketch;

@@ -98,7 +98,13 @@ pub fn fold(text: &str) -> String {
     }
     let is_visible =
         |letter: &char| !matches!(letter, '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{feff}');
-    text.nfkc().filter(is_visible).flat_map(char::to_lowercase).map(simplify).collect()
+    // Made plain, `10⁵` would be 105 and `1½` would start with 11.
+    let is_set_off = |letter: char| "⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉¼½¾".contains(letter);
+    let before = std::iter::once(' ').chain(text.chars());
+    let apart = before.zip(text.chars()).flat_map(|(before, letter)| {
+        (before.is_ascii_digit() && is_set_off(letter)).then_some('^').into_iter().chain([letter])
+    });
+    apart.nfkc().filter(is_visible).flat_map(char::to_lowercase).map(simplify).collect()
 }
 
 pub fn simplify(letter: char) -> char {
@@ -330,6 +336,11 @@ mod tests {
         {
             assert_eq!(terms(one), terms(other));
         }
+    }
+
+    #[test]
+    fn a_raised_digit_does_not_join_the_number_before_it() {
+        assert_eq!(texts("10⁵ m²"), ["10", "5", "m", "2", "m2"]);
     }
 
     #[test]

@@ -1,5 +1,7 @@
-//! Reads pictures of text, by Tesseract or by a vision model.
+//! Reads pictures of text, by Tesseract, a vision model or a layout server.
 
+mod ink;
+mod regions;
 mod tesseract;
 mod words;
 
@@ -7,10 +9,11 @@ use std::cell::OnceCell;
 use std::io::Cursor;
 
 use image::{DynamicImage, ImageFormat};
-use lorebase_document::{Block, Failure, FailureCode, Host, ImageTask, Ocr};
+use lorebase_document::{Block, Failure, FailureCode, Host, ImageTask, Ocr, Warning};
 
 use crate::markdown;
 use crate::pdf::layout::Page;
+use regions::LayoutServer;
 use tesseract::Tesseract;
 
 /// Vision models scale larger pictures down themselves, or refuse them.
@@ -21,11 +24,12 @@ pub(crate) struct Recogniser {
     choice: Ocr,
     /// Looked for only when a page needs it, since that starts a process.
     tesseract: OnceCell<Option<Tesseract>>,
+    server: LayoutServer,
 }
 
 impl Recogniser {
     pub fn new(choice: Ocr) -> Self {
-        Self { choice, tesseract: OnceCell::new() }
+        Self { choice, tesseract: OnceCell::new(), server: LayoutServer::default() }
     }
 
     fn tesseract(&self) -> Option<&Tesseract> {
@@ -35,7 +39,7 @@ impl Recogniser {
     pub fn is_available(&self) -> bool {
         match self.choice {
             Ocr::Auto | Ocr::Tesseract => self.tesseract().is_some(),
-            Ocr::Vision => true,
+            Ocr::Vision | Ocr::Docling | Ocr::Mineru => true,
             Ocr::Off => false,
         }
     }
@@ -53,17 +57,21 @@ impl Recogniser {
         }
     }
 
-    /// Reads one page. Gives `None` where Tesseract fails on it.
+    /// Reads the page with this number. Gives `None` where Tesseract fails on it.
     pub fn read(
         &self,
         picture: &DynamicImage,
+        number: u32,
         host: &mut dyn Host,
     ) -> Result<Option<Page>, Failure> {
-        if self.choice != Ocr::Vision {
-            return Ok(self.tesseract().and_then(|tesseract| tesseract.read(picture)));
-        }
-        let upright = self.tesseract().and_then(|tesseract| tesseract.set_upright(picture));
-        let blocks = ask_model(upright.as_ref().unwrap_or(picture), ImageTask::Transcribe, host)?;
+        let blocks = match self.choice {
+            Ocr::Docling | Ocr::Mineru => self.server.read(picture, number, host)?,
+            Ocr::Vision => {
+                let upright = self.tesseract().and_then(|tesseract| tesseract.set_upright(picture));
+                ask_model(upright.as_ref().unwrap_or(picture), ImageTask::Transcribe, host)?
+            }
+            _ => return Ok(self.tesseract().and_then(|tesseract| tesseract.read(picture))),
+        };
         Ok(Some(Page::transcribed(blocks)))
     }
 }
@@ -90,6 +98,15 @@ pub(crate) fn failed_on(pages: &str) -> String {
 /// The message for pages on which OCR saw no words.
 pub(crate) fn found_nothing_on(pages: &str) -> String {
     format!("OCR found no text on {pages}; if there is some, upload a sharper copy")
+}
+
+/// The warning for pages with a table that OCR made a poor job of.
+pub(crate) fn garbled_table(place: &str, pages: Vec<u32>) -> Warning {
+    let message = format!(
+        "OCR could not read all of a table on {place}, so its cells may be wrong or missing; \
+         upload the original file, or set LOREBASE_OCR to `vision`, `docling` or `mineru`"
+    );
+    Warning { code: "garbled_table".into(), message, pages }
 }
 
 fn ask_model(

@@ -37,6 +37,17 @@ impl Rect {
         self.left <= x && x <= self.right && self.top <= y && y <= self.bottom
     }
 
+    /// The rectangle that is no more than a point.
+    pub fn at(point: (f32, f32)) -> Self {
+        Self::between(point, point)
+    }
+
+    /// How far apart two rectangles are, across and down. Both are 0 where they touch.
+    pub fn gaps_to(self, other: Self) -> (f32, f32) {
+        let common = self.intersection(other);
+        ((-common.width()).max(0.0), (-common.height()).max(0.0))
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self {
             left: self.left.min(other.left),
@@ -75,7 +86,7 @@ impl Rect {
     }
 }
 
-pub(super) fn apply(matrix: &Matrix, (x, y): (f32, f32)) -> (f32, f32) {
+pub(crate) fn apply(matrix: &Matrix, (x, y): (f32, f32)) -> (f32, f32) {
     (x * matrix.a + y * matrix.c + matrix.e, x * matrix.b + y * matrix.d + matrix.f)
 }
 

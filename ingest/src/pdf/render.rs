@@ -1,10 +1,12 @@
-//! Pictures of pages, for OCR and vision models.
+//! Pictures of pages, for OCR, vision models and people.
 
 use image::{DynamicImage, RgbaImage};
+use lorebase_document::{Options, PageFault};
 use pdf_oxide::rendering::{RenderOptions, render_page};
 
+use super::content::Interpreter;
 use super::drawing::Drawing;
-use super::file::{File, PageObject};
+use super::file::File;
 use super::geometry::{Rect, levelling};
 use super::surviving;
 
@@ -34,16 +36,40 @@ pub(super) fn picture_of(file: &File, index: usize, dpi: u32) -> Option<DynamicI
     )
 }
 
-/// Cuts a part of a page out of its picture.
-pub(super) fn cut_out(
-    picture: &DynamicImage,
-    page: &PageObject,
-    part: Rect,
-) -> Option<DynamicImage> {
-    let turn = levelling(-page.rotation);
-    let (whole, part) = (page.bounds()?.transformed(&turn), part.transformed(&turn));
-    let pixels = |points: f32| (points * picture.width() as f32 / whole.width()) as u32;
-    let (x, y) = (pixels(part.left - whole.left), pixels(part.top - whole.top));
-    let cut = picture.crop_imm(x, y, pixels(part.width()), pixels(part.height()));
+/// Draws page `number` of a file about `width` pixels across.
+pub(crate) fn page(
+    bytes: &[u8],
+    options: &Options,
+    number: u32,
+    width: u32,
+) -> Result<DynamicImage, PageFault> {
+    let file = surviving(|| File::open(bytes, options)).transpose()?.flatten();
+    let file = file.ok_or(PageFault::Damaged)?;
+    let pages = surviving(|| file.pages(options.limits.pages as usize)).unwrap_or_default();
+    let (before, page) = match pages.split_at_checked((number as usize).wrapping_sub(1)) {
+        Some((before, [Some(page), ..])) => (before, page),
+        Some((_, [None, ..])) => return Err(PageFault::Damaged),
+        _ => return Err(PageFault::NoSuchPage { pages: pages.len() as u32 }),
+    };
+    if let Some(drawing) = surviving(|| Interpreter::new(&file).draw(page)).transpose()? {
+        crate::picture::check_pixels(drawing.most_pixels, &options.limits)?;
+    }
+    let shown = page.bounds().map(|bounds| bounds.transformed(&levelling(-page.rotation)));
+    let inches = shown.map_or(8.5, |shown| shown.width() / 72.0);
+    // `pdf_oxide` does not count lost pages.
+    let index = before.iter().flatten().count();
+    picture_of(&file, index, ((width as f32 / inches) as u32).max(1)).ok_or(PageFault::Damaged)
+}
+
+/// Cuts a part, which is given in fractions, out of a picture.
+pub(crate) fn cut_out(picture: &DynamicImage, part: Rect) -> Option<DynamicImage> {
+    let across = |share: f32| (share * picture.width() as f32).round() as u32;
+    let down = |share: f32| (share * picture.height() as f32).round() as u32;
+    let cut = picture.crop_imm(
+        across(part.left),
+        down(part.top),
+        across(part.width()),
+        down(part.height()),
+    );
     (cut.width() > 0 && cut.height() > 0).then_some(cut)
 }

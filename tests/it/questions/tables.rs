@@ -66,3 +66,19 @@ async fn counts_totals_extremes_and_lists_take_all_rows() {
         assert_refused(&base.ask(question).await, &["all rows"]);
     }
 }
+
+#[tokio::test]
+async fn a_row_far_below_the_name_of_its_group_is_still_of_that_group() {
+    let parts = |base: usize| -> String {
+        let fillers: String =
+            (1..=30).map(|n| format!("Bracket type {n},{}\n", base + n)).collect();
+        format!("{fillers}Brake disc,{}\n", base + 61)
+    };
+    let list = format!("Part,Price\nDelivery vans,\n{}Heavy trucks,\n{}", parts(500), parts(800));
+    let server = Server::start().await;
+    let base = server.base("default");
+    add_files(&base, &[("prices.csv", &list)]).await;
+    let reply = base.ask("What does a brake disc for heavy trucks cost?").await;
+    assert_says(&reply, &["Heavy trucks", "861"], &["561"]);
+    assert_says(&base.ask("How many parts are there?").await, &["Count: 62"], &[]);
+}

@@ -74,7 +74,9 @@ impl From<&Unit> for Quote {
     fn from(unit: &Unit) -> Self {
         let columns =
             if let Kind::Row(columns) = &unit.kind { columns.clone() } else { Vec::new() };
-        Self { columns, ..unit.range.clone().into() }
+        let group = unit.group.as_ref().filter(|_| unit.kind != Kind::Entry);
+        let lead = group.map(|group| format!("{group}\n")).unwrap_or_default();
+        Self { columns, lead, ..unit.range.clone().into() }
     }
 }
 
@@ -104,7 +106,7 @@ impl Gatherer<'_> {
         if let (true, Some(date), Some(quote)) =
             (is_dated, candidate.passage.dating.date, candidate.source.quotes.first_mut())
         {
-            quote.lead = format!("{date}: ");
+            quote.lead.insert_str(0, &format!("{date}: "));
         }
         candidates.insert(0, candidate);
         Ok(Some(Chosen::new(&scored, is_cut)))

@@ -1,6 +1,7 @@
 //! The tables among a document's blocks, and the one that a request means.
 
-use lorebase_document::{Block, Content, Place};
+use lorebase_document::script::is_cjk;
+use lorebase_document::{Block, Content, Grouping, Place, groupings, join_header};
 
 use super::Request;
 use super::cells::{folded, is_total};
@@ -31,6 +32,25 @@ impl Table {
         self.rows.iter().filter(|row| !sums_up(row)).collect()
     }
 
+    /// The rows that name groups give way to a column, so that they are not counted and can be asked for.
+    fn file_under(&mut self, groups: Vec<Grouping>) {
+        if !groups.contains(&Grouping::Name) {
+            return;
+        }
+        let width = self.columns.len();
+        let is_chinese = self.columns.iter().any(|column| column.contains(is_cjk));
+        self.columns.push(if is_chinese { "分组" } else { "Row group" }.into());
+        let mut groups = groups.into_iter();
+        self.rows.retain_mut(|row| match groups.next() {
+            Some(Grouping::Inside(group)) => {
+                row.cells.resize(width, String::new());
+                row.cells.push(group.to_string());
+                true
+            }
+            other => other != Some(Grouping::Name),
+        });
+    }
+
     pub fn column(&self, name: &str) -> Option<usize> {
         let exact = self.columns.iter().position(|column| column == name);
         exact.or_else(|| self.columns.iter().position(|column| folded(column) == folded(name)))
@@ -45,7 +65,7 @@ impl Row {
 
 pub fn all(blocks: Vec<Block>) -> Vec<Table> {
     let (mut tables, mut title, mut is_open) = (Vec::<Table>::new(), None, false);
-    for Block { content, place } in blocks {
+    for Block { content, place } in with_whole_headers(blocks) {
         let (columns, cells) = match content {
             Content::TableHeader { cells } => (Some(cells), None),
             Content::TableRow { cells } => (None, Some(cells)),
@@ -84,14 +104,31 @@ pub fn all(blocks: Vec<Block>) -> Vec<Table> {
         if *count > 1 {
             table.name = format!("{} {count}", table.name);
         }
+        let rows: Vec<_> = table.rows.iter().map(|row| &row.cells[..]).collect();
+        let groups = groupings(&table.columns, &rows);
         let width =
             table.rows.iter().map(|row| row.cells.len()).fold(table.columns.len(), usize::max);
         table.columns.resize(width, String::new());
         for (number, column) in (1..).zip(&mut table.columns).filter(|(_, name)| name.is_empty()) {
             *column = format!("Column {number}");
         }
+        table.file_under(groups);
     }
     tables
+}
+
+/// A header of several rows becomes one.
+fn with_whole_headers(mut blocks: Vec<Block>) -> Vec<Block> {
+    blocks.dedup_by(|lower, upper| match (&lower.content, &mut upper.content) {
+        (Content::TableHeader { cells: more }, Content::TableHeader { cells })
+            if more.len() == cells.len() =>
+        {
+            join_header(cells, more);
+            true
+        }
+        _ => false,
+    });
+    blocks
 }
 
 /// Unless just one table fits, the fault lists what there is.
