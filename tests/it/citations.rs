@@ -171,6 +171,22 @@ async fn without_its_inference_model_the_check_goes_on_and_says_so() {
 }
 
 #[tokio::test]
+async fn a_bare_value_is_not_verified_by_a_passage_that_it_does_not_cite() {
+    let (chat, words) = Double::told().await;
+    let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
+    let base = server.base("english");
+    base.add_texts(&[("archive", "Receipts are kept for 365 days.")]).await;
+    for (said, is_verified) in [("14 days [1]", true), ("365 days [1]", false)] {
+        *words.lock().await = said.into();
+        let reply = base.post("ask", json!({ "question": QUESTION, "top_k": 2 })).await.expect(200);
+        assert!(
+            reply["answer"] == said && reply["citations"][0]["verified"] == is_verified,
+            "{reply}"
+        );
+    }
+}
+
+#[tokio::test]
 async fn a_small_models_habits_are_not_taken_for_claims() {
     let said = "[1] policy\nPage 1 of the policy says: refunds are paid within 14 days [1].\n2.";
     let server = Server::with_chat(&format!("{}/v1", Double::chat(said).await.url), "").await;

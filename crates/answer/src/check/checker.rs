@@ -123,7 +123,8 @@ impl<'a> Checker<'a> {
 
     /// A small model may copy the line that names a passage.
     fn is_label(&self, text: &str) -> bool {
-        self.sources.iter().any(|source| text == model_text::label(source))
+        let said = text.split(" (document: ").next().unwrap_or(text);
+        self.sources.iter().any(|source| said.eq_ignore_ascii_case(&model_text::label(source)))
     }
 
     /// A mark belongs to the last part that starts before it.

@@ -131,9 +131,18 @@ async fn pick(
     passages: &Arc<Passages>,
     judge: &Judge,
 ) -> Result<Vec<usize>> {
-    let (own, read, named) = (claim.clone(), passages.clone(), cited.to_vec());
-    let covering = cpu::run(Urgency::Question, move || read.cover(&own, &named, |_| true)).await?;
-    let is_foreign = |at: &usize| passages.pieces[*at].is_chinese != claim.is_chinese;
+    // A bare value stands in many places by chance, so its mark is not moved.
+    let is_bare =
+        claim.words.iter().filter(|word| word.starts_with(char::is_alphabetic)).count() < 2;
+    let only = if cited.is_empty() { vec![1] } else { cited.to_vec() };
+    let is_allowed = move |n: usize| !is_bare || only.contains(&n);
+    let (own, read, named, allowed) =
+        (claim.clone(), passages.clone(), cited.to_vec(), is_allowed.clone());
+    let covering = cpu::run(Urgency::Question, move || read.cover(&own, &named, allowed)).await?;
+    let is_foreign = |at: &usize| {
+        passages.pieces[*at].is_chinese != claim.is_chinese
+            && is_allowed(passages.passage_of(*at).n)
+    };
     let mut tried: Vec<_> = (0..passages.pieces.len()).filter(is_foreign).collect();
     if tried.is_empty() {
         return Ok(covering);

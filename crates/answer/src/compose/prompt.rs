@@ -14,12 +14,12 @@ use super::parts::Notes;
 use super::templates::{self, Lists};
 use super::tool_prompt::{Task, ToolPrompt};
 use crate::Answering;
-use crate::decide::Verdict;
-use crate::gather::Form;
 use crate::gather::tool_loop::ToolLoop;
+use crate::gather::{Chosen, Form};
 use crate::model_text::{self, MESSAGE_TOKENS, passage};
 use crate::request::Asker;
 use crate::source::Source;
+use crate::units::Kind;
 
 const IMAGE_TOKENS: usize = 1_000;
 const WIDENING_ROUNDS: usize = 4;
@@ -221,9 +221,14 @@ pub fn build(
 /// What would be quoted with no model, for the end of the passages. Among many, a small model answers from the wrong one.
 fn closest_words(answering: &Answering) -> Option<String> {
     let sources = answering.sources();
-    let is_fact =
-        answering.finding.form == Form::Passages && answering.verdict() == Verdict::Answerable;
-    let words = extractive::answer(sources).filter(|_| is_fact)?.text;
+    let quoted = extractive::answer(sources).filter(|_| answering.finding.form != Form::Summary)?;
+    // The answer of a FAQ does not say by itself what it is about.
+    let words = match (&answering.finding.chosen, &quoted.citations[..]) {
+        (Some(Chosen { unit, .. }), [only]) if unit.kind == Kind::Entry => {
+            format!("{} [{}]", model_text::as_data(&unit.reading), only.n)
+        }
+        _ => quoted.text,
+    };
     let all_bytes: usize = sources.iter().map(|source| source.hit.text.len()).sum();
     (all_bytes > LEAST_TO_SIFT_BYTES.max(2 * words.len()))
         .then(|| format!("{CLOSEST}\n{}\n", model_text::without_tags(&words)))

@@ -41,6 +41,8 @@ use shelf::Shelf;
 const SPARE_SOURCES: usize = 5;
 /// They, and any that is widened, must come within this many logits of the best.
 const SPARE_MARGIN: f32 = 6.0;
+/// A passage this many logits under the point of refusal has no bearing on the question.
+const STRAY_MARGIN: f32 = 3.0;
 /// How many chunks on each side of a source are kept at hand for widening it.
 const WIDENING: i64 = 4;
 /// A longer document is read only this far for a summary, a clause or a comparison.
@@ -255,6 +257,13 @@ impl<'a> Gatherer<'a> {
             at <= count || one.strength >= best - SPARE_MARGIN
         });
         ordered.truncate(count + self.spare_count());
+        // A small model answers from whatever it is shown, so it is spared what plainly is on another subject.
+        let is_stray = |one: &Candidate| {
+            one.strength < best - SPARE_MARGIN
+                && one.logit < self.shelves[one.shelf].profile.refuse_below.min(0.0) - STRAY_MARGIN
+                && one.source.quotes.is_empty()
+        };
+        ordered.retain(|one| self.spare_count() == 0 || !is_stray(one));
         let is_worth_widening =
             |one: &&mut Candidate| has_chat && one.strength >= best - SPARE_MARGIN;
         for one in ordered.iter_mut().filter(is_worth_widening) {
