@@ -22,6 +22,7 @@ mod ocr;
 mod ofd;
 mod office;
 mod outlet;
+mod page;
 mod pdf;
 mod picture;
 mod plain;
@@ -32,4 +33,5 @@ mod table;
 mod unsupported;
 
 pub use extract::{extract, extract_text};
+pub use page::draw_page;
 pub use plain::TextBlocks;

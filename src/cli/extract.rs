@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use lorebase_common::config::{Secret, Settings};
 use lorebase_common::error::Result;
 use lorebase_document::{
-    Block, Chunk, ChunkOptions, Content, Extracted, Names, Place, opening_date,
+    Block, Chunk, ChunkOptions, Content, Extracted, Figure, FigureName, Names, Place, opening_date,
 };
 use lorebase_models::Models;
 use serde_json::json;
@@ -40,6 +40,7 @@ struct Queue {
     files: VecDeque<(String, Vec<u8>)>,
     /// The first of the file that is being read.
     blocks: Vec<Block>,
+    figures: Vec<FigureName>,
 }
 
 #[async_trait]
@@ -59,6 +60,12 @@ impl lorebase_sandbox::Listener for Queue {
         self.files.push_back((path, bytes));
         Ok(())
     }
+
+    async fn figure(&mut self, figure: Figure, _: Vec<u8>) -> Result<Option<u32>> {
+        let number = self.figures.len() as u32 + 1;
+        self.figures.push(FigureName { figure, ..number.into() });
+        Ok(Some(number))
+    }
 }
 
 pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()> {
@@ -74,6 +81,7 @@ pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()
         bar: ProgressBar::no_length(),
         files: [(name, fs_err::read(&arguments.file)?)].into(),
         blocks: Vec::new(),
+        figures: Vec::new(),
     };
     let (models, mut out, mut is_member) =
         (Models::new(settings), BufWriter::new(std::io::stdout()), false);
@@ -89,6 +97,7 @@ pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()
         .await;
         queue.bar.finish_and_clear();
         let first_blocks = std::mem::take(&mut queue.blocks);
+        let figures = std::mem::take(&mut queue.figures);
         let mut extracted = match outcome {
             Ok(extracted) => extracted,
             Err(error) if !is_member => bail!("{}: {}", error.code, error.message),
@@ -119,7 +128,7 @@ pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()
         }
         let member = is_member.then_some(name.as_str());
         if arguments.json {
-            print_json(&mut out, member, extracted, chunks)?
+            print_json(&mut out, member, extracted, &figures, chunks)?
         } else {
             print_text(&mut out, member, &extracted, chunks)?
         }
@@ -132,11 +141,13 @@ fn print_json(
     out: &mut impl Write,
     member: Option<&str>,
     extracted: Extracted,
+    figures: &[FigureName],
     chunks: Option<Vec<Chunk>>,
 ) -> std::io::Result<()> {
     let Extracted { title, metadata, blocks, warnings } = extracted;
     let mut line =
         json!({ "member": member, "title": title, "metadata": metadata, "warnings": warnings });
+    line["figures"] = json!(figures);
     match chunks {
         Some(chunks) => line["chunks"] = json!(chunks),
         None => line["blocks"] = json!(blocks),

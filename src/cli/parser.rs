@@ -1,4 +1,4 @@
-//! The parser process: reads one file under a memory limit, and ends.
+//! The parser process: reads one file, or draws one page, under a memory limit, and ends.
 
 use std::io::{Read, Write};
 use std::os::fd::AsFd;
@@ -6,12 +6,17 @@ use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use lorebase_common::process;
-use lorebase_document::{Block, Extracted, Failure, FailureCode, Host, ImageTask, Utterance};
+use lorebase_document::{
+    Block, Extracted, Failure, FailureCode, Figure, Host, ImageTask, Region, Utterance,
+};
 use lorebase_sandbox::wire::{self, Event, Input};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// The [weight](Block::weight) of the blocks in one frame, which the service stores as one part.
 const PART_WEIGHT: usize = 256_000;
+/// What a box adds to that.
+const BOX_WEIGHT: usize = 64;
 
 /// The socket to the service. It comes as standard input, so that a library's stray print cannot reach it.
 struct Service(UnixStream);
@@ -34,6 +39,11 @@ pub fn run(memory_bytes: u64) -> anyhow::Result<()> {
     let outcome = match service.receive()? {
         (Input::File(options), bytes) => lorebase_ingest::extract(&bytes, &options, &mut service),
         (Input::PostedText, bytes) => service.read_text(&String::from_utf8_lossy(&bytes)),
+        (Input::Page { options, number, width }, bytes) => {
+            let drawn = lorebase_ingest::draw_page(&bytes, &options, number, width);
+            let picture = drawn.as_deref().unwrap_or_default();
+            return Ok(service.send(&drawn.as_ref().map(drop), picture)?);
+        }
     };
     let outcome = outcome.and_then(|mut extracted| {
         service.offer_blocks(&mut extracted.blocks)?;
@@ -66,14 +76,14 @@ impl Service {
                 self.send(&Event::Blocks(std::mem::take(&mut part)), &[]).map_err(service_gone)?;
                 weight = 0;
             }
-            weight += block.weight();
+            weight += block.weight() + BOX_WEIGHT * block.place.boxes.len();
             part.push(block);
         }
         Ok(part)
     }
 
-    fn send(&mut self, event: &Event, bytes: &[u8]) -> std::io::Result<()> {
-        self.0.write_all(&wire::head(event, bytes)?)?;
+    fn send(&mut self, message: &impl Serialize, bytes: &[u8]) -> std::io::Result<()> {
+        self.0.write_all(&wire::head(message, bytes)?)?;
         self.0.write_all(bytes)
     }
 
@@ -103,6 +113,14 @@ impl Host for Service {
 
     fn member(&mut self, path: &str, bytes: &[u8]) -> Result<(), Failure> {
         self.send(&Event::Member { path: path.into() }, bytes).map_err(service_gone)
+    }
+
+    fn figure(&mut self, figure: &Figure, picture: &[u8]) -> Result<Option<u32>, Failure> {
+        self.ask(&Event::Figure(figure.clone()), picture)
+    }
+
+    fn read_layout(&mut self, png: &[u8]) -> Result<Vec<Region>, Failure> {
+        self.ask(&Event::ReadLayout, png)
     }
 
     fn read_image(&mut self, png: &[u8], task: ImageTask) -> Result<String, Failure> {

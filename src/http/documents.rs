@@ -54,9 +54,9 @@ struct Listing {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct WhichFile {
+pub struct WhichFile {
     /// A hit's or citation's `version`, or the document's own for the newest upload.
-    version: Option<i64>,
+    pub version: Option<i64>,
 }
 
 /// List documents, in the order of their first upload.

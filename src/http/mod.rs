@@ -19,6 +19,7 @@ mod load;
 mod metrics;
 mod multipart;
 mod page;
+mod pictures;
 mod problem;
 mod search;
 mod sources;
@@ -52,6 +53,7 @@ pub fn router(service: Arc<Service>) -> IntoMakeService<Router> {
         .merge(health::routes())
         .merge(bases::routes())
         .merge(documents::routes())
+        .merge(pictures::routes())
         .merge(search::routes())
         .merge(answers::routes())
         .merge(chat_models::routes())

@@ -13,6 +13,7 @@ mod jobs;
 mod keys;
 mod metrics;
 mod paging;
+mod pictures;
 mod questions;
 mod sources;
 mod tools;
@@ -47,6 +48,7 @@ pub use housekeeping::*;
 pub use jobs::*;
 pub use keys::*;
 pub use paging::*;
+pub use pictures::*;
 pub use questions::*;
 pub use sources::*;
 pub use tools::*;
@@ -67,6 +69,7 @@ pub struct Service {
     questions: Arc<Semaphore>,
     /// Bounds the memory of the bodies that are being received.
     uploads: Arc<Semaphore>,
+    easels: Easels,
     /// Keeps an older list of chat models from overwriting a newer one.
     loading_chats: tokio::sync::Mutex<()>,
     stopping: CancellationToken,
@@ -106,6 +109,7 @@ impl Service {
             loading_chats: Default::default(),
             questions: Arc::new(Semaphore::new(settings.limits.concurrent_questions.into())),
             uploads: Arc::new(Semaphore::new(UPLOADS_AT_ONCE)),
+            easels: Easels::new(),
             stopping: CancellationToken::new(),
             settings,
             catalog,

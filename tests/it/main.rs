@@ -22,6 +22,7 @@ mod media;
 mod ollama;
 mod page;
 mod parsers;
+mod places;
 mod prompts;
 mod providers;
 mod questions;

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::support::stored::{catalog, is_in_clear, open_to_others, rows};
 use crate::support::{
-    Double, Postgres, Server, download, each, eventually, files, list, profile, run,
+    Base, Double, Postgres, Server, download, each, eventually, files, list, profile, run,
 };
 use crate::support::{text, word_counter};
 
@@ -90,8 +90,7 @@ async fn opens_whole(server: &mut Server, embedder: &Double) {
     let update = sqlx::query("UPDATE sources SET spec = REPLACE(spec, '/srv/share/shelf', $1)");
     update.bind(shelf.to_str().unwrap()).execute(&mut catalog(server).await).await.unwrap();
     assert_eq!(notes.run("sync", json!({})).await["result"]["changed"], 1);
-    manuals.run("reindex", json!({ "chunk_tokens": 64, "extract": true })).await;
-    assert_eq!(rows(server, "other_readings").await, 0, "the file reads as it did");
+    gains_boxes(&manuals).await;
 
     let stored = server.get("/api/v1/keys").await.expect(200)["keys"][0].take();
     let key = json!({ "name": "twin", "level": "read", "filter": stored["filter"] });
@@ -102,6 +101,36 @@ async fn opens_whole(server: &mut Server, embedder: &Double) {
             server.base("notes").search(json!({ "query": "park lunch tea", "mode": mode })).await;
         assert_eq!(each(&hits, "document_id"), ["parking"]);
     }
+}
+
+async fn gains_boxes(manuals: &Base<'_>) {
+    let cited = async || manuals.ask("Which spare filter is needed?").await["citations"][0].take();
+    let before = cited().await;
+    assert_eq!((&before["page"], &before["boxes"]), (&json!(2), &json!([])));
+    let page = format!("{}/pages/2", manuals.document_path("pump-manual.pdf"));
+    assert!(download(manuals.server, &page).await.starts_with(b"\x89PNG"));
+    manuals.run("reindex", json!({ "chunk_tokens": 64, "extract": true })).await;
+    assert_eq!(cited().await["boxes"][0]["page"], 2);
+}
+
+#[tokio::test]
+async fn a_file_of_format_1_gains_its_figures_when_it_is_read_again() {
+    let server = serve(unpacked_folder(), &profile(&word_counter().await), "").await;
+    let (manuals, id) = (server.base("manuals"), "pump-manual.pdf");
+    assert!(list(&manuals.chunks(id).await).iter().all(|chunk| chunk.get("figures").is_none()));
+    // The fixture's file has no figure, so another takes its place.
+    let page = "q 200 0 0 150 72 450 cm /Im Do Q BT /F1 11 Tf 72 432 Td (Figure 1: The pump) Tj ET";
+    let file = files::drawn_pdf(&[page.into()], "", Some(60));
+    let mut stored = catalog(&server).await;
+    let resize = sqlx::query("UPDATE versions SET size = $1 WHERE file_name = 'pump-manual.pdf'");
+    resize.bind(file.len() as i64).execute(&mut stored).await.unwrap();
+    let update = sqlx::query("UPDATE file_parts SET bytes = $1 WHERE bytes = $2");
+    update.bind(file).bind(files::sample(id)).execute(&mut stored).await.unwrap();
+    manuals.run("reindex", json!({ "extract": true })).await;
+    let figure = manuals.chunks(id).await[0]["figures"][0].take();
+    assert_eq!(figure["caption"], "Figure 1: The pump");
+    let path = format!("{}/figures/{}", manuals.document_path(id), text(&figure["id"]));
+    assert!(image::load_from_memory(&download(&server, &path).await).is_ok());
 }
 
 #[tokio::test]

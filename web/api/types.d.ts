@@ -32,7 +32,7 @@ declare namespace Api {
     | "extract"
     | "cite"
     | "total";
-  type Citation = Place & {
+  type Citation = (Place & {
     columns?: string[];
     date?: string | null;
     document_id: string;
@@ -41,6 +41,8 @@ declare namespace Api {
     quote: string;
     verified: boolean;
     version?: number | null;
+  }) & {
+    boxes: QuoteBox[];
   };
   type Verdict = "answerable" | "doubtful" | "off_topic";
   type AnswerMode = "generated" | "extractive" | "conversational";
@@ -129,6 +131,8 @@ declare namespace Api {
     | "forbidden_origin"
     | "base_not_found"
     | "document_not_found"
+    | "page_not_found"
+    | "figure_not_found"
     | "conversation_not_found"
     | "chat_model_not_found"
     | "key_not_found"
@@ -146,6 +150,7 @@ declare namespace Api {
     | "unsupported_media_type"
     | "wrong_replica"
     | "unreadable_document"
+    | "no_pages"
     | "invalid_backup"
     | "source_unavailable"
     | "overloaded"
@@ -215,6 +220,7 @@ declare namespace Api {
     };
   }
   interface Place {
+    figures?: Figure[];
     page?: number | null;
     page_end?: number | null;
     row?: number | null;
@@ -222,6 +228,19 @@ declare namespace Api {
     sheet?: string | null;
     time_end_s?: number | null;
     time_s?: number | null;
+  }
+  interface Figure {
+    caption?: string | null;
+    id: string;
+    page?: number | null;
+  }
+  interface QuoteBox {
+    page: number;
+    /**
+     * @minItems 4
+     * @maxItems 4
+     */
+    rect: [number, number, number, number];
   }
   interface Decision {
     score?: number | null;

@@ -3,6 +3,7 @@
 //! The stages are [`understand`], [`gather`], [`decide`], [`compose`] and [`check`]. The other files hold what they share.
 
 mod begin;
+mod boxes;
 mod check;
 mod compose;
 mod decide;
@@ -31,7 +32,7 @@ use lorebase_search::{Report, Searcher, Stage};
 use lorebase_tools::Tools;
 use tokio::sync::mpsc;
 
-pub use check::citations::Citation;
+pub use boxes::Citation;
 pub use compose::templates::check_templates;
 pub use reply::Answer;
 pub use request::{AskRequest, Asker, Said};
@@ -102,12 +103,16 @@ impl Answering {
                 match self.compose(&mut answer, &mut stream, tools.as_mut()).await {
                     Some(Cited { text, citations, unsupported, .. }) => {
                         (answer.answer, answer.citations, answer.refused) =
-                            (text, citations, false);
+                            (text, citations.into_iter().map(Citation::from).collect(), false);
                         answer.unsupported.extend(unsupported);
                     }
                     None => mentioned = self.refuse(&mut answer, absences),
                 }
             }
+        }
+        let Answer { citations, sources, .. } = &mut answer;
+        if let Err(error) = boxes::add(&self.searcher.catalog, citations, sources).await {
+            report.degrade(Stage::Cite, &error);
         }
         stream.finish(&answer.sources, &answer.answer).await;
         if let Some(history) = &self.history {

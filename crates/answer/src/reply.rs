@@ -7,7 +7,7 @@ use lorebase_search::Report;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::check::citations::Citation;
+use crate::boxes::Citation;
 use crate::compose::prompt::Dropped;
 use crate::decide::Decision;
 use crate::source::Source;

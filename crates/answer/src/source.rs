@@ -120,6 +120,7 @@ impl Source {
             time_end_s: last.time_end_s,
             ..first
         };
+        self.gather_figures();
         self.hit.text = self.hit.text[range].into();
         self.origin.iter_mut().for_each(|origin| origin.neighbours = Arc::default());
         self.quotes.clear();
@@ -192,6 +193,7 @@ impl Source {
         self.pieces.push((text.len() + 2, place));
         text.extend(["\n\n", new]);
         self.origin.iter_mut().for_each(|origin| origin.numbers.end = chunk.number + 1);
+        self.gather_figures();
     }
 
     fn prepend(&mut self, chunk: &StoredChunk) {
@@ -207,5 +209,17 @@ impl Source {
         self.pieces.insert(0, (0, place));
         *text = format!("{new}\n\n{text}");
         self.origin.iter_mut().for_each(|origin| origin.numbers.start = chunk.number);
+        self.gather_figures();
+    }
+
+    /// It names the figures of all its chunks, each once.
+    fn gather_figures(&mut self) {
+        let named = &mut self.hit.place.figures;
+        named.clear();
+        for figure in self.pieces.iter().flat_map(|(_, place)| &place.figures) {
+            if !named.contains(figure) {
+                named.push(figure.clone());
+            }
+        }
     }
 }

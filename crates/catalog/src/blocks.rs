@@ -1,31 +1,46 @@
 //! What was read from a file, kept so that chunking again needs no parser, password or OCR.
 
+use std::collections::BTreeSet;
+
 use futures::TryStreamExt;
 use lorebase_common::config::Secret;
 use lorebase_common::error::Result;
 use lorebase_document::{Block, Extracted};
+use tokio::task::spawn_blocking;
 
 use super::findings::Findings;
 use super::sql::{from_json, to_json};
-use super::{Catalog, Job, StoredReading, Tx, Upload, VersionId, deaths, jobs, members};
+use super::{
+    Catalog, DocumentId, Job, NewFigures, StoredReading, Tx, Upload, VersionId, deaths, jobs,
+    members,
+};
+
+/// A reading that is being stored.
+#[derive(Default)]
+pub struct Draft {
+    has_begun: bool,
+    parts: i64,
+    /// They are stored with the next part.
+    pub figures: NewFigures,
+}
 
 impl Catalog {
     /// Stores one of the parts before the last, in a short commit that lets others write in between.
-    pub async fn save_blocks(&self, job: &Job, part: i64, blocks: &[Block]) -> Result<()> {
-        let tx = self.begin_part(job, part, blocks).await?;
+    pub async fn save_blocks(&self, job: &Job, draft: &mut Draft, blocks: &[Block]) -> Result<()> {
+        let tx = self.begin_part(job, draft, blocks).await?;
         Ok(tx.commit().await?)
     }
 
-    /// Ends a version's first reading with its `last_part` and, in the same commit, makes `members` its only members.
+    /// Ends a version's first reading with its last part and, in the same commit, makes `members` its only members.
     pub async fn save_first_reading(
         &self,
         job: &Job,
-        last_part: i64,
+        mut draft: Draft,
         mut extracted: Extracted,
         members: Vec<Upload>,
         keep_password: impl Fn(VersionId, Secret),
     ) -> Result<StoredReading> {
-        let mut tx = self.begin_part(job, last_part, &extracted.blocks).await?;
+        let mut tx = self.begin_part(job, &mut draft, &extracted.blocks).await?;
         if !members.is_empty() {
             let skipped = members::replace(&mut tx, job, members, &keep_password).await?;
             extracted.warnings.extend(skipped);
@@ -55,11 +70,7 @@ impl Catalog {
         reading: &StoredReading,
         part: i64,
     ) -> Result<Vec<Block>> {
-        let select = sqlx::query_scalar::<_, String>(
-            "SELECT blocks FROM block_parts WHERE version_id = $1 AND reading = $2 AND number = $3",
-        );
-        let select = select.bind(version_id).bind(reading.number).bind(part);
-        from_json(&select.fetch_optional(&self.readers).await?.ok_or_else(jobs::outdated)?)
+        from_json(&self.part(version_id, reading.number, part).await?.ok_or_else(jobs::outdated)?)
     }
 
     /// All that the live generation has read in a version.
@@ -75,30 +86,78 @@ impl Catalog {
         Ok(blocks)
     }
 
+    /// The blocks on these pages of a document's upload, as the live generation has read it. Only the parts
+    /// that have boxes there are read.
+    pub async fn boxed_blocks(
+        &self,
+        document_id: DocumentId,
+        version: i64,
+        pages: BTreeSet<u32>,
+    ) -> Result<Vec<Block>> {
+        let select = sqlx::query_as(
+            "SELECT v.id, v.reading, p.number, p.first_page, p.last_page
+            FROM versions v JOIN block_parts p ON p.version_id = v.id AND p.reading = v.reading
+            WHERE v.document_id = $1 AND v.number = $2 AND p.first_page IS NOT NULL ORDER BY p.number",
+        );
+        let parts: Vec<(VersionId, i64, i64, i64, i64)> =
+            select.bind(document_id).bind(version).fetch_all(&self.readers).await?;
+        let mut blocks = Vec::new();
+        for (version_id, reading, part, first, last) in parts {
+            if pages.iter().any(|page| (first..=last).contains(&i64::from(*page)))
+                && let Some(json) = self.part(version_id, reading, part).await?
+            {
+                blocks.append(&mut spawn_blocking(move || from_json(&json)).await??);
+                blocks.retain(|block: &Block| pages.contains(&block.place.page.unwrap_or(1)));
+            }
+        }
+        Ok(blocks)
+    }
+
+    async fn part(&self, version_id: VersionId, reading: i64, part: i64) -> Result<Option<String>> {
+        let select = sqlx::query_scalar(
+            "SELECT blocks FROM block_parts WHERE version_id = $1 AND reading = $2 AND number = $3",
+        );
+        Ok(select.bind(version_id).bind(reading).bind(part).fetch_optional(&self.readers).await?)
+    }
+
     /// A transaction that has written the part. A version that has been read before gets another reading.
-    pub(super) async fn begin_part(&self, job: &Job, part: i64, blocks: &[Block]) -> Result<Tx> {
+    async fn begin_part(&self, job: &Job, draft: &mut Draft, blocks: &[Block]) -> Result<Tx> {
         self.check_room()?;
         let (json, mut tx) = (to_json(blocks)?, self.begin().await?);
         if !jobs::hold(&mut tx, job).await? {
             return Err(jobs::outdated());
         }
         let reading = if job.reading.is_some() { job.generation.id.0 } else { 0 };
-        if part == 0 {
-            // An attempt that was cut off may have left parts.
-            let delete = "DELETE FROM block_parts WHERE version_id = $1 AND reading = $2";
-            sqlx::query(delete).bind(job.version_id).bind(reading).execute(&mut *tx).await?;
+        if !std::mem::replace(&mut draft.has_begun, true) {
+            // An attempt that was cut off may have left some.
+            for delete in [
+                "DELETE FROM block_parts WHERE version_id = $1 AND reading = $2",
+                "DELETE FROM figures WHERE version_id = $1 AND reading = $2",
+            ] {
+                sqlx::query(delete).bind(job.version_id).bind(reading).execute(&mut *tx).await?;
+            }
             if job.reading.is_some() {
                 begin_other_reading(&mut tx, job).await?;
             }
         }
+        draft.figures.write(&mut tx, job.version_id, reading).await?;
         if !blocks.is_empty() {
-            sqlx::query("INSERT INTO block_parts (version_id, reading, number, blocks) VALUES ($1, $2, $3, $4)")
-                .bind(job.version_id)
-                .bind(reading)
-                .bind(part)
-                .bind(json)
-                .execute(&mut *tx)
-                .await?;
+            let boxed = blocks.iter().filter(|block| !block.place.boxes.is_empty());
+            let pages: BTreeSet<i64> =
+                boxed.map(|block| block.place.page.unwrap_or(1).into()).collect();
+            sqlx::query(
+                "INSERT INTO block_parts (version_id, reading, number, blocks, first_page, last_page)
+                VALUES ($1, $2, $3, $4, $5, $6)",
+            )
+            .bind(job.version_id)
+            .bind(reading)
+            .bind(draft.parts)
+            .bind(json)
+            .bind(pages.first().copied())
+            .bind(pages.last().copied())
+            .execute(&mut *tx)
+            .await?;
+            draft.parts += 1;
         }
         Ok(tx)
     }

@@ -5,20 +5,24 @@ use futures::TryStreamExt;
 use lorebase_common::error::Result;
 use lorebase_document::{Extracted, Warning};
 
+use super::figures::FIGURES_SKIPPED;
 use super::findings::Findings;
-use super::sql::{Commit, from_json};
-use super::{Catalog, Generation, Job, StoredReading, Tx, VersionId};
+use super::sql::{Commit, from_json, to_json};
+use super::{Catalog, Draft, Generation, Job, StoredReading, Tx, VersionId};
+
+/// Warnings that tell of no lost text, and so do not make a reading worse.
+const ADVICE: [&str; 2] = [FIGURES_SKIPPED, "garbled_table"];
 
 impl Catalog {
-    /// Ends a further reading with its `last_part`. It is dropped, and `None` is returned, if it is the stored one
+    /// Ends a further reading with its last part. It is dropped, and `None` is returned, if it is the stored one
     /// over again or warns of more than that.
     pub async fn save_further_reading(
         &self,
         job: &Job,
-        last_part: i64,
+        mut draft: Draft,
         extracted: Extracted,
     ) -> Result<Option<StoredReading>> {
-        self.save_blocks(job, last_part, &extracted.blocks).await?;
+        self.save_blocks(job, &mut draft, &extracted.blocks).await?;
         let select = sqlx::query_as(
             "SELECT reading, own_title, own_metadata, warnings FROM versions WHERE id = $1",
         );
@@ -50,7 +54,7 @@ impl Catalog {
         Ok(Some(StoredReading { number, title: new.title }))
     }
 
-    /// Equal for the same blocks, however they are shared out among parts.
+    /// Equal for the same blocks and figures, however they are shared out among parts.
     async fn digest(&self, version_id: VersionId, reading: i64) -> Result<blake3::Hash> {
         let select = sqlx::query_scalar::<_, String>(
             "SELECT blocks FROM block_parts WHERE version_id = $1 AND reading = $2 ORDER BY number",
@@ -60,6 +64,9 @@ impl Catalog {
         while let Some(list) = parts.try_next().await? {
             hasher.update(list.trim_matches(['[', ']']).as_bytes()).update(b",");
         }
+        drop(parts);
+        let reading = StoredReading { number: reading, title: None };
+        hasher.update(to_json(&self.figure_names(version_id, &reading).await?)?.as_bytes());
         Ok(hasher.finalize())
     }
 }
@@ -68,7 +75,8 @@ fn is_worse(new: &Extracted, stored: &[Warning]) -> bool {
     let is_known = |new: &Warning| {
         stored.iter().any(|old| old.code == new.code && new.pages.len() <= old.pages.len())
     };
-    new.blocks.is_empty() || !new.warnings.iter().all(is_known)
+    let mut losses = new.warnings.iter().filter(|warning| !ADVICE.contains(&&*warning.code));
+    new.blocks.is_empty() || !losses.all(is_known)
 }
 
 /// Gives the versions the readings of `target`, and leaves their own to `live`. Returns whether there were any.

@@ -13,6 +13,13 @@ pub struct Region {
     pub rect: Option<[f32; 4]>,
 }
 
+impl Region {
+    /// The least rectangle that holds both.
+    pub fn around(one: [f32; 4], other: [f32; 4]) -> [f32; 4] {
+        [one[0].min(other[0]), one[1].min(other[1]), one[2].max(other[2]), one[3].max(other[3])]
+    }
+}
+
 /// The kinds of region.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum RegionContent {

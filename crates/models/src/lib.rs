@@ -4,6 +4,7 @@ mod builtin;
 mod chat;
 mod embedding;
 mod hub;
+mod layout;
 mod lazy;
 mod media;
 mod onnx;
@@ -22,6 +23,7 @@ use lorebase_common::error::Result;
 
 pub use chat::{Call, Chat, ChatError, Chats, Message, Role, Sampling, Usage, without_reasoning};
 pub use embedding::EmbeddingModel;
+pub use layout::LayoutServer;
 pub use media::{Transcriber, Vision};
 pub use rerank::RerankModel;
 
@@ -35,6 +37,7 @@ pub struct Models {
     rerankers: Lazy<RerankSpec, RerankModel>,
     pub chats: Chats,
     pub vision: Option<Vision>,
+    pub layout: Option<LayoutServer>,
     pub transcriber: Option<Transcriber>,
 }
 
@@ -48,6 +51,7 @@ impl Models {
             rerankers: Lazy::default(),
             chats: Chats::new(settings),
             vision: Vision::new(settings),
+            layout: LayoutServer::new(settings),
             transcriber: Transcriber::new(settings),
         })
     }

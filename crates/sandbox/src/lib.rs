@@ -1,5 +1,6 @@
 //! Runs a file's parser in a child process, so that a crash, a hang or a bomb fails one document.
 
+mod pages;
 pub mod wire;
 
 use std::os::fd::OwnedFd;
@@ -12,13 +13,16 @@ use lorebase_catalog::DocumentError;
 use lorebase_common::config::Limits;
 use lorebase_common::error::{Error, Result};
 use lorebase_common::process;
-use lorebase_document::{Block, Extracted, Failure, FailureCode};
+use lorebase_document::{Block, Extracted, Failure, FailureCode, Figure};
 use lorebase_models::Models;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::process::{Child, ChildStderr, Command};
+use tokio::task::JoinHandle;
 
+pub use pages::draw_page;
 pub use wire::Input;
 
 use wire::Event;
@@ -33,13 +37,20 @@ pub trait Listener: Send {
     /// A long file's blocks come in parts, and only the last part is in the `Extracted`.
     async fn blocks(&mut self, blocks: Vec<Block>) -> Result<()>;
     async fn member(&mut self, path: String, bytes: Vec<u8>) -> Result<()>;
+    /// Returns the figure's number, if it is kept.
+    async fn figure(&mut self, _figure: Figure, _picture: Vec<u8>) -> Result<Option<u32>> {
+        Ok(None)
+    }
 }
 
-/// A parser process. Dropping it kills it, and whatever it started.
+/// Dropping it kills it, and whatever it started.
+struct Process(Child);
+
 struct Parser {
-    process: Child,
+    process: Process,
     socket: UnixStream,
     limits: Limits,
+    ran_out_of_memory: JoinHandle<bool>,
 }
 
 enum Stop {
@@ -56,28 +67,37 @@ pub async fn parse(
     models: &Models,
     listener: &mut dyn Listener,
 ) -> Result<Extracted, DocumentError> {
-    let mut parser = Parser::start(*limits)
-        .map_err(|error| Error::internal(format_args!("cannot start a parser: {error}")))?;
-    let ran_out_of_memory = tokio::spawn(reports_no_memory(parser.process.stderr.take()));
+    let mut parser = Parser::start(*limits)?;
     let outcome = parser.converse(file, input, models, listener).await;
-    drop(parser);
-    match outcome {
-        Ok(extracted) => Ok(extracted),
-        Err(Stop::Failed(error)) => Err(error),
-        Err(Stop::Died) if ran_out_of_memory.await.unwrap_or(false) => {
-            let cause = format!("needs more than {} MB of memory", limits.parse_memory_mb);
-            Err(too_large(&cause, "limits.parse_memory_mb"))
-        }
-        Err(Stop::Died) => {
-            let message = "the parser crashed on this file, which may be damaged or too large for this \
-                machine's memory; save or export it again, or split it";
-            Err(Failure::new(FailureCode::Unreadable, message).into())
-        }
-    }
+    parser.end(outcome).await
 }
 
 impl Parser {
-    fn start(limits: Limits) -> std::io::Result<Self> {
+    fn start(limits: Limits) -> Result<Self> {
+        Self::spawn(limits)
+            .map_err(|error| Error::internal(format_args!("cannot start a parser: {error}")))
+    }
+
+    /// Kills the process, and names the cause if it had died.
+    async fn end<T>(self, outcome: Result<T, Stop>) -> Result<T, DocumentError> {
+        let Self { process, limits, ran_out_of_memory, .. } = self;
+        drop(process);
+        match outcome {
+            Ok(outcome) => Ok(outcome),
+            Err(Stop::Failed(error)) => Err(error),
+            Err(Stop::Died) if ran_out_of_memory.await.unwrap_or(false) => {
+                let cause = format!("needs more than {} MB of memory", limits.parse_memory_mb);
+                Err(too_large(&cause, "limits.parse_memory_mb"))
+            }
+            Err(Stop::Died) => {
+                let message = "the parser crashed on this file, which may be damaged or too large for this \
+                    machine's memory; save or export it again, or split it";
+                Err(Failure::new(FailureCode::Unreadable, message).into())
+            }
+        }
+    }
+
+    fn spawn(limits: Limits) -> std::io::Result<Self> {
         let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
         ours.set_nonblocking(true)?;
         // This name still leads to the running program after an upgrade has replaced its file.
@@ -95,7 +115,9 @@ impl Parser {
                 command.env_remove(name);
             }
         }
-        Ok(Self { process: command.spawn()?, socket: UnixStream::from_std(ours)?, limits })
+        let mut process = Process(command.spawn()?);
+        let ran_out_of_memory = tokio::spawn(reports_no_memory(process.0.stderr.take()));
+        Ok(Self { process, socket: UnixStream::from_std(ours)?, limits, ran_out_of_memory })
     }
 
     async fn converse(
@@ -107,14 +129,9 @@ impl Parser {
     ) -> Result<Extracted, Stop> {
         self.send(&input, &file).await?;
         drop(file);
-        let patience = Duration::from_secs(self.limits.parse_seconds);
         loop {
-            let Ok(frame) = tokio::time::timeout(patience, self.receive()).await else {
-                let cause = format!("made no progress for {} seconds", patience.as_secs());
-                return Err(Stop::Failed(too_large(&cause, "limits.parse_seconds")));
-            };
             let failed = |error: Error| Stop::Failed(error.into());
-            match frame? {
+            match self.receive().await? {
                 (Event::Done(outcome), _) => {
                     return outcome.map_err(|failure| Stop::Failed(failure.into()));
                 }
@@ -124,6 +141,18 @@ impl Parser {
                 (Event::Blocks(blocks), _) => listener.blocks(blocks).await.map_err(failed)?,
                 (Event::Member { path }, bytes) => {
                     listener.member(path, bytes).await.map_err(failed)?
+                }
+                (Event::Figure(figure), picture) => {
+                    let number = listener.figure(figure, picture).await.map_err(failed)?;
+                    self.send(&Ok::<_, Failure>(number), &[]).await?;
+                }
+                (Event::ReadLayout, png) => {
+                    let remedy = "set `ocr_url` to read pictures with a Docling or MinerU server";
+                    let reply = match &models.layout {
+                        Some(server) => server.read(png.into()).await.map_err(model_failed),
+                        None => Err(Failure::new(FailureCode::NeedsOcr, remedy)),
+                    };
+                    self.send(&reply, &[]).await?;
                 }
                 (Event::ReadImage { task }, png) => {
                     let reply = match &models.vision {
@@ -155,7 +184,19 @@ impl Parser {
         self.socket.write_all(bytes).await
     }
 
-    async fn receive(&mut self) -> Result<(Event, Vec<u8>), Stop> {
+    async fn receive<T: DeserializeOwned + Send + 'static>(
+        &mut self,
+    ) -> Result<(T, Vec<u8>), Stop> {
+        let patience = Duration::from_secs(self.limits.parse_seconds);
+        tokio::time::timeout(patience, self.next_frame()).await.unwrap_or_else(|_| {
+            let cause = format!("made no progress for {} seconds", patience.as_secs());
+            Err(Stop::Failed(too_large(&cause, "limits.parse_seconds")))
+        })
+    }
+
+    async fn next_frame<T: DeserializeOwned + Send + 'static>(
+        &mut self,
+    ) -> Result<(T, Vec<u8>), Stop> {
         let mut header = [0; wire::HEADER_BYTES];
         self.socket.read_exact(&mut header).await?;
         let lengths = wire::lengths(header);
@@ -174,10 +215,10 @@ impl Parser {
     }
 }
 
-impl Drop for Parser {
+impl Drop for Process {
     fn drop(&mut self) {
         // Nothing has waited for the process yet, so its id cannot belong to another.
-        if let Some(id) = self.process.id() {
+        if let Some(id) = self.0.id() {
             process::kill_group(id);
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! A frame is two little-endian `u64` lengths, a JSON message, and bytes that belong to the message.
 
-use lorebase_document::{Block, Extracted, Failure, ImageTask, Options};
+use lorebase_document::{Block, Extracted, Failure, Figure, ImageTask, Options};
 use serde::{Deserialize, Serialize};
 
 pub const HEADER_BYTES: usize = 16;
@@ -12,9 +12,15 @@ pub const HEADER_BYTES: usize = 16;
 pub enum Input {
     File(Options),
     PostedText,
+    /// The one frame in reply holds a `Result<(), PageFault>` and the picture.
+    Page {
+        options: Options,
+        number: u32,
+        width: u32,
+    },
 }
 
-/// The parser's frames. `ReadImage` and `Transcribe` get a frame in reply.
+/// The parser's frames. `Figure`, `ReadImage`, `ReadLayout` and `Transcribe` get a frame in reply.
 #[derive(Serialize, Deserialize)]
 pub enum Event {
     Progress {
@@ -26,6 +32,8 @@ pub enum Event {
     Member {
         path: String,
     },
+    Figure(Figure),
+    ReadLayout,
     ReadImage {
         task: ImageTask,
     },

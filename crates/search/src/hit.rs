@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use lorebase_catalog::{Dating, Metadata, Passage};
-use lorebase_document::{Date, Span};
+use lorebase_document::{Date, FigureName, Span};
 use lorebase_indexes::analyser;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -67,6 +67,19 @@ pub struct Place {
     pub time_s: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_end_s: Option<f64>,
+    /// The figures that belong to the passage.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub figures: Vec<Figure>,
+}
+
+/// A picture among a document's text.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Figure {
+    /// As `/figures/ID` takes it.
+    id: String,
+    caption: Option<String>,
+    /// Its page or slide.
+    page: Option<u32>,
 }
 
 /// A passage's scores in each stage; null where the stage did not see it.
@@ -151,8 +164,15 @@ impl Explanation {
 }
 
 impl From<Span> for Place {
-    fn from(Span { page, page_end, sheet, row, row_end, time_s, time_end_s }: Span) -> Self {
+    fn from(span: Span) -> Self {
+        let Span { page, page_end, sheet, row, row_end, time_s, time_end_s, figures } = span;
+        let figure = |FigureName { id, figure, .. }| Figure {
+            id,
+            caption: figure.caption,
+            page: figure.page,
+        };
+        let figures = figures.into_iter().map(figure).collect();
         let sheet = (sheet.is_some() || row.is_some()).then_some(sheet);
-        Self { page, page_end, sheet, row, row_end, time_s, time_end_s }
+        Self { page, page_end, sheet, row, row_end, time_s, time_end_s, figures }
     }
 }

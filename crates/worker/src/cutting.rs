@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lorebase_catalog::{Catalog, Job, Traits, VersionId};
+use lorebase_catalog::{Catalog, Job, StoredReading, Traits, VersionId};
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
 use lorebase_common::metrics;
-use lorebase_document::{Block, Chunk, ChunkOptions, Chunker, Date, Names, opening_date};
+use lorebase_document::{
+    Block, Chunk, ChunkOptions, Chunker, Date, FigureName, Names, opening_date,
+};
 use lorebase_models::EmbeddingModel;
 use lorebase_search::plain_text;
 
@@ -28,6 +30,8 @@ pub(super) struct Cutting {
     state: Option<Box<State>>,
     /// Of the text that has been cut.
     pub traits: Traits,
+    /// Those of the reading, once a chunk has named one.
+    figures: Option<Vec<FigureName>>,
     chunks: usize,
     time: Duration,
 }
@@ -82,6 +86,7 @@ impl Cutting {
             version_id: job.version_id,
             state: Some(Box::new(state)),
             traits: Traits::default(),
+            figures: None,
             chunks: 0,
             time: Duration::ZERO,
         }
@@ -96,10 +101,13 @@ impl Cutting {
             state.parts_read += 1;
         }
         let started = Instant::now();
-        let (cuts, state) =
+        let (mut cuts, state) =
             cpu::run(Urgency::Background, move || (state.cut(stored), state)).await?;
         self.time += started.elapsed();
         self.chunks += cuts.len();
+        if let Text::Stored(reading) = &state.text {
+            self.name_figures(&mut cuts, reading, catalog).await?;
+        }
         self.traits.clone_from(&state.traits);
         if state.has_all_blocks && state.chunker.is_empty() {
             metrics::observe("chunk", self.time);
@@ -107,6 +115,25 @@ impl Cutting {
             self.state = Some(state);
         }
         Ok(Some(cuts))
+    }
+
+    /// Adds each figure's id and caption, so that a hit has them with its chunk.
+    async fn name_figures(
+        &mut self,
+        cuts: &mut [Cut],
+        reading: &StoredReading,
+        catalog: &Catalog,
+    ) -> Result<()> {
+        for cut in cuts.iter_mut().filter(|cut| !cut.chunk.span.figures.is_empty()) {
+            let kept = match &mut self.figures {
+                Some(kept) => kept,
+                unread => unread.insert(catalog.figure_names(self.version_id, reading).await?),
+            };
+            let named = &mut cut.chunk.span.figures;
+            let is_named = |one: &&FigureName| named.iter().any(|name| name.number == one.number);
+            *named = kept.iter().filter(is_named).cloned().collect();
+        }
+        Ok(())
     }
 
     /// How many chunks there are in all. Until the end, it follows from how much of the text has been cut.

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use lorebase_catalog::{
-    DocumentError, Edit, Job, Progress, Retry, Stage, Step, StoredReading, Ticket, Upload,
+    DocumentError, Draft, Edit, Job, Progress, Retry, Stage, Step, StoredReading, Ticket, Upload,
 };
 use lorebase_common::config::Secret;
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::{Code, Result};
-use lorebase_document::{Block, Extracted, Warning};
+use lorebase_document::{Block, Extracted, Figure, Warning};
 use lorebase_ingest::TextBlocks;
 
 use super::Worker;
@@ -17,14 +17,13 @@ use super::Worker;
 const SHORT_TEXT_BYTES: usize = 1_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Records a parser's progress, stores its blocks and stages the members that it finds.
+/// Records a parser's progress, stores its blocks and figures, and stages the members that it finds.
 struct Reading<'a> {
     worker: &'a Worker,
     job: &'a Job,
     password: Option<Secret>,
     stage: Stage,
-    /// How many parts of the blocks are stored.
-    parts: i64,
+    draft: Draft,
     members: Vec<Upload>,
     skipped: Vec<Warning>,
     last_report: Instant,
@@ -43,7 +42,7 @@ impl Worker {
             let again = async {
                 let (extracted, reading) = self.parse(job, self.file_of(job).await?).await?;
                 self.catalog
-                    .save_further_reading(job, reading.parts, extracted)
+                    .save_further_reading(job, reading.draft, extracted)
                     .await
                     .map_err(DocumentError::from)
             };
@@ -68,7 +67,7 @@ impl Worker {
             let split = move || lorebase_ingest::extract_text(&String::from_utf8_lossy(&bytes));
             return Ok(Text::Posted(cpu::run(Urgency::Background, split).await??));
         }
-        let (mut extracted, Reading { parts, members, mut skipped, stage: _stage, .. }) =
+        let (mut extracted, Reading { draft, members, mut skipped, stage: _stage, .. }) =
             self.parse(job, bytes).await?;
         if let Some(skipped) = skipped.first().filter(|_| members.is_empty()) {
             return Err(Code::TooLarge
@@ -78,7 +77,7 @@ impl Worker {
         extracted.warnings.append(&mut skipped);
         let keep_password = |version_id, password| self.keep_password(version_id, password);
         let stored =
-            self.catalog.save_first_reading(job, parts, extracted, members, keep_password).await?;
+            self.catalog.save_first_reading(job, draft, extracted, members, keep_password).await?;
         self.passwords.lock().remove(&job.version_id);
         self.notify_queue_changed();
         Ok(Text::Stored(stored))
@@ -105,16 +104,16 @@ impl Worker {
             job,
             password,
             stage: self.catalog.stage(),
-            parts: 0,
+            draft: Draft::default(),
             members: Vec::new(),
             skipped: Vec::new(),
             last_report: Instant::now(),
         };
         let limits = &self.settings.limits;
-        Ok((
-            lorebase_sandbox::parse(bytes, input, limits, &self.models, &mut reading).await?,
-            reading,
-        ))
+        let mut extracted =
+            lorebase_sandbox::parse(bytes, input, limits, &self.models, &mut reading).await?;
+        extracted.warnings.extend(reading.draft.figures.warning());
+        Ok((extracted, reading))
     }
 }
 
@@ -132,9 +131,15 @@ impl lorebase_sandbox::Listener for Reading<'_> {
     }
 
     async fn blocks(&mut self, blocks: Vec<Block>) -> Result<()> {
-        self.worker.catalog.save_blocks(self.job, self.parts, &blocks).await?;
-        self.parts += 1;
-        Ok(())
+        self.worker.catalog.save_blocks(self.job, &mut self.draft, &blocks).await
+    }
+
+    async fn figure(&mut self, figure: Figure, picture: Vec<u8>) -> Result<Option<u32>> {
+        let number = self.draft.figures.add(figure, picture, &self.worker.settings.limits);
+        if self.draft.figures.are_due() {
+            self.blocks(Vec::new()).await?;
+        }
+        Ok(number)
     }
 
     async fn member(&mut self, path: String, bytes: Vec<u8>) -> Result<()> {

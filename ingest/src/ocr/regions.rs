@@ -87,7 +87,7 @@ fn boxed(content: Content, page: u32, rect: Option<Rect>) -> Block {
     block
 }
 
-/// Each row has the box around its own cells, or else the table's.
+/// Each row has the box around the cells that it shares with no other, or else the table's.
 fn table(
     cells: &[RegionCell],
     whole: Option<Rect>,
@@ -99,10 +99,9 @@ fn table(
         grid.merge((rows.start, columns.start), rows.len() as u32, columns.len() as u32);
     }
     let placed = |Block { content, place }| {
-        let own = cells.iter().filter(|cell| Some(cell.rows.end) == place.row);
-        let rect = own.filter_map(|cell| cell.rect).reduce(|one, other| {
-            [one[0].min(other[0]), one[1].min(other[1]), one[2].max(other[2]), one[3].max(other[3])]
-        });
+        let own =
+            cells.iter().filter(|cell| cell.rows.len() == 1 && Some(cell.rows.end) == place.row);
+        let rect = own.filter_map(|cell| cell.rect).reduce(Region::around);
         match content {
             // A table's title must not claim the text that follows the table.
             Content::Heading { text, .. } => (Content::Paragraph { text }, rect.or(whole)),

@@ -48,6 +48,10 @@ pub async fn ocr(settings: &Settings) -> Check {
         Ocr::Vision => {
             return Verdict::Ok.of("ocr", "it is left to the vision model, which was not called");
         }
+        Ocr::Docling | Ocr::Mineru => {
+            return Verdict::Ok
+                .of("ocr", "it is left to the server at `ocr_url`, which was not called");
+        }
         Ocr::Auto => Verdict::Warning,
         Ocr::Tesseract => Verdict::Failed,
     };

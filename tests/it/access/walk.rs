@@ -120,6 +120,7 @@ impl Description {
         let id = if route.is_of_a_job() { target.job } else { target.id };
         let path =
             route.path.replace("{base}", target.base).replace("{id}", id).replace("{name}", "any");
+        let path = path.replace("{page}", "1").replace("{figure}", "any");
         let request = server.request(route.method.clone(), &path);
         let content = &route.operation["requestBody"]["content"];
         match content.get("application/json") {
@@ -294,7 +295,10 @@ async fn no_route_shows_or_changes_what_a_keys_filter_hides() {
                 usize::from(description.call(&admin, &route, &target).await.1.contains(SECRET));
         }
         let (status, body) = description.call(&member, &route, &target).await;
-        if body.contains(SECRET) || status >= 500 {
+        // What is no text, such as a page, must seem to be of no document.
+        let is_known =
+            route.path.contains("/documents/{id}") && !body.contains("document_not_found");
+        if body.contains(SECRET) || is_known || status >= 500 {
             faults.push(format!("{}: {status} {body}", route.name()));
         }
     }

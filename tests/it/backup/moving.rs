@@ -267,7 +267,7 @@ async fn every_table_and_column_is_carried_or_left_out_on_purpose() {
         "ingest_jobs.worker ingest_jobs.attempt ingest_jobs.reserved_for ingest_jobs.progress generations.reads_again",
         "ingest_jobs.deaths",
         // Only the live generation is carried, so each version has one reading.
-        "other_readings versions.reading block_parts.reading",
+        "other_readings versions.reading block_parts.reading figures.reading",
         // Made anew by a restore.
         "changes bases.last_change bases.promised_change generations.uuid generations.state renditions.state",
         "renditions.edition chunks.id ingest_jobs.id labelled_questions.id loose_files.id",

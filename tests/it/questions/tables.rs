@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{add_files, assert_refused, assert_says};
-use crate::support::Server;
+use crate::support::{Server, files};
 
 /// Ninety rows, with a row of totals that must not count. Part `n` costs `10 n`, and `n` of it are in stock.
 pub fn parts() -> String {
@@ -65,4 +65,34 @@ async fn counts_totals_extremes_and_lists_take_all_rows() {
     ] {
         assert_refused(&base.ask(question).await, &["all rows"]);
     }
+}
+
+#[tokio::test]
+async fn a_pdfs_header_of_two_rows_names_each_column_once() {
+    let rows = [
+        ["Region", "Revenue", ""],
+        ["", "2024", "2025"],
+        ["North", "120", "150"],
+        ["South", "80", "95"],
+        ["West", "60", "72"],
+    ];
+    let mut page = String::new();
+    for (row, cells) in rows.iter().enumerate() {
+        let y = 600 - 20 * row;
+        // `Region` takes two rows, and `Revenue` two columns.
+        let frames = match row {
+            0 => format!("72 {} 100 40 re 172 {y} 200 20 re", y - 20),
+            1 => format!("172 {y} 100 20 re 272 {y} 100 20 re"),
+            _ => format!("72 {y} 100 20 re 172 {y} 100 20 re 272 {y} 100 20 re"),
+        };
+        page += &format!("{frames} S\n");
+        for (column, cell) in cells.iter().enumerate() {
+            page += &format!("BT /F1 11 Tf {} {} Td ({cell}) Tj ET\n", 78 + 100 * column, y + 6);
+        }
+    }
+    let server = Server::start().await;
+    let base = server.base("default");
+    base.upload("revenue.pdf", files::drawn_pdf(&[page], "", None)).await;
+    let reply = base.ask("What is the total revenue 2025 of all regions?").await;
+    assert_says(&reply, &["Revenue 2025: 317"], &[]);
 }

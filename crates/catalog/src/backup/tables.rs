@@ -76,6 +76,16 @@ const OF_A_BASE: Table = Table {
     columns: &[],
     filled: &[],
 };
+/// That of the live generation, which comes back as the first.
+const OF_A_READING: Table = Table {
+    rows: concat!(
+        "version_id IN ",
+        versions!(),
+        " AND reading = (SELECT reading FROM versions WHERE id = version_id)"
+    ),
+    order: "",
+    ..OF_A_BASE
+};
 const OF_THE_INSTALLATION: Table = Table { part: Part::Installation, rows: "1 = 1", ..OF_A_BASE };
 
 /// Each comes after those that it links to.
@@ -134,11 +144,13 @@ pub static TABLES: &[Table] = &[
     },
     Table {
         name: "block_parts",
-        // Those of the live generation, which come back as the first reading.
-        rows: concat!("version_id IN ", versions!(), " AND reading = (SELECT reading FROM versions WHERE id = version_id)"),
-        order: "",
-        columns: &[("version_id", Link("versions")), ("number", Int), ("blocks", Text)],
-        ..OF_A_BASE
+        columns: &[("version_id", Link("versions")), ("number", Int), ("blocks", Text), ("first_page", Int), ("last_page", Int)],
+        ..OF_A_READING
+    },
+    Table {
+        name: "figures",
+        columns: &[("version_id", Link("versions")), ("number", Int), ("name", Text), ("caption", Text), ("page", Int), ("bytes", Blob)],
+        ..OF_A_READING
     },
     Table {
         name: "renditions",

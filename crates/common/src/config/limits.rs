@@ -26,6 +26,9 @@ pub struct Limits {
     pub members: u32,
     pub nesting: u32,
     pub megapixels: u32,
+    /// How many figures of one file are kept, and how much of them.
+    pub figures: u32,
+    pub figures_mb: u64,
 }
 
 impl Default for Limits {
@@ -49,6 +52,8 @@ impl Default for Limits {
             members: readers.members,
             nesting: readers.nesting,
             megapixels: readers.megapixels,
+            figures: 1_000,
+            figures_mb: 100,
         }
     }
 }
@@ -61,6 +66,10 @@ impl Limits {
     /// Always room for one file of the largest size, with the parts around it.
     pub fn request_bytes(&self) -> u64 {
         self.request_mb.max(self.file_mb.saturating_add(1)).saturating_mul(MEGABYTE)
+    }
+
+    pub fn figures_bytes(&self) -> u64 {
+        self.figures_mb.saturating_mul(MEGABYTE)
     }
 
     pub fn parse_memory_bytes(&self) -> u64 {

@@ -96,6 +96,11 @@ impl Settings {
         );
         check_url("qdrant_url", self.qdrant_url.as_deref())?;
         check_url("transcription_url", self.transcription_url.as_deref())?;
+        check_url("ocr_url", self.ocr_url.as_deref())?;
+        ensure!(
+            matches!(self.ocr, Ocr::Docling | Ocr::Mineru) == self.ocr_url.is_some(),
+            "`ocr_url` goes with `ocr = \"docling\"` or `\"mineru\"`; set both or neither"
+        );
         let needs_vision = self.ocr == Ocr::Vision || self.describe_figures;
         ensure!(
             !needs_vision || self.vision().is_some(),

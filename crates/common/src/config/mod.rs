@@ -77,6 +77,12 @@ pub struct Settings {
     chat_context_tokens: Option<usize>,
 
     pub ocr: Ocr,
+    /// Of the Docling or MinerU server.
+    pub ocr_url: Option<String>,
+    pub ocr_api_key: Option<Secret>,
+    /// Further fields of the form that it is sent.
+    #[serde(default)]
+    pub ocr_options: BTreeMap<String, List>,
     pub describe_figures: bool,
     pub vision_url: Option<String>,
     pub vision_model: Option<String>,
@@ -86,7 +92,7 @@ pub struct Settings {
     pub transcription_model: Option<String>,
     pub transcription_api_key: Option<Secret>,
 
-    /// How long one call to a chat, vision or transcription model may take.
+    /// How long one call to a chat, vision or transcription model, or to the OCR server, may take.
     pub model_timeout_s: u64,
 
     #[serde(default)]

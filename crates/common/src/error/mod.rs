@@ -37,6 +37,8 @@ pub enum Code {
     ForbiddenOrigin,
     BaseNotFound,
     DocumentNotFound,
+    PageNotFound,
+    FigureNotFound,
     ConversationNotFound,
     ChatModelNotFound,
     KeyNotFound,
@@ -54,6 +56,7 @@ pub enum Code {
     UnsupportedMediaType,
     WrongReplica,
     UnreadableDocument,
+    NoPages,
     InvalidBackup,
     SourceUnavailable,
     Overloaded,
@@ -84,6 +87,8 @@ impl Code {
             Self::Forbidden | Self::ForbiddenOrigin => 403,
             Self::BaseNotFound
             | Self::DocumentNotFound
+            | Self::PageNotFound
+            | Self::FigureNotFound
             | Self::ConversationNotFound
             | Self::ChatModelNotFound
             | Self::KeyNotFound
@@ -100,7 +105,10 @@ impl Code {
             Self::TooLarge => 413,
             Self::UnsupportedMediaType => 415,
             Self::WrongReplica => 421,
-            Self::UnreadableDocument | Self::InvalidBackup | Self::SourceUnavailable => 422,
+            Self::UnreadableDocument
+            | Self::NoPages
+            | Self::InvalidBackup
+            | Self::SourceUnavailable => 422,
             Self::Overloaded | Self::RateLimited => 429,
             Self::Internal => 500,
             Self::ModelUnavailable

@@ -1,6 +1,6 @@
 //! The tables among a document's blocks, and the one that a request means.
 
-use lorebase_document::{Block, Content, Place};
+use lorebase_document::{Block, Content, Place, join_header};
 
 use super::Request;
 use super::cells::{folded, is_total};
@@ -43,11 +43,23 @@ impl Row {
     }
 }
 
+fn goes_under(names: &[String], place: &Place, next: &Block) -> bool {
+    matches!(&next.content, Content::TableHeader { cells } if cells.len() == names.len())
+        && (next.place.page, &next.place.sheet) == (place.page, &place.sheet)
+}
+
 pub fn all(blocks: Vec<Block>) -> Vec<Table> {
     let (mut tables, mut title, mut is_open) = (Vec::<Table>::new(), None, false);
-    for Block { content, place } in blocks {
+    let mut blocks = blocks.into_iter().peekable();
+    while let Some(Block { content, place }) = blocks.next() {
         let (columns, cells) = match content {
-            Content::TableHeader { cells } => (Some(cells), None),
+            Content::TableHeader { cells: mut names } => {
+                // A PDF's header comes row by row.
+                while let Some(lower) = blocks.next_if(|next| goes_under(&names, &place, next)) {
+                    join_header(&mut names, lower.content.texts());
+                }
+                (Some(names), None)
+            }
             Content::TableRow { cells } => (None, Some(cells)),
             other => {
                 if let Content::Heading { text, .. } = other {
