@@ -3,6 +3,7 @@
 //! The stages are [`understand`], [`gather`], [`decide`], [`compose`] and [`check`]. The other files hold what they share.
 
 mod begin;
+mod boxes;
 mod check;
 mod compose;
 mod decide;
@@ -110,6 +111,10 @@ impl Answering {
                     None => mentioned = self.refuse(&mut answer, absences),
                 }
             }
+        }
+        let Answer { citations, sources, .. } = &mut answer;
+        if let Err(error) = boxes::add(&self.searcher.catalog, citations, sources).await {
+            report.degrade(Stage::Cite, &error);
         }
         stream.finish(&answer.sources, &answer.answer).await;
         if let Some(history) = &self.history {

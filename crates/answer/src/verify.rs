@@ -18,9 +18,9 @@ use crate::check::parts::{Kind, Part, parts};
 use crate::gather::Gatherer;
 use crate::judge::Judge;
 use crate::request::{AskRequest, Asker, Question};
-use crate::sentences;
 use crate::source::Source;
 use crate::understand::Understood;
+use crate::{boxes, sentences};
 
 const MAX_TEXT_BYTES: usize = 50_000;
 const PASSAGES_TRIED: usize = 6;
@@ -96,6 +96,7 @@ pub async fn verify(
         citations.extend(
             conflicting.iter().flat_map(|weighing| checker.quotes(&weighing.picked[..1], false)),
         );
+        boxes::add(&searcher.catalog, &mut citations, &sources).await?;
         for citation in &mut citations {
             citation.n = number_among(&mut cited, &sources[citation.n - 1]);
         }

@@ -5,6 +5,7 @@ mod chat;
 mod complaint;
 mod embedding;
 mod hub;
+mod layout;
 mod lazy;
 mod media;
 mod onnx;
@@ -23,6 +24,7 @@ use lorebase_common::error::Result;
 
 pub use chat::{Call, Chat, ChatError, Chats, Message, Role, Sampling, Usage, without_reasoning};
 pub use embedding::EmbeddingModel;
+pub use layout::LayoutServer;
 pub use media::{Transcriber, Vision};
 pub use rerank::RerankModel;
 
@@ -36,6 +38,7 @@ pub struct Models {
     rerankers: Lazy<RerankSpec, RerankModel>,
     pub chats: Chats,
     pub vision: Option<Vision>,
+    pub layout: Option<LayoutServer>,
     pub transcriber: Option<Transcriber>,
 }
 
@@ -49,6 +52,7 @@ impl Models {
             rerankers: Lazy::default(),
             chats: Chats::new(settings),
             vision: Vision::new(settings),
+            layout: LayoutServer::new(settings),
             transcriber: Transcriber::new(settings),
         })
     }

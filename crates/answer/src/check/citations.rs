@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::support::Weighing;
+use crate::boxes::QuoteBox;
 use crate::source::Source;
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -24,7 +25,11 @@ pub struct Citation {
     #[serde(flatten)]
     pub place: Place,
     /// A literal part of that source's text.
-    quote: String,
+    pub(crate) quote: String,
+    /// Where the quote stands in a PDF or a picture; empty for other formats.
+    #[serde(default)]
+    #[schema(required)]
+    pub(crate) boxes: Vec<QuoteBox>,
     /// Where the quote is a row of a table, the names of its columns.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     columns: Vec<String>,
@@ -59,6 +64,7 @@ impl Citation {
             edition,
             place,
             quote,
+            boxes: Vec::new(),
             columns: Vec::new(),
             verified,
         }

@@ -63,11 +63,23 @@ impl Row {
     }
 }
 
+fn goes_under(names: &[String], place: &Place, next: &Block) -> bool {
+    matches!(&next.content, Content::TableHeader { cells } if cells.len() == names.len())
+        && (next.place.page, &next.place.sheet) == (place.page, &place.sheet)
+}
+
 pub fn all(blocks: Vec<Block>) -> Vec<Table> {
     let (mut tables, mut title, mut is_open) = (Vec::<Table>::new(), None, false);
-    for Block { content, place } in with_whole_headers(blocks) {
+    let mut blocks = blocks.into_iter().peekable();
+    while let Some(Block { content, place }) = blocks.next() {
         let (columns, cells) = match content {
-            Content::TableHeader { cells } => (Some(cells), None),
+            Content::TableHeader { cells: mut names } => {
+                // A PDF's header comes row by row.
+                while let Some(lower) = blocks.next_if(|next| goes_under(&names, &place, next)) {
+                    join_header(&mut names, lower.content.texts());
+                }
+                (Some(names), None)
+            }
             Content::TableRow { cells } => (None, Some(cells)),
             other => {
                 if let Content::Heading { text, .. } = other {
@@ -115,20 +127,6 @@ pub fn all(blocks: Vec<Block>) -> Vec<Table> {
         table.file_under(groups);
     }
     tables
-}
-
-/// A header of several rows becomes one.
-fn with_whole_headers(mut blocks: Vec<Block>) -> Vec<Block> {
-    blocks.dedup_by(|lower, upper| match (&lower.content, &mut upper.content) {
-        (Content::TableHeader { cells: more }, Content::TableHeader { cells })
-            if more.len() == cells.len() =>
-        {
-            join_header(cells, more);
-            true
-        }
-        _ => false,
-    });
-    blocks
 }
 
 /// Unless just one table fits, the fault lists what there is.
