@@ -8,13 +8,17 @@ use crate::pdf::geometry::{Rect, apply};
 
 /// In points, for a rule that is drawn as a filled rectangle.
 const THICKEST_RULE: f32 = 3.0;
+const LARGEST_LETTER: f32 = 72.0;
+const MOST_COMMANDS_IN_A_BOX: usize = 6;
 
 pub(super) fn rules(object: Node, to_page: &Matrix) -> Vec<Rect> {
     let commands = child(object, "AbbreviatedData").and_then(|data| data.text());
     let mut words = commands.unwrap_or_default().split_whitespace().peekable();
     let (mut start, mut current) = ((0.0, 0.0), (0.0, 0.0));
     let (mut edges, mut parts) = (Vec::new(), Vec::<Rect>::new());
+    let mut count = 0;
     while let Some(command) = words.next() {
+        count += 1;
         let mut end = (0.0, 0.0);
         while let Some(number) = words.peek().and_then(|word| word.parse::<f32>().ok()) {
             end = (end.1, number);
@@ -30,6 +34,11 @@ pub(super) fn rules(object: Node, to_page: &Matrix) -> Vec<Rect> {
             edges.extend(matches!(command, "L" | "C").then(|| Rect::between(current, end)));
         }
         current = end;
+    }
+    // Some programs make a letter bold by tracing it, and those lines do not strike it out.
+    let bounds = parts.iter().copied().reduce(Rect::union).unwrap_or_default();
+    if count > MOST_COMMANDS_IN_A_BOX && bounds.width().max(bounds.height()) < LARGEST_LETTER {
+        return Vec::new();
     }
     let (mut rules, thickest) = match (object.attribute("Stroke"), object.attribute("Fill")) {
         (Some("false"), Some("true")) => (parts, THICKEST_RULE),

@@ -92,6 +92,20 @@ fn latin_words_keep_their_spaces_at_any_scale() {
 }
 
 #[test]
+fn a_line_strikes_text_out_and_a_traced_letter_does_not() {
+    let shape = |x, commands| {
+        format!(
+            "<PathObject Boundary='{x} 60 10 5'><AbbreviatedData>{commands}</AbbreviatedData></PathObject>"
+        )
+    };
+    let traced =
+        "M 0.5 3.3 L 4.5 3.3 B 4 4 3 5 2 5 B 1 5 1 5 1 4 M 1 1 B 2 1 3 1 4 1 B 3 2 2 2 1 1";
+    let page =
+        [text(30, 60, 5, "每天八十一百元"), shape(40, "M 0 3.3 L 10 3.3"), shape(30, traced)];
+    assert_eq!(lines(&read("a.ofd", ofd(&[&page.concat()], ""))), ["每天一百元"]);
+}
+
+#[test]
 fn a_ligature_takes_one_step() {
     let page = "<TextObject Boundary='30 60 80 9' Size='10'>\
         <CGTransform CodePosition='0' CodeCount='2'><Glyphs>191</Glyphs></CGTransform>\
