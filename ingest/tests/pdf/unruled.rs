@@ -135,3 +135,31 @@ fn a_list_with_odd_bullets_is_no_table() {
         + &lines(92.0, 500.0, &["Bring a coat.", "Bring a map.", "Pay."]);
     assert!(one_page(drawn).iter().all(|block| !block.contains('|')));
 }
+
+#[test]
+fn a_table_ends_where_one_with_other_columns_begins() {
+    let fares = |y, name| row(y, &[(100.0, name), (200.0, "Daily"), (300.0, "12")]);
+    let crews = |y, name| row(y, &[(140.0, name), (250.0, "7")]);
+    let drawn = [
+        fares(600.0, "North"),
+        fares(585.0, "South"),
+        fares(570.0, "West"),
+        text(100.0, 548.0, "Crews"),
+    ]
+    .concat()
+        + &[crews(526.0, "Tern"), crews(511.0, "Skua"), crews(496.0, "Gull")].concat();
+    assert_eq!(one_page(drawn)[2..5], ["West|Daily|12", "Crews", "[Tern|7]"]);
+}
+
+#[test]
+fn a_header_may_be_wrapped_and_centred_or_span_an_odd_number_of_columns() {
+    let values = |y, name| row(y, &[(100.0, name), (200.0, "10"), (260.0, "20"), (320.0, "35")]);
+    let body = values(570.0, "North") + &values(552.0, "South");
+    let centred = lines(100.0, 600.0, &["Route", "Name"])
+        + &lines(200.0, 600.0, &["Crew", "Size"])
+        + &row(594.0, &[(260.0, "Oil"), (320.0, "Tax")]);
+    assert_eq!(one_page(centred + &body)[0], "[Route Name|Crew Size|Oil|Tax]");
+    let spanned = text(257.0, 606.0, "Cost")
+        + &row(588.0, &[(100.0, "Route"), (200.0, "Pay"), (260.0, "Oil"), (320.0, "Tax")]);
+    assert_eq!(one_page(spanned + &body)[..2], ["[Route|Cost|Cost|Cost]", "[Route|Pay|Oil|Tax]"]);
+}

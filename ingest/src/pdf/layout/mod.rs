@@ -45,6 +45,14 @@ pub(crate) struct Run {
     pub order: usize,
 }
 
+impl Run {
+    /// Whether it shares a side or its centre with another.
+    fn lines_up_with(&self, other: &Self) -> bool {
+        let (left, right) = (other.rect.left - self.rect.left, other.rect.right - self.rect.right);
+        [left, right, left.midpoint(right)].iter().any(|offset| offset.abs() < 0.4 * self.size)
+    }
+}
+
 /// A part of a page that has a place of its own in the reading order.
 #[derive(Debug)]
 enum Part {

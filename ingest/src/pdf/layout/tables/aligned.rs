@@ -1,13 +1,12 @@
 //! Finds the tables that have no grid, by the gaps that line up from row to row.
 
+use super::extent::{FEWEST_ROWS, cells_line_up, extent, has_cells};
 use super::strips::{self, Strip};
 use super::{Rules, Table, header, sides, spans, wrapping};
 use crate::pdf::geometry::Rect;
+use crate::pdf::layout::Part;
 use crate::pdf::layout::lines::Line;
-use crate::pdf::layout::script::{after_bullet, after_label, ends_clause, is_figure};
-use crate::pdf::layout::{Part, Run};
-
-const FEWEST_ROWS: usize = 3;
+use crate::pdf::layout::script::is_figure;
 
 /// Takes the lines of one column from top to bottom.
 pub(in crate::pdf::layout) fn find_tables(mut lines: Vec<Line>, rules: &Rules) -> Vec<Part> {
@@ -52,85 +51,6 @@ fn attach_signs(line: &mut Line) {
         }
     }
     line.pieces.retain(|piece| !piece.text.is_empty());
-}
-
-/// Whether a line has a gap other than the one after a bullet or a section's number.
-pub(super) fn has_cells(line: &Line) -> bool {
-    match &line.pieces[..] {
-        [] | [_] => false,
-        [first, _] => after_bullet(&first.text) != Some("") && after_label(&first.text) != Some(""),
-        pieces => {
-            pieces.iter().any(|piece| piece.text.chars().count() > 1 || is_figure(&piece.text))
-        }
-    }
-}
-
-/// How many of the lines, from the first on, could be a table.
-fn extent(lines: &[Line]) -> usize {
-    let Some(mut last_row) = lines.first().filter(|line| has_cells(line)) else { return 0 };
-    let (mut length, mut first_column) = (1, last_row.pieces[0].rect);
-    for (index, pair) in (1..).zip(lines.windows(2)) {
-        let line = &pair[1];
-        let gap = pair[0].gap_to(line);
-        if !(-1.0..2.5).contains(&gap) || index - length > 3 {
-            break;
-        }
-        let reaches_over_cells = |piece: &Run| {
-            last_row
-                .pieces
-                .iter()
-                .filter(|cell| cell.rect.intersection(piece.rect).width() > 0.0)
-                .count()
-                > 1
-        };
-        if has_cells(line) {
-            // Justified text has gaps too, and so has the next table's header.
-            if length > FEWEST_ROWS
-                && gap > 0.8
-                && line.pieces.iter().any(reaches_over_cells)
-                && !header::has_values(line)
-            {
-                break;
-            }
-            // A title or a spanning header has far fewer cells than the rows under it.
-            let is_wider = |line: &&Line| line.pieces.len() > 2 * lines[0].pieces.len();
-            if index < 12 && lines[..=index].iter().filter(is_wider).count() >= 2 {
-                return 0;
-            }
-            (last_row, length) = (line, index + 1);
-            if line.pieces[0].rect.right < first_column.right {
-                first_column = line.pieces[0].rect;
-            }
-            continue;
-        }
-        // A line by itself is the rest of a cell or names a group of rows, unless it reaches over several cells.
-        if reaches_over_cells(&line.pieces[0]) {
-            if names_a_group(line, last_row, lines.get(index + 1)) {
-                continue;
-            }
-            break;
-        }
-        let is_drawn_with_row =
-            last_row.pieces.iter().any(|piece| piece.order > line.pieces[0].order)
-                && last_row.pieces[0].order < line.pieces[0].order;
-        let goes_on = line.rect.left > first_column.right
-            || line.pieces[0].text.starts_with(char::is_lowercase);
-        if index == length && (gap < 0.5 && goes_on || gap < 1.0 && is_drawn_with_row) {
-            length += 1;
-        }
-    }
-    length
-}
-
-/// Whether a wide line stands between rows of one table, and not between two tables.
-fn names_a_group(line: &Line, before: &Line, after: Option<&Line>) -> bool {
-    after.is_some_and(|after| {
-        line.rect.width() < 0.75 * after.rect.width()
-            && !ends_clause(line.text().trim_end_matches([':', '：']))
-            && header::has_values(after)
-            && after.pieces.len().abs_diff(before.pieces.len()) <= 1
-            && cells_line_up(&[before, after])
-    })
 }
 
 /// Reads the lines from `start` on as tables. Also gives how many of the lines before that belong to them.
@@ -186,23 +106,4 @@ fn is_list(rows: &[&Line]) -> bool {
             && (text == rows[0].pieces[0].text || !text.contains(char::is_alphanumeric))
     };
     rows.iter().all(|row| row.pieces.len() == 2 && is_sign(&row.pieces[0].text))
-}
-
-/// Whether most cells share a side or a centre with one in a row nearby, as the parts of a formula do not.
-fn cells_line_up(rows: &[&Line]) -> bool {
-    let (mut all, mut aligned) = (0, 0);
-    for (index, row) in rows.iter().enumerate() {
-        let nearby =
-            rows[index.saturating_sub(2)..index].iter().chain(rows[index + 1..].iter().take(2));
-        for Run { rect, size, .. } in &row.pieces {
-            let shares_a_line = |other: &Run| {
-                let (left, right) = (other.rect.left - rect.left, other.rect.right - rect.right);
-                [left, right, left.midpoint(right)].iter().any(|offset| offset.abs() < 0.4 * size)
-            };
-            all += 1;
-            aligned +=
-                usize::from(nearby.clone().any(|other| other.pieces.iter().any(shares_a_line)));
-        }
-    }
-    aligned * 3 >= all * 2
 }

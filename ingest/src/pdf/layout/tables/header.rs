@@ -1,7 +1,7 @@
 //! Finds the lines that are the header of a table without a grid.
 
 use super::Rules;
-use super::aligned::has_cells;
+use super::extent::has_cells;
 use super::strips::Column;
 use super::wrapping::CLOSEST_ROWS;
 use crate::pdf::layout::lines::Line;
@@ -44,7 +44,8 @@ pub(super) fn length(lines: &[Line], rules: &Rules) -> usize {
     };
     let mut length = ruled.unwrap_or(1).min(most);
     for index in length..most {
-        match top.goes_on_in(index) {
+        let is_level = index == length && top.is_in_one_row_with_header(index);
+        match if is_level { Some(true) } else { top.goes_on_in(index) } {
             Some(true) => length = index + 1,
             Some(false) => break,
             None => {}
@@ -68,6 +69,16 @@ impl Top<'_> {
         line.rect.left < self.labels_end
     }
 
+    /// Whether a line overlaps those before it, or was drawn in among them.
+    fn is_in_one_row_with_header(&self, index: usize) -> bool {
+        let latest = |end: usize| {
+            self.lines[..end].iter().flat_map(|line| &line.pieces).map(|piece| piece.order).max()
+        };
+        let first = |index: usize| Some(self.lines[index].pieces[0].order);
+        self.lines[index - 1].gap_to(&self.lines[index]) < OVERLAP
+            || self.is_open && first(index) < latest(index) && latest(index + 1) < first(index + 1)
+    }
+
     /// Whether a line is more of the header. Only the lines after it can tell that of a label by itself.
     fn goes_on_in(&self, index: usize) -> Option<bool> {
         let (before, line, next) =
@@ -86,7 +97,7 @@ impl Top<'_> {
         let is_a_rest = |text: &str| reads_on("", "", text);
         let names = line.pieces.len() - usize::from(self.has_label(line));
         Some(match (self.has_label(line), names) {
-            (true, 0) if !is_a_rest(&line.pieces[0].text) && above > OVERLAP => return None,
+            (true, 0) if !is_a_rest(&line.pieces[0].text) => return None,
             (true, 0) => is_tight,
             (false, _) => self.is_over_values && (names > 1 || self.is_open) || is_tight,
             (true, _) => {

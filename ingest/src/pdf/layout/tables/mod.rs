@@ -2,6 +2,7 @@
 
 mod aligned;
 mod cells;
+mod extent;
 mod header;
 mod ruled;
 mod rules;

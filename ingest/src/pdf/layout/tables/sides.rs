@@ -1,6 +1,6 @@
 //! Parts tables that stand side by side, whose rows have nothing to do with each other.
 
-use super::aligned::has_cells;
+use super::extent::has_cells;
 use super::{Row, Rules, Table, strips};
 use crate::pdf::geometry::Rect;
 use crate::pdf::layout::Run;

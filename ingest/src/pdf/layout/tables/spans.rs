@@ -2,15 +2,23 @@
 
 use std::ops::Range;
 
-use super::strips::{Column, nearest};
+use super::strips::{Column, nearest, widen};
 use super::{Row, Rules};
 use crate::pdf::geometry::Rect;
 use crate::pdf::layout::Run;
 use crate::pdf::layout::lines::Line;
-use crate::pdf::layout::script::Compounds;
+use crate::pdf::layout::script::{Compounds, reads_on};
 
 /// One row for each level of names. A name stands in each of its columns, and in each row down to the next name.
 pub(super) fn header_rows(lines: &[Line], columns: &[Column], rules: &Rules) -> Vec<Row> {
+    // Names are centred over the names under them, which may be wider than the values.
+    let mut columns = columns.to_vec();
+    lines
+        .last()
+        .into_iter()
+        .flat_map(|line| &line.pieces)
+        .for_each(|name| widen(&mut columns, name.rect, false));
+    let columns = &columns[..];
     let mut stacks: Vec<Vec<(Range<usize>, String)>> = vec![Vec::new(); columns.len()];
     for (index, line) in lines.iter().enumerate() {
         for (piece, span) in
@@ -124,11 +132,13 @@ fn repeated_groups(line: &Line, count: usize, columns: &[Column]) -> Option<Vec<
 fn is_wrapped(piece: &Run, line: &Line, next: &Line, lower: &[Line]) -> bool {
     let mut names = lower.iter().flat_map(|line| &line.pieces);
     let is_near = |name: &Run| name.rect.gaps_to(piece.rect).0 < 2.0 * piece.size;
-    let lines_up = |name: &Run| {
-        let (left, right) = (name.rect.left - piece.rect.left, name.rect.right - piece.rect.right);
-        [left, right, left.midpoint(right)].iter().any(|offset| offset.abs() < 0.7 * piece.size)
+    // A padded cell is hardly further off than a cell's next line, but is not drawn next.
+    let goes_on = |name: &Run| {
+        let gap = (name.rect.top - piece.rect.bottom) / piece.size;
+        let is_next = name.order == piece.order + 1 || reads_on("", &piece.text, &name.text);
+        piece.lines_up_with(name) && gap < if is_next { 0.8 } else { 0.45 }
     };
-    line.gap_to(next) < 0.7 && names.clone().any(lines_up)
+    names.clone().any(goes_on)
         || lower.len() == 1 && next.pieces.len() <= line.pieces.len() && !names.any(is_near)
 }
 

@@ -1,6 +1,6 @@
 //! Finds the columns of a table that has no grid, and cuts its lines along them.
 
-use super::aligned::has_cells;
+use super::extent::has_cells;
 use crate::pdf::geometry::{Rect, quantile};
 use crate::pdf::layout::Run;
 use crate::pdf::layout::lines::Line;
@@ -123,7 +123,7 @@ pub(super) fn columns(header: &[Line], body: &[Line]) -> Option<Vec<Column>> {
 }
 
 /// Makes room for a piece in the one column that it touches, or in a new one.
-fn widen(columns: &mut Vec<Column>, rect: Rect, may_add: bool) {
+pub(super) fn widen(columns: &mut Vec<Column>, rect: Rect, may_add: bool) {
     let touched = overlapped(rect, columns);
     if touched.len() == 1 {
         let (left, right) = &mut columns[touched.start];

@@ -45,7 +45,10 @@ pub(super) fn rows(strips: &[Strip], columns: &[Column], rules: &Rules) -> Vec<R
 fn name_in(row: &[Strip], columns: &[Column]) -> Option<usize> {
     let [strip] = row else { return None };
     let [(column, name)] = strip.pieces().collect::<Vec<_>>()[..] else { return None };
-    let is_centred = column == 0 && name.rect.left > columns[0].1;
+    let middle = columns[0].0.midpoint(columns[columns.len() - 1].1);
+    let is_centred = name.rect.left > columns[0].1
+        && (column == 0
+            || columns.len() > 2 && (name.rect.centre().0 - middle).abs() < 1.5 * name.size);
     ((name.style.bold || is_centred) && (column == 0 || name.text.contains(char::is_alphabetic)))
         .then_some(column)
 }
