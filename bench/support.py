@@ -41,7 +41,7 @@ class Way:
 
 
 WAYS = {
-    "inferred": Way(["inference", "inference_from_one", *WORDS, *SENSE, *AGAINST], (0.25, 0.25), (1, 1)),
+    "inferred": Way(["inference", "close_inference", *WORDS, *SENSE, *AGAINST], (0.25, 0.25), (1, 1)),
     "copied_chinese": Way([*WORDS, *PAIRS, *SENSE, *AGAINST], (0, 0.1), (1, 1.1)),
     "copied_english": Way([*WORDS, *SENSE, *AGAINST], (0, 0.2), (1, 1)),
     "restated": Way([*SENSE, *AGAINST, "words_in_best", "weakest_clause"], (0.2, 0.2), (0, 2)),

@@ -1,6 +1,6 @@
 //! Hands a file to the reader of its kind.
 
-use lorebase_document::{Extracted, Failure, Host, Options, decode};
+use lorebase_document::{Extracted, Failure, Host, Options, decode, patterns};
 
 use crate::budget::Budget;
 use crate::kind::{self, Kind, Label};
@@ -9,6 +9,11 @@ use crate::{
     TextBlocks, archive, code, controls, encrypted, faults, html, json, mail, markdown, notebook,
     ofd, office, pdf, picture, recording, sheet, subtitles, unsupported,
 };
+
+patterns! {
+    /// No language has these. They are what a damaged byte leaves of a text: `cafÃ©`, `itâ€™s`, `ÄãºÃ`.
+    GIBBERISH = r"[ÂÃĀ][\u{a1}-\u{bf}]|[âā]€|(?:[À-ž][^\x00-\x7f\p{Han}]{1,2}){4}";
+}
 
 /// Reads a file. Its kind is told from its content, and its name only settles a tie.
 pub fn extract(bytes: &[u8], options: &Options, host: &mut dyn Host) -> Result<Extracted, Failure> {
@@ -77,6 +82,9 @@ fn read_text(
     let decoded = decode(bytes, html::declared_encoding(bytes).filter(|_| may_be_html));
     if kind::is_binary(decoded.as_bytes()) {
         return Err(unsupported::binary(name));
+    }
+    if GIBBERISH.is_match(&decoded) && str::from_utf8(bytes).is_err() {
+        return Err(faults::unclear_encoding());
     }
     let cleaned = controls::clean(&controls::without_colours(&decoded));
     drop(decoded);

@@ -9,6 +9,13 @@ pub(crate) fn damaged(what: &str) -> Failure {
     )
 }
 
+pub(crate) fn unclear_encoding() -> Failure {
+    Failure::new(
+        FailureCode::Unreadable,
+        "the text has a damaged byte or mixes encodings; open it in an editor and save it as UTF-8",
+    )
+}
+
 pub(crate) fn empty() -> Failure {
     Failure::new(
         FailureCode::Empty,

@@ -13,6 +13,8 @@ use crate::support::{
 const QUESTION: &str = "How long do refunds take?";
 const ANSWER: &str = "Refunds are paid within 14 days [1].";
 
+type Provider = fn(&Call) -> Response;
+
 fn refusal(message: &str) -> Response {
     let error = json!({ "message": message, "type": "invalid_request_error", "code": null });
     (StatusCode::BAD_REQUEST, Json(json!({ "error": error }))).into_response()
@@ -100,7 +102,7 @@ fn vllm(Call { body, .. }: &Call) -> Response {
 
 #[tokio::test]
 async fn each_provider_answers_with_tools_and_is_not_refused_twice_for_one_cause() {
-    let providers: [(fn(&Call) -> Response, Value); 9] = [
+    let providers: [(Provider, Value); 9] = [
         (gpt_5_6, json!({ "preset": "openai" })),
         (gpt_5_6, json!({ "preset": "openai", "thinking": "on" })),
         (gpt_5_6, json!({ "preset": "openai", "native_tools": false })),

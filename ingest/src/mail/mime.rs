@@ -165,7 +165,10 @@ fn text(part: &MessagePart, mail: &[u8]) -> String {
     let content = content(part, mail);
     let charset = part.content_type().and_then(|kind| kind.attribute("charset"));
     let declared = charset.and_then(|label| Charset::for_label_no_replacement(label.as_bytes()));
-    let text = decode(&content, declared.or_else(|| html::declared_encoding(&content)));
+    let text = match declared {
+        Some(charset) => charset.decode(&content).0.into_owned(),
+        None => decode(&content, html::declared_encoding(&content)),
+    };
     controls::clean(&controls::without_colours(&text))
 }
 

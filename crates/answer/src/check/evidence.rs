@@ -11,7 +11,7 @@ use crate::source::Source;
 use crate::units::{Kind, Unit, units};
 
 const MOST_PIECES: usize = 4;
-/// A further piece must add this many words, and one more if it is from a further source.
+/// A further piece must add this many words, and one more if it is from a further document.
 const LEAST_GAIN: f32 = 0.9;
 /// What these are worth, in words: all of a claim's pairs for each of its words, an amount, and a source that is cited.
 const PAIRS: f32 = 0.3;
@@ -109,8 +109,9 @@ impl Passages {
             else {
                 break;
             };
-            let is_another_source = !cited.contains(&self.passage_of(*at).n);
-            if !picked.is_empty() && gain(offer) < LEAST_GAIN + f32::from(is_another_source) {
+            let is_elsewhere =
+                self.around(&picked).all(|near| near.document != self.passage_of(*at).document);
+            if !picked.is_empty() && gain(offer) < LEAST_GAIN + f32::from(is_elsewhere) {
                 break;
             }
             held.iter_mut().zip(offer).for_each(|(old, new)| *old = new.max(*old));

@@ -30,7 +30,7 @@ const OPPOSITES: [[&[&str]; 2]; 3] = [
 /// These stand between a negation and what it denies.
 const MODALS: [&str; 7] = ["be", "得", "能", "可", "准", "应", "止"];
 /// After a negation these deny nothing, as in "not only" and `非常`.
-const NO_DENIALS: [&str; 9] = ["only", "仅", "但", "常", "论", "同", "少", "过", "来"];
+const NO_DENIALS: [&str; 10] = ["only", "线", "仅", "但", "常", "论", "同", "少", "过", "来"];
 
 /// What rules out that the sources support a sentence.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, ToSchema)]
@@ -202,7 +202,6 @@ fn opposes(claim: &str, quote: &str) -> bool {
         takes(&claim, one, other) && takes(&quote, other, one)
             || takes(&claim, other, one) && takes(&quote, one, other)
     };
-    let has_negation = |text: &str| text.split_whitespace().any(is_negation);
     !(has_negation(&claim) && has_negation(&quote)) && OPPOSITES.into_iter().any(is_opposite)
 }
 
@@ -214,13 +213,19 @@ fn denies(one: &str, other: &str) -> bool {
             at + 1 + usize::from(units.get(at + 1).is_some_and(|next| MODALS.contains(next)));
         let negated = &units[start..units.len().min(start + 2)];
         let phrase = format!(" {} ", negated.join(" "));
-        is_negation(units[at])
-            && !negated.is_empty()
-            && !NO_DENIALS.contains(&negated[0])
-            && other.contains(&phrase)
-            && one.matches(&phrase).count() == 1
+        !negated.is_empty() && other.contains(&phrase) && one.matches(&phrase).count() == 1
     };
-    !other.split_whitespace().any(is_negation) && (0..units.len()).any(negates_shared)
+    !has_negation(other) && negations(&units).any(negates_shared)
+}
+
+fn has_negation(literal: &str) -> bool {
+    negations(&Vec::from_iter(literal.split_whitespace())).next().is_some()
+}
+
+fn negations(units: &[&str]) -> impl Iterator<Item = usize> {
+    let denies_nothing =
+        |at: usize| units.get(at + 1).is_some_and(|next| NO_DENIALS.contains(next));
+    (0..units.len()).filter(move |at| is_negation(units[*at]) && !denies_nothing(*at))
 }
 
 #[cfg(test)]

@@ -95,9 +95,9 @@ pub async fn weigh(
         false => None,
     };
     if let Some(logit) = inference {
-        // The model learnt from single sentences, and is surest where one holds the claim's words.
-        let of_one = logit * weighing.signs["words_in_best"].powi(2);
-        weighing.signs.extend([("inference", logit), ("inference_from_one", of_one)]);
+        // The model learnt from short sentences, and is surest where the evidence says little besides.
+        let weighed = logit / weighing.signs["unused_words"].exp();
+        weighing.signs.extend([("inference", logit), ("close_inference", weighed)]);
     }
     weighing.ways = match (inference, claim.is_chinese) {
         (Some(_), _) => vec![Way::Inferred],

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::Cursor;
 
 use encoding_rs::{Encoding, UTF_16LE};
-use lorebase_document::{Failure, decode, likeliest_encoding};
+use lorebase_document::{Failure, likeliest_encoding};
 use office_oxide::cfb::{CfbReader, DirEntry, EntryType};
 
 use crate::budget::Budget;
@@ -143,7 +143,7 @@ impl Item {
         let stream = |kind| self.streams.get(&(property, kind));
         let text = match stream(UNICODE_STRING) {
             Some(bytes) => UTF_16LE.decode(bytes).0.trim_end_matches('\0').to_owned(),
-            None => decode(without_zeros(stream(CODE_PAGE_STRING)?), Some(self.code_page)),
+            None => self.code_page.decode(without_zeros(stream(CODE_PAGE_STRING)?)).0.into_owned(),
         };
         Some(text).filter(|text| !text.trim().is_empty())
     }
