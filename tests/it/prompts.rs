@@ -81,10 +81,10 @@ async fn among_much_text_the_closest_words_are_repeated_last() {
     let chat = Double::chat("Two weeks [1].").await;
     let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
     add_long_policies(&server.base("english")).await;
-    server.base("english").ask("Above what amount is shipping free?").await;
+    server.base("english").ask("How long do refunds at shop 3 take?").await;
     let prompt = text(&chat.calls()[0].body["messages"][1]["content"]).to_owned();
     assert!(
-        prompt.contains("question:\nShipping is free above 50 euros. [1]\n</passages>"),
+        prompt.contains("question:\nRefunds at shop 3 take 3 weeks. [1]\n</passages>"),
         "{prompt}"
     );
 }

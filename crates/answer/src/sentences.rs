@@ -49,8 +49,9 @@ fn runs_on(before: &str, gap: &str, after: &str) -> bool {
             && after.starts_with(char::is_lowercase)
             && !before.contains('|');
     }
-    let Some(before) = before.strip_suffix('.') else {
-        return !after.contains(char::is_alphanumeric);
+    let is_wordless = !after.contains(char::is_alphanumeric);
+    let Some(before) = before.strip_suffix('.').filter(|_| !(is_wordless && gap.is_empty())) else {
+        return is_wordless;
     };
     let word = before.rsplit(|letter: char| !letter.is_alphanumeric()).next().unwrap_or_default();
     let is_initial = word.len() == 1 && word.starts_with(char::is_uppercase);

@@ -136,7 +136,8 @@ pub fn read(question: &str, table: &Table, label: &str) -> Option<Plan> {
                 .then_some(Goal::Measure(Function::Sum, column))?
         }
         _ if says(&wording::COUNT) => {
-            kinds.filter(|_| group.is_none()).map_or(Goal::Count, Goal::Kinds)
+            let names_rows = |at: &usize| *at == 0 && table.has_groups;
+            kinds.filter(|at| group.is_none() && !names_rows(at)).map_or(Goal::Count, Goal::Kinds)
         }
         _ if says(&wording::SUM) => Goal::Measure(Function::Sum, *compared.first()?),
         _ if says(&wording::LIST)

@@ -17,6 +17,8 @@ pub struct Table {
     sheet: Option<String>,
     pub columns: Vec<String>,
     pub rows: Vec<Row>,
+    /// Whether rows stand under the names of groups, so that two of the same name are still two things.
+    pub has_groups: bool,
 }
 
 pub struct Row {
@@ -37,6 +39,7 @@ impl Table {
         if !groups.contains(&Grouping::Name) {
             return;
         }
+        self.has_groups = true;
         let width = self.columns.len();
         let is_chinese = self.columns.iter().any(|column| column.contains(is_cjk));
         self.columns.push(if is_chinese { "分组" } else { "Row group" }.into());
@@ -100,6 +103,7 @@ pub fn all(blocks: Vec<Block>) -> Vec<Table> {
                 name,
                 title,
                 sheet,
+                has_groups: false,
                 columns: columns.unwrap_or_default(),
                 rows: Vec::new(),
             });
