@@ -86,7 +86,9 @@ pub async fn run(settings: &Settings, arguments: Arguments) -> anyhow::Result<()
     let (models, mut out, mut is_member) =
         (Models::new(settings), BufWriter::new(std::io::stdout()), false);
     while let Some((name, bytes)) = queue.files.pop_front() {
-        let options = settings.reading(name.clone(), arguments.password.clone().map(Secret::from));
+        let mut options =
+            settings.reading(name.clone(), arguments.password.clone().map(Secret::from));
+        options.skips_figures |= !arguments.json;
         let outcome = lorebase_sandbox::parse(
             bytes,
             lorebase_sandbox::Input::File(options),

@@ -13,6 +13,8 @@ pub struct Options {
     pub ocr: Ocr,
     /// Whether figures are sent to [`Host::read_image`](crate::Host::read_image) for a description.
     pub describe_figures: bool,
+    /// Whether a PDF's figures go unused. Drawing them takes longer than reading its text.
+    pub skips_figures: bool,
     /// The largest file that is read.
     pub limits: Limits,
 }

@@ -19,3 +19,5 @@ pub(crate) mod slides;
 pub(crate) mod symbols;
 mod xlsb;
 mod xml;
+
+pub(crate) use rtf::character_set;

@@ -83,7 +83,7 @@ pub(crate) fn read(
         file.as_ref().and_then(|file| surviving(|| titles::outline(file))).unwrap_or_default();
     let mut blocks = layout::blocks(pages, &outline);
     let warnings = reader.unread.conclude(objects.len(), blocks.is_empty(), &reader.recogniser)?;
-    if let Some(file) = &file {
+    if let Some(file) = file.as_ref().filter(|_| !options.skips_figures) {
         reader.figures.keep(file, &mut blocks, &options.limits, host)?;
     }
     let opening = blocks.iter().take_while(|block| block.place.page <= Some(3)).map(|block| {

@@ -5,6 +5,7 @@ use super::Row;
 /// How far down a header is looked for.
 const SEARCHED_ROWS: usize = 30;
 const MOST_HEADER_ROWS: usize = 4;
+const LEAST_RECORDS: usize = 3;
 const LONGEST_NAME_CHARS: usize = 200;
 const LONGEST_UNIT_CHARS: usize = 6;
 
@@ -77,9 +78,26 @@ fn subdivides(rows: &[Row]) -> bool {
     lower.number - upper.number == 1
         && spans.iter().any(|span| names_under(span) > 1)
         && match has_own_start {
-            true => repeats && reads_like_names(lower) && first_record(rows).is_some_and(is_data),
+            true => {
+                (repeats || heads_numbers(rows))
+                    && reads_like_names(lower)
+                    && first_record(rows).is_some_and(is_data)
+            }
             false => reads_like_names(lower) || repeats && lower.cell(0).is_empty(),
         }
+}
+
+/// Whether the second row is fuller than the first, and has the only word in a column of several numbers.
+fn heads_numbers(rows: &[Row]) -> bool {
+    let [upper, lower, below @ ..] = rows else { return false };
+    let records: Vec<_> =
+        below.iter().take(SEARCHED_ROWS).filter(|row| row.lone().is_none()).collect();
+    let heads = |index: usize| {
+        is_a_word(lower.cell(index)) && records.iter().all(|row| is_quantity(row.cell(index)))
+    };
+    upper.filled().count() < lower.filled().count()
+        && records.len() >= LEAST_RECORDS
+        && (0..lower.cells.len()).any(heads)
 }
 
 /// The first and last index of each cell of the first row that covers several columns. Where
@@ -182,6 +200,12 @@ pub(super) fn is_quantity(cell: &str) -> bool {
         && digits.chars().all(|c| c.is_ascii_digit() || ".,' ".contains(c))
 }
 
+/// Whether it is more than a stand-in for a missing value.
+fn is_a_word(cell: &str) -> bool {
+    cell.contains(char::is_alphanumeric)
+        && !["n/a", "na", "null", "none", "无"].contains(&cell.to_lowercase().as_str())
+}
+
 /// Where another table starts, or the number of rows. Empty rows alone do not end a table:
 /// what follows them has to have words above each of its numbers.
 pub(super) fn next_table(rows: &[Row], body_start: usize) -> usize {
@@ -196,11 +220,7 @@ pub(super) fn next_table(rows: &[Row], body_start: usize) -> usize {
         else {
             return false;
         };
-        let is_named = |(index, _)| {
-            let name = last.cell(index);
-            name.contains(char::is_alphanumeric)
-                && !["n/a", "na", "null", "none", "无"].contains(&name.to_lowercase().as_str())
-        };
+        let is_named = |(index, _)| is_a_word(last.cell(index));
         let mut quantities =
             first_row.cells.iter().enumerate().filter(|(_, cell)| is_quantity(cell)).peekable();
         let has_new_names = quantities.peek().is_some() && quantities.all(is_named);

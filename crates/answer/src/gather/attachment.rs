@@ -181,7 +181,9 @@ async fn read(
     .await?;
     let bytes =
         bytes.map_err(|_| Code::InvalidRequest.because("`document.base64` is not Base64"))?;
-    let input = lorebase_sandbox::Input::File(settings.reading(name, password));
+    let mut options = settings.reading(name, password);
+    options.skips_figures = true;
+    let input = lorebase_sandbox::Input::File(options);
     let mut gathered = Collected::default();
     let mut extracted =
         lorebase_sandbox::parse(bytes, input, &settings.limits, models, &mut gathered)

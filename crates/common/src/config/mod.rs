@@ -43,7 +43,7 @@ pub struct Settings {
 
     /// Uploads are refused below this much free disk, so that deletes still have room.
     pub min_free_mb: u64,
-    /// Whether clean-up rewrites SQLite's file after deletes.
+    /// Whether clean-up wipes stray copies from SQLite's file after deletes.
     pub vacuum: bool,
     /// Set for a service that lives only as long as one command.
     #[serde(skip)]
@@ -140,6 +140,7 @@ impl Settings {
             password: password.map(|password| password.0),
             ocr: self.ocr,
             describe_figures: self.describe_figures,
+            skips_figures: self.limits.figures == 0,
             limits: self.limits.for_readers(),
         }
     }

@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use encoding_rs::{Encoding, WINDOWS_1252};
 use regex::bytes::Regex;
 
+use crate::office::character_set;
+
 /// What the window holds before the first byte.
 const PRELUDE: &[u8; 207] =
     b"{\\rtf1\\ansi\\mac\\deff0\\deftab720{\\fonttbl;}{\\f0\\fnil \\froman \
@@ -129,7 +131,7 @@ impl Unwrapper {
             "ansicpg" => self.code_page = number.and_then(|it| codepage::to_encoding(it as u16)),
             "f" => self.group.font = number,
             "fcharset" => {
-                self.fonts.extend(number.and_then(charset).map(|it| (self.group.font, it)))
+                self.fonts.extend(number.and_then(character_set).map(|it| (self.group.font, it)))
             }
             "fonttbl" | "colortbl" | "stylesheet" | "pntext" => self.group.is_aside = true,
             "htmltag" => {
@@ -180,19 +182,4 @@ impl Unwrapper {
         self.html.extend(encoding.decode_without_bom_handling(&self.pending).0.encode_utf16());
         self.pending.clear();
     }
-}
-
-/// The encoding of one of Windows' numbered character sets.
-fn charset(number: i32) -> Option<&'static Encoding> {
-    codepage::to_encoding(match number {
-        128 => 932,
-        129 => 949,
-        134 => 936,
-        136 => 950,
-        161 => 1253,
-        162 => 1254,
-        204 => 1251,
-        238 => 1250,
-        _ => return None,
-    })
 }

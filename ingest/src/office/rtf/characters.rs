@@ -98,7 +98,7 @@ pub(super) fn code_page(number: i32) -> Option<&'static Encoding> {
 }
 
 /// The encoding of a font's character set, if it has one of its own.
-pub(super) fn character_set(number: i32) -> Option<&'static Encoding> {
+pub(crate) fn character_set(number: i32) -> Option<&'static Encoding> {
     code_page(match number {
         77 => 10_000,
         128 => 932,

@@ -9,6 +9,7 @@ mod tokens;
 use lorebase_document::Failure;
 
 use self::characters::Characters;
+pub(crate) use self::characters::character_set;
 use self::definitions::Definitions;
 use self::state::{RowFormat, State};
 use self::tokens::{Token, Tokens};

@@ -37,6 +37,10 @@ fn a_name_covers_the_blanks_or_copies_beside_it() {
         "[[Part|Unit cost|List price|Left]]"
     );
     assert_eq!(csv("Part,Mass,Price/,kg,EUR/seal,2,4")[0], "[[Part|Mass kg|Price EUR]]");
+    assert_eq!(
+        csv("Item,Stock,/name,shelf,count/seal,top,2/valve,top,4/hose,low,7")[0],
+        "[[Item name|Stock shelf|Stock count]]"
+    );
 }
 
 #[test]
