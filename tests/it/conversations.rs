@@ -157,7 +157,9 @@ async fn say(base: &Base<'_>, told: &Mutex<String>, question: &str, words: &str)
 #[tokio::test]
 async fn deleted_text_leaves_the_later_turns_that_repeat_it_and_the_history() {
     let (chat, told) = Double::told().await;
-    let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
+    // So that a sentence with a word of the earlier answer passes as verified.
+    let lenient = "[profiles.english]\nsupport_from = -100";
+    let server = Server::with_chat(&format!("{}/v1", chat.url), lenient).await;
     let base = server.base("english");
     base.add_texts(&[("vault", "The vault opens with the word marzipan.")]).await;
     say(&base, &told, "Which word opens the vault?", "The vault opens with the word marzipan [1].")

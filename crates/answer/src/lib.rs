@@ -45,8 +45,8 @@ use check::citations::Cited;
 use compose::extractive;
 use compose::generate::Generated;
 use decide::{Decision, Verdict};
-use gather::Finding;
 use gather::tool_loop::ToolLoop;
+use gather::{Finding, TableUse};
 use history::History;
 use judge::Judge;
 use remark::{Remark, Voice};
@@ -190,9 +190,22 @@ impl Answering {
 
     /// Whether the model ignored the passages, and had neither a picture nor a tool's reply to speak of.
     fn is_baseless(&self, cited: &Cited, answer: &Answer) -> bool {
-        cited.citations.is_empty()
+        (cited.citations.is_empty() || self.omits_result(&cited.text))
             && answer.tool_calls.is_empty()
             && self.question.images.is_empty()
+    }
+
+    /// Whether a reply has none of the figures and codes in a list that was worked out from a table.
+    fn omits_result(&self, reply: &str) -> bool {
+        let Some(source) =
+            self.sources().first().filter(|_| self.finding.table == TableUse::WorkedOut)
+        else {
+            return false;
+        };
+        let (result, _notes) = source.hit.text.rsplit_once("\n\n").unwrap_or_default();
+        let (mut figures, said) = (marks::marks(result), marks::Held::new(reply));
+        figures.retain(|mark| mark.kind != marks::Kind::Name);
+        result.contains('\n') && !figures.is_empty() && !figures.iter().any(|mark| said.has(mark))
     }
 
     /// Draws only on the question's own passages, since those that tools found may be on any subject.

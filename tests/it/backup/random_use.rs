@@ -33,7 +33,11 @@ async fn take(server: &Server, script: &Script, (which, base, n): Step) {
         0 => drop(base.put_file(&id, words, &[("metadata", r#"{"team": "ops"}"#)]).await),
         1 => base.add_texts(&[(&id, &words)]).await,
         2 => drop(base.put_file(&id, "%PDF-1.4 and no more", &[]).await),
-        3 => drop(base.upload("box.zip", files::zip(&[(&id, words.as_bytes()), ("z.txt", b"Oil it.")])).await),
+        3 => {
+            let page = "q 200 0 0 150 72 450 cm /Im Do Q BT /F1 11 Tf 72 432 Td (Figure 1: Oil the valve) Tj ET";
+            let drawing = files::drawn_pdf(&[page.into()], "", Some(60));
+            base.upload("box.zip", files::zip(&[(&id, words.as_bytes()), ("z.pdf", &drawing)])).await;
+        }
         4 => drop(call(server, Method::DELETE, &base.document_path(&id), Value::Null).await),
         5 => {
             let edit = json!({ "title": format!("Title {n}"), "metadata": { "n": n } });

@@ -75,6 +75,22 @@ async fn a_question_over_all_rows_gets_the_figure_and_the_table_tool() {
 }
 
 #[tokio::test]
+async fn a_list_that_was_worked_out_is_quoted_if_the_model_leaves_it_out() {
+    let (chat, told) = Double::told().await;
+    let server = Server::with(&format!("chat_url = '{}/v1'", chat.url), &[]).await;
+    let base = server.base("default");
+    add_files(&base, &[("parts.csv", &parts())]).await;
+    for (words, mode) in [
+        ("2 of 90 rows match [1].", "extractive"),
+        ("PT-87 and PT-90 cost more than EUR 850 [1].", "generated"),
+    ] {
+        *told.lock().await = words.into();
+        let reply = base.ask("Which bolts cost more than EUR 850?").await;
+        assert!(reply["mode"] == mode && reply["answer"].to_string().contains("PT-87"), "{reply}");
+    }
+}
+
+#[tokio::test]
 async fn a_long_document_is_summarised_in_parts_with_progress() {
     let chat = Double::start(|call| {
         let first = request_of(call)

@@ -121,10 +121,13 @@ impl<'a> Checker<'a> {
         Ok(whole)
     }
 
-    /// A small model may copy the line that names a passage.
+    /// A small model may copy the line that names a passage, or piece one together.
     fn is_label(&self, text: &str) -> bool {
         let said = text.split(" (document: ").next().unwrap_or(text);
-        self.sources.iter().any(|source| said.eq_ignore_ascii_case(&model_text::label(source)))
+        let labels: Vec<_> = self.sources.iter().map(model_text::label).collect();
+        let is_of_a_label = |piece: &str| labels.iter().any(|label| label.contains(piece));
+        labels.iter().any(|label| said.eq_ignore_ascii_case(label))
+            || said.contains(" > ") && said.split(" > ").all(is_of_a_label)
     }
 
     /// A mark belongs to the last part that starts before it.
