@@ -30,6 +30,11 @@ impl CrossEncoder {
         Ok(Self { model, classifier, max_tokens })
     }
 
+    /// The tokens in `text`, special tokens not counted.
+    pub fn count_tokens(&self, text: &str) -> usize {
+        self.model.tokenizer.count(text)
+    }
+
     /// The logit that `passage` answers `query` or, for an inference model, follows from it. If the two do not fit the position table, the
     /// longer is cut first.
     pub fn score(&self, query: &str, passage: &str) -> Result<f32, Error> {

@@ -187,6 +187,24 @@ async fn min_score_applies_to_the_score_that_is_shown() {
 }
 
 #[tokio::test]
+async fn the_reranker_reads_all_short_passages_and_of_long_ones_the_best_of_each_recall() {
+    let server = Server::start().await;
+    for (name, repeats, scored) in [("short", 1, 10..=10), ("long", 20, 4..=7)] {
+        let base = server.create(json!({ "name": name, "profile": "english" })).await;
+        let note = |n| json!({ "text": format!("Train {n} leaves from the north platform at noon. ").repeat(repeats) });
+        base.add((0..10).map(note).collect()).await;
+        let hits =
+            base.search(json!({ "query": "When do the trains leave?", "explain": true })).await;
+        let is_read = |hit: &&Value| hit["explain"]["rerank"].is_number();
+        let read: Vec<_> = list(&hits).iter().take_while(is_read).collect();
+        assert!(scored.contains(&read.len()) && list(&hits).len() == 10, "{hits}");
+        for recall in ["keyword", "vector"] {
+            assert!(read.iter().any(|hit| hit["explain"][recall]["rank"] == 1), "{hits}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn overlapping_chunks_do_not_repeat_their_text() {
     let server = Server::start().await;
     let base = server

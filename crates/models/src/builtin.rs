@@ -81,6 +81,10 @@ impl Reranker for BuiltinReranker {
         on_every_core(passages, Urgency::Question, move |passage| model.score(&query, passage))
             .await
     }
+
+    fn cost(&self, text: &str) -> usize {
+        self.0.count_tokens(text)
+    }
 }
 
 /// Queues only a few texts at a time, so that callers take turns.

@@ -7,6 +7,10 @@ use lorebase_common::error::{Code, Result};
 pub trait Reranker: Send + Sync {
     /// One logit a passage, in order. Above 0 is more likely relevant than not.
     async fn score(&self, query: &str, passages: Vec<String>) -> Result<Vec<f32>>;
+    /// What reading a text costs this machine, in tokens. 0 where that is not known, or another machine's.
+    fn cost(&self, _text: &str) -> usize {
+        0
+    }
 }
 
 /// A reranker that gives one finite logit for each passage.
@@ -15,6 +19,10 @@ pub struct RerankModel(Box<dyn Reranker>);
 impl RerankModel {
     pub(super) fn new(reranker: Box<dyn Reranker>) -> Self {
         Self(reranker)
+    }
+
+    pub fn cost(&self, text: &str) -> usize {
+        self.0.cost(text)
     }
 
     pub async fn score(&self, query: &str, passages: Vec<String>) -> Result<Vec<f32>> {

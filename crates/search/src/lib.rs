@@ -148,7 +148,7 @@ impl Searcher {
         if let Some(spec) = reranker.filter(|_| !found.ranked.is_empty()) {
             let reranked = async {
                 let reranker = self.models.reranker(spec).await?;
-                rerank::rerank(&reranker, profile, query, &mut found.ranked, rerank_depth).await
+                rerank::rerank(reranker, profile, query, &mut found.ranked, rerank_depth).await
             };
             if let Err(error) = report.time(Stage::Rerank, reranked).await {
                 report.degrade(Stage::Rerank, &error);

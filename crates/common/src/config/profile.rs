@@ -17,7 +17,7 @@ pub struct Profile {
     pub keyword_weight: f32,
     /// How many of the reranker's logits the whole range of fused scores is worth.
     pub fusion_logits: f32,
-    /// How many passages are reranked when the recalls agree.
+    /// How many passages may be reranked when the recalls agree. It also sets how much of them a search reads.
     pub rerank_depth: usize,
     /// The logit at which a passage starts to bear on a question. The higher it is, the more is refused.
     pub refuse_below: f32,
