@@ -12,7 +12,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from scale import CHUNKS_IN_A_DOCUMENT, Corpus, heap_mb, serve_double
+from embedding_double import serve_double
+from scale import CHUNKS_IN_A_DOCUMENT, Corpus, heap_mb
 from service import DEFAULT_COMMAND, Base, Service, conclude, spread
 
 QUERIES = 50
@@ -64,7 +65,7 @@ def main() -> None:
     args = parser.parse_args()
 
     corpus, results = Corpus(args.chunks), []
-    env = serve_double(corpus)
+    env = serve_double(corpus.vector_of)
     for chunks in (args.chunks // 10, args.chunks):
         results.append(measure(args.command, env, corpus, chunks))
         print(f"{chunks} chunks: {json.dumps({name: round(value, 2) for name, value in results[-1].items()})}")

@@ -10,15 +10,14 @@ import argparse
 import json
 import re
 import statistics
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from embedding_double import seeded, serve_double
 from service import DEFAULT_COMMAND, Base, Service, conclude
 
 DIMENSION = 384
@@ -62,7 +61,8 @@ class Corpus:
 
     def vector_of(self, text: str) -> Any:
         section = re.search(r"Section (\d+)", text)
-        return (self.vectors[int(section[1])] if section else self.queries[text]).tolist()
+        vector = self.vectors[int(section[1])] if section else self.queries.get(text)
+        return seeded(text, DIMENSION) if vector is None else vector.tolist()
 
     def nearest(self, chunks: NDArray[np.int64]) -> list[set[int]]:
         """The ten nearest of `chunks` to each query, by an exact scan."""
@@ -70,29 +70,6 @@ class Corpus:
         blocks = (self.vectors[part].astype(np.float32) for part in np.array_split(chunks, 20))
         scores = np.concatenate([queries @ block.T / np.linalg.norm(block, axis=1) for block in blocks], axis=1)
         return [set(chunks[np.argpartition(-row, 10)[:10]].tolist()) for row in scores]
-
-
-def serve_double(corpus: Corpus) -> dict[str, str]:
-    """Returns the settings of a profile named `double`."""
-
-    class Handler(BaseHTTPRequestHandler):
-        protocol_version = "HTTP/1.1"
-        disable_nagle_algorithm = True
-
-        def do_POST(self) -> None:
-            texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
-            body = json.dumps({"embeddings": [corpus.vector_of(text) for text in texts]}).encode()
-            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
-
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    embedding = {
-        "PROVIDER": "ollama",
-        "URL": f"http://127.0.0.1:{server.server_port}",
-        "MODEL": "double",
-        "BATCH": "100",
-    }
-    return {f"LOREBASE_PROFILES__DOUBLE__EMBEDDING__{name}": value for name, value in embedding.items()}
 
 
 def cpu_seconds(service: Service) -> float:
@@ -158,7 +135,7 @@ def main() -> None:
     args = parser.parse_args()
 
     corpus, results = Corpus(args.chunks), []
-    with Service(args.command, serve_double(corpus)) as service:
+    with Service(args.command, serve_double(corpus.vector_of)) as service:
         base, have, ready_s, rest_s = service.create_base("check", "double"), 0, 0.0, 0.0
         for size in (args.chunks // 10, args.chunks):
             documents = [corpus.document(n) for n in range(have // CHUNKS_IN_A_DOCUMENT, size // CHUNKS_IN_A_DOCUMENT)]

@@ -110,11 +110,13 @@ class Base:
         )
         self.settle()
 
-    def upload(self, file: Path) -> None:
+    def upload(self, file: Path, wait: bool = True) -> None:
         boundary = uuid.uuid4().hex
         head = f'--{boundary}\r\nContent-Disposition: form-data; name="file"; filename="{file.name}"\r\n\r\n'
         body = head.encode() + file.read_bytes() + f"\r\n--{boundary}--\r\n".encode()
-        self.call("POST", f"{self.path}/documents?wait=true", body, f"multipart/form-data; boundary={boundary}")
+        self.call(
+            "POST", f"{self.path}/documents?wait={json.dumps(wait)}", body, f"multipart/form-data; boundary={boundary}"
+        )
 
     def fill(self, folder: Path) -> None:
         """From its `corpus.jsonl` or its `files/`."""

@@ -14,7 +14,8 @@ import urllib.request
 from pathlib import Path
 from typing import Any
 
-from scale import CHUNKS_IN_A_DOCUMENT, Corpus, serve_double
+from embedding_double import serve_double
+from scale import CHUNKS_IN_A_DOCUMENT, Corpus
 from servers import Postgres, Qdrant
 from service import DEFAULT_COMMAND, Service
 
@@ -66,7 +67,7 @@ def main() -> None:
     corpus, postgres, qdrant = Corpus(args.chunks), Postgres(args.postgres), Qdrant(args.qdrant)
     # So that small sizes get graphs and int8 copies too.
     qdrant.env["QDRANT__STORAGE__OPTIMIZERS__INDEXING_THRESHOLD_KB"] = "100"
-    environment = serve_double(corpus)
+    environment = serve_double(corpus.vector_of)
     with postgres, qdrant, Service(args.command, environment | postgres.settings | qdrant.settings) as service:
         base, have, sizes = service.create_base("check", "double"), 0, []
         for size in (args.chunks // 10, args.chunks):

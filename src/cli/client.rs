@@ -12,6 +12,7 @@ use reqwest::header::RETRY_AFTER;
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde_json::Value;
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::serve::raise_file_limit;
@@ -29,7 +30,7 @@ pub struct Client {
 
 struct OwnService {
     service: Arc<Service>,
-    _server: AbortOnDropHandle<std::io::Result<()>>,
+    _server: AbortOnDropHandle<()>,
     _folder: DataFolder,
 }
 
@@ -97,7 +98,7 @@ impl Client {
         settings.is_brief = true;
         raise_file_limit();
         let service = Service::start(settings, &folder).await?;
-        let server = axum::serve(listener, http::router(service.clone())).into_future();
+        let server = http::serve(listener, service.clone(), CancellationToken::new());
         let _server = AbortOnDropHandle::new(tokio::spawn(server));
         Ok(Self { own: Some(OwnService { service, _server, _folder: folder }), ..client })
     }

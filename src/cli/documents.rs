@@ -41,7 +41,11 @@ pub async fn list(client: &Client, arguments: ListArguments) -> anyhow::Result<E
         let note = fault.map(|fault| &fault["message"]).find(|message| message.is_string());
         let title = Some(&document["title"]).filter(|title| **title != document["id"]);
         let note = note.or(title).map(shown).unwrap_or_default().replace('\n', " ");
-        [shown(&document["status"]), shown(&document["chunks"]), shown(&document["id"]), note]
+        let status = match document["keywords_only"] == true {
+            true => "searchable".into(),
+            false => shown(&document["status"]),
+        };
+        [status, shown(&document["chunks"]), shown(&document["id"]), note]
     });
     output::table(["STATUS", "CHUNKS", "ID", "TITLE OR PROBLEM"], &rows.collect::<Vec<_>>())?;
     Ok(Exit::Done)

@@ -4,7 +4,6 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use axum::serve::ListenerExt;
 use lorebase_catalog::DataFolder;
 use lorebase_common::config::Settings;
 use tokio::net::TcpListener;
@@ -45,9 +44,7 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
     tracing::info!(url, data = %service.settings.data.display(), "serving");
 
     let stopping = CancellationToken::new();
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let server = axum::serve(listener, http::router(service.clone()))
-        .with_graceful_shutdown(stopping.clone().cancelled_owned());
+    let server = http::serve(listener, service.clone(), stopping.clone());
     let mut next_signal =
         async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
     let patience_ends = async {
@@ -58,7 +55,7 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
         let _ = tokio::time::timeout(STOP_LIMIT, next_signal()).await;
     };
     tokio::select! {
-        served = server => served?,
+        () = server => {}
         () = patience_ends => tracing::warn!("stopping with requests unfinished"),
     }
     // Whatever is not saved in time is replayed from the catalog.

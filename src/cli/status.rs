@@ -33,10 +33,20 @@ pub async fn run(client: &Client, arguments: Arguments) -> anyhow::Result<Exit> 
         let counts = &base["documents"];
         let [queued, processing, ready, failed] =
             ["queued", "processing", "ready", "failed"].map(|status| &counts[status]);
-        [&base["name"], &base["profile"], ready, failed, processing, queued, &base["chunks"]]
-            .map(shown)
+        [
+            &base["name"],
+            &base["profile"],
+            ready,
+            failed,
+            processing,
+            queued,
+            &base["keywords_only"],
+            &base["chunks"],
+        ]
+        .map(shown)
     });
-    let header = ["BASE", "PROFILE", "READY", "FAILED", "PROCESSING", "QUEUED", "CHUNKS"];
+    let header =
+        ["BASE", "PROFILE", "READY", "FAILED", "PROCESSING", "QUEUED", "KEYWORDS ONLY", "CHUNKS"];
     output::table(header, &rows.collect::<Vec<_>>())?;
     items(&problems).iter().for_each(|problem| output::warning(&shown(problem)));
     Ok(Exit::Done)

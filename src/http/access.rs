@@ -1,9 +1,9 @@
 //! Who may call: a key's holder or, with no key set, programs on this machine.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use axum::extract::{FromRequestParts, Request, State};
+use axum::extract::{ConnectInfo, FromRequestParts, Request, State};
 use axum::http::HeaderMap;
 use axum::http::header::{AUTHORIZATION, FORWARDED, HOST, HeaderName, ORIGIN};
 use axum::http::request::Parts;
@@ -26,7 +26,8 @@ impl FromRequestParts<Arc<Service>> for Session {
         let bearer = credentials
             .and_then(|text| text.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        Ok(service.session(bearer.map(|(_, key)| key.trim())).await?)
+        let peer = parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.0.ip());
+        Ok(service.session(bearer.map(|(_, key)| key.trim())).await?.calling_from(peer))
     }
 }
 

@@ -8,6 +8,7 @@ mod body;
 mod chat_models;
 mod check;
 mod compat;
+mod connections;
 mod documents;
 mod extract;
 mod health;
@@ -30,13 +31,15 @@ use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
 use axum::response::IntoResponse;
-use axum::routing::{IntoMakeService, get};
+use axum::routing::get;
 use axum::{Json, Router, middleware};
 use lorebase_common::error::{Code, Error};
 use tower_http::catch_panic::CatchPanicLayer;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
+
+pub use connections::serve;
 
 use crate::service::Service;
 use problem::Problem;
@@ -47,8 +50,7 @@ type Routes = OpenApiRouter<Arc<Service>>;
 #[openapi(info(title = "Lorebase"), components(schemas(Problem, lorebase_catalog::Status)), security((), ("key" = [])))]
 struct Description;
 
-/// Given a bare router, axum would copy every route for each connection.
-pub fn router(service: Arc<Service>) -> IntoMakeService<Router> {
+fn router(service: Arc<Service>) -> Router {
     let (router, mut description) = Routes::with_openapi(Description::openapi())
         .merge(health::routes())
         .merge(bases::routes())
@@ -95,5 +97,5 @@ pub fn router(service: Arc<Service>) -> IntoMakeService<Router> {
         }))
         .layer(middleware::from_fn(metrics::record))
         .with_state(service.clone());
-    compat::wrap(router, &service).into_make_service()
+    compat::wrap(router, &service)
 }

@@ -1,6 +1,7 @@
 //! Who the caller is, and what its key allows.
 
 use std::collections::HashMap;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use governor::clock::Clock;
@@ -10,7 +11,6 @@ use lorebase_common::config::Settings;
 use lorebase_common::error::{Code, Error, Result};
 use parking_lot::Mutex;
 use subtle::ConstantTimeEq;
-use tokio::sync::Semaphore;
 
 pub use lorebase_catalog::Level;
 
@@ -21,7 +21,7 @@ pub(super) const KEY_PREFIX: &str = "lbk_";
 
 /// A caller whose key has been checked. It is good for one request, since the key may be revoked.
 #[derive(Clone)]
-pub struct Session(pub(super) Arc<Service>, Option<Arc<Holder>>);
+pub struct Session(pub(super) Arc<Service>, Option<Arc<Holder>>, Option<IpAddr>);
 
 /// A stored key in use. The key in the settings has none, and may do everything.
 struct Holder {
@@ -29,20 +29,14 @@ struct Holder {
     scope: Option<Filter>,
 }
 
-/// What this replica lets in.
+/// The keys' rates on this replica.
+#[derive(Default)]
 pub(super) struct Access {
     /// By the key's id.
     rates: Mutex<HashMap<String, DefaultDirectRateLimiter>>,
-    /// Uploads that are being received, or wait for their turn.
-    pub(super) uploads: Arc<Semaphore>,
 }
 
 impl Access {
-    pub(super) fn new(settings: &Settings) -> Self {
-        let uploads = Arc::new(Semaphore::new(settings.limits.concurrent_uploads.into()));
-        Self { rates: Mutex::default(), uploads }
-    }
-
     fn count_request(&self, key: &ApiKey) -> Result<()> {
         let Some(rate) = key.rights.requests_per_minute else { return Ok(()) };
         let mut rates = self.rates.lock();
@@ -85,7 +79,7 @@ impl Service {
     }
 
     pub(super) fn administrator(self: &Arc<Self>) -> Session {
-        Session(self.clone(), None)
+        Session(self.clone(), None, None)
     }
 
     /// Reads the catalog every time, so that a revocation holds at once on every replica.
@@ -95,11 +89,19 @@ impl Service {
         // Its depth was checked when the key was made, and a lower limit since must not lock it out.
         let scope = key.rights.filter.as_ref().map(|json| Filter::parse(json, usize::MAX));
         let holder = Holder { scope: scope.transpose()?.map(Filter::on_given_metadata), key };
-        Ok(Session(self.clone(), Some(Arc::new(holder))))
+        Ok(Session(self.clone(), Some(Arc::new(holder)), None))
     }
 }
 
 impl Session {
+    pub fn calling_from(self, address: Option<IpAddr>) -> Self {
+        Self(self.0, self.1, address)
+    }
+
+    pub(super) fn address(&self) -> Option<IpAddr> {
+        self.2
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.0.settings
     }

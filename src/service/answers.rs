@@ -3,6 +3,7 @@
 use futures::{Stream, StreamExt, stream};
 use lorebase_answer::{Answer, Answering, AskRequest, Asker, Event, Verification, VerifyRequest};
 use lorebase_catalog::{Base, Conversation, ConversationId, Correspondent, Turn};
+use lorebase_common::cpu::{self, Precedence};
 use lorebase_common::error::{Code, Result};
 use serde::Serialize;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
@@ -35,7 +36,7 @@ pub struct Transcript {
 impl Session {
     pub async fn ask(&self, base: &str, request: AskRequest) -> Result<Answer> {
         let (answering, _admitted) = self.begin_answer(base, request).await?;
-        answering.finish(None).await
+        finish(answering, None).await
     }
 
     /// The stream drives the work, so dropping it stops the chat model.
@@ -48,7 +49,7 @@ impl Session {
         let (sender, events) = mpsc::channel(16);
         let work = Box::pin(async move {
             let _admitted = admitted;
-            answering.finish(Some(sender)).await
+            finish(answering, Some(sender)).await
         });
         let items = stream::unfold(Some((work, events)), |state| async {
             let (mut work, mut events) = state?;
@@ -67,7 +68,8 @@ impl Session {
     pub async fn verify(&self, base: &str, request: VerifyRequest) -> Result<Verification> {
         let asker = self.asker(self.open(base, Level::Read).await?, Vec::new());
         let _admitted = self.admit()?;
-        lorebase_answer::verify(&self.0.searcher, &asker, request).await
+        let verify = Box::pin(lorebase_answer::verify(&self.0.searcher, &asker, request));
+        self.in_line(Precedence::Usual, verify).await
     }
 
     pub async fn conversations(&self, base: &str, paging: Paging) -> Result<ConversationPage> {
@@ -130,6 +132,12 @@ impl Session {
         }
         let asker = self.asker(base, others);
         let (searcher, tools) = (self.0.searcher.clone(), self.0.tools.clone());
-        Ok((Answering::begin(searcher, tools, asker, request).await?, admitted))
+        let begin = Box::pin(Answering::begin(searcher, tools, asker, request));
+        Ok((self.in_line(Precedence::Usual, begin).await?, admitted))
     }
+}
+
+/// It has stood in line once, so what is left to compute passes newer questions.
+async fn finish(answering: Answering, events: Option<mpsc::Sender<Event>>) -> Result<Answer> {
+    cpu::in_line(Precedence::Second, Box::pin(answering.finish(events))).await.0
 }

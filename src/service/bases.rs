@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use lorebase_answer::check_templates;
 use lorebase_catalog::{
-    AnswerSettings, Base, BaseSettings, Chunking, Counts, Grants, Templates, Vocabulary,
+    AnswerSettings, Base, BaseSettings, Chunking, Counts, Grants, Holdings, Templates, Vocabulary,
 };
 use lorebase_common::config::DEFAULT_CHAT;
 use lorebase_common::error::{Code, Result};
@@ -76,6 +76,8 @@ pub struct BaseView {
     pub profile: String,
     pub chunks: i64,
     pub documents: Counts,
+    /// How many of its unfinished documents already answer, by keywords alone.
+    keywords_only: i64,
     chunk_tokens: usize,
     chunk_overlap: usize,
     synonyms: Vec<Vec<String>>,
@@ -164,12 +166,15 @@ impl Session {
     pub async fn edit_base(&self, name: &str, edit: BaseEdit) -> Result<BaseView> {
         let base = self.open(name, Level::Admin).await?;
         self.0.catalog.update_base(base.id, |before| self.edited(before, edit)).await?;
-        self.0.worker.notify_queue_changed();
+        self.0.worker.queue_for_chunking(Some(base.id)).await?;
         self.base(name).await
     }
 
     pub async fn delete_base(&self, name: &str) -> Result<()> {
-        self.0.catalog.delete_base(&self.open(name, Level::Admin).await?).await?;
+        let base = self.open(name, Level::Admin).await?;
+        self.0.catalog.delete_base(base.id).await?;
+        // Answers in other bases may quote its documents until those have gone.
+        while self.0.catalog.remove_some(Some(base.id)).await? {}
         self.0.worker.notify_queue_changed();
         self.0.searcher.indexes.remove_orphans().await
     }
@@ -218,7 +223,7 @@ impl Session {
     }
 
     async fn view(&self, base: Base) -> Result<BaseView> {
-        let (chunks, documents) = self.counts(&base).await?;
+        let Holdings { chunks, documents, keywords_only } = self.holdings(&base).await?;
         let grants = self.require(Level::Admin).is_ok().then_some(base.grants);
         let (allowed_folders, allowed_hosts) =
             grants.map(|grants| (grants.folders, grants.hosts)).unzip();
@@ -228,6 +233,7 @@ impl Session {
             profile: base.generation.profile,
             chunks,
             documents,
+            keywords_only,
             chunk_tokens: base.generation.chunking.tokens,
             chunk_overlap: base.generation.chunking.overlap,
             synonyms: base.vocabulary.synonyms,

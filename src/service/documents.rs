@@ -2,7 +2,7 @@
 
 use futures::Stream;
 use lorebase_catalog::{
-    Base, Counts, DatingEdit, Document, DocumentId, Edit, Metadata, Status, StoredFile, present,
+    Base, DatingEdit, Document, DocumentId, Edit, Holdings, Metadata, Status, StoredFile, present,
 };
 use lorebase_common::error::Result;
 use lorebase_document::Date;
@@ -65,11 +65,11 @@ pub struct Chunk {
 }
 
 impl Session {
-    /// The number of chunks that answer, and of documents by status, as far as the key sees them.
-    pub(super) async fn counts(&self, base: &Base) -> Result<(i64, Counts)> {
+    /// As far as the key sees them.
+    pub(super) async fn holdings(&self, base: &Base) -> Result<Holdings> {
         match self.scope() {
-            None => self.0.catalog.counts(base).await,
-            Some(scope) => self.0.catalog.counts_within(base, scope).await,
+            None => self.0.catalog.holdings(base).await,
+            Some(scope) => self.0.catalog.holdings_within(base, scope).await,
         }
     }
 

@@ -39,7 +39,7 @@ impl Session {
             let batch = catalog.documents(&base, Some(Status::Failed), after, BATCH).await?;
             let Some(last) = batch.last() else { return Ok(retried) };
             after = last.row_id;
-            retried += catalog.retry_documents(&batch, self.scope()).await?;
+            retried += catalog.retry_documents(base.id, &batch, self.scope()).await?;
             self.0.worker.notify_queue_changed();
         }
     }

@@ -30,9 +30,9 @@ impl Session {
         let documents = gauges("documents", "Documents by status");
         let chunks = gauges("chunks", "Chunks that answer");
         for base in service.catalog.bases().await? {
-            let (answering, Counts { queued, processing, ready, failed }) =
-                service.catalog.counts(&base).await?;
-            chunks(&[("base", &base.name)], answering);
+            let holdings = service.catalog.holdings(&base).await?;
+            let Counts { queued, processing, ready, failed } = holdings.documents;
+            chunks(&[("base", &base.name)], holdings.chunks);
             for (status, count) in [
                 ("queued", queued),
                 ("processing", processing),
@@ -50,8 +50,8 @@ impl Session {
         let (questions, uploads) = (limits.concurrent_questions, limits.concurrent_uploads);
         for (queue, now, most) in [
             ("documents", service.catalog.count_jobs().await?, limits.queued_documents.into()),
-            ("questions", used(questions, &service.questions), questions.into()),
-            ("uploads", used(uploads, &service.access.uploads), uploads.into()),
+            ("questions", used(questions, &service.admission.questions), questions.into()),
+            ("uploads", used(uploads, &service.admission.uploads), uploads.into()),
         ] {
             length(&[("queue", queue)], now);
             limit(&[("queue", queue)], most);

@@ -1,6 +1,7 @@
 //! Everything that a caller can do. Every front end goes through a [`Session`], which needs a valid key.
 
 mod access;
+mod admission;
 mod answers;
 mod backup;
 mod bases;
@@ -31,7 +32,6 @@ use lorebase_search::Searcher;
 use lorebase_tools::Tools;
 use lorebase_worker::Worker;
 use serde::Serialize;
-use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
@@ -54,7 +54,8 @@ pub use sources::*;
 pub use tools::*;
 pub use uploads::*;
 
-const UPLOADS_AT_ONCE: usize = 16;
+use admission::{Admission, UploadPlace};
+
 /// How soon a chat model that was added on one replica is known on the others.
 const CHAT_MODELS_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -65,10 +66,7 @@ pub struct Service {
     searcher: Arc<Searcher>,
     tools: Arc<Tools>,
     access: Access,
-    /// Bounds the queue for the CPU.
-    questions: Arc<Semaphore>,
-    /// Bounds the memory of the bodies that are being received.
-    uploads: Arc<Semaphore>,
+    admission: Arc<Admission>,
     easels: Easels,
     /// Keeps an older list of chat models from overwriting a newer one.
     loading_chats: tokio::sync::Mutex<()>,
@@ -104,11 +102,10 @@ impl Service {
         let service = Arc::new(Self {
             workers: worker.start().await?.into(),
             tools: Tools::start(searcher.clone())?,
-            access: Access::new(&settings),
+            access: Access::default(),
             searcher,
             loading_chats: Default::default(),
-            questions: Arc::new(Semaphore::new(settings.limits.concurrent_questions.into())),
-            uploads: Arc::new(Semaphore::new(UPLOADS_AT_ONCE)),
+            admission: Admission::new(&settings.limits),
             easels: Easels::new(),
             stopping: CancellationToken::new(),
             settings,

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use lorebase_catalog::{Base, LabelledQuestion, check_id};
-use lorebase_common::config::Role;
+use lorebase_common::cpu::Precedence;
 use lorebase_common::error::{Code, Result};
-use lorebase_search::{Evaluation, EvaluationRequest, SearchReply, SearchRequest};
+use lorebase_search::{Evaluation, EvaluationRequest, Mode, SearchReply, SearchRequest};
 use serde::{Deserialize, Serialize};
-use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
 use super::{Level, Paging, Session};
@@ -63,8 +62,13 @@ impl Session {
         let _admitted = self.admit()?;
         request.scope = self.scope().cloned();
         let patience = Duration::from_secs(self.0.settings.limits.search_seconds.into());
-        let search = tokio::time::timeout(patience, self.0.searcher.search(&base, request));
-        let reply = search.await.map_err(|_| {
+        let precedence = match (request.rerank, request.mode) {
+            (Some(false), _) => Precedence::First,
+            (_, Some(Mode::Keyword)) => Precedence::Second,
+            _ => Precedence::Usual,
+        };
+        let search = self.in_line(precedence, Box::pin(self.0.searcher.search(&base, request)));
+        let reply = tokio::time::timeout(patience, search).await.map_err(|_| {
             Code::Overloaded
                 .because("the search took too long (`limits.search_seconds`); try again later")
                 .retry_after(WAIT_AFTER_TIMEOUT)
@@ -142,17 +146,5 @@ impl Session {
         let id = id.unwrap_or_else(|| blake3::hash(question.as_bytes()).to_hex()[..16].to_owned());
         check_id(&id)?;
         Ok(LabelledQuestion { id, question, relevant })
-    }
-
-    /// A place among the searches and answers under way.
-    pub(super) fn admit(&self) -> Result<OwnedSemaphorePermit> {
-        if self.0.settings.role == Role::Ingest {
-            return Err(Code::WrongReplica.because(
-                "this replica only ingests (`role`); send searches and questions to another",
-            ));
-        }
-        let detail =
-            "too many questions are under way (`limits.concurrent_questions`); try again shortly";
-        self.0.questions.clone().try_acquire_owned().map_err(|_| Code::Overloaded.because(detail))
     }
 }

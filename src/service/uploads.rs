@@ -7,19 +7,16 @@ use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
 use lorebase_catalog::{Base, Document, Edit, Metadata, Stage, StagedFile, Upload};
 use lorebase_common::config::Secret;
-use lorebase_common::error::{Code, Error, Result};
+use lorebase_common::error::{Code, Result};
 use serde::Serialize;
-use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
-use super::{Level, Session};
+use super::{Level, Session, UploadPlace};
 
 const MAX_DOCUMENTS: usize = 10_000;
 const MAX_TITLE_CHARS: usize = 1_000;
 /// How long an upload may go on waiting for its documents once the service is told to stop.
 const STOP_GRACE: Duration = Duration::from_secs(8);
-/// How long an upload waits for its turn to be received.
-const TURN_PATIENCE: Duration = Duration::from_secs(60);
 const WAIT_WHEN_FULL: Duration = Duration::from_secs(10);
 
 /// What a caller says of a document. A replacement keeps the title and metadata that are left out.
@@ -39,8 +36,7 @@ pub struct Uploading {
     stage: Stage,
     ids: HashSet<String>,
     uploads: Vec<Upload>,
-    /// Its place in the queue, and its turn.
-    receiving: [OwnedSemaphorePermit; 2],
+    receiving: UploadPlace,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -56,14 +52,7 @@ impl Session {
     pub async fn begin_upload(&self, base: &str, replace: bool) -> Result<Uploading> {
         let base = self.open(base, Level::Write).await?;
         self.check_queue().await?;
-        let busy = || {
-            Code::Overloaded.because(
-                "too many uploads are under way (`limits.concurrent_uploads`); try again shortly",
-            )
-        };
-        let place = self.0.access.uploads.clone().try_acquire_owned().map_err(|_| busy())?;
-        let turn = tokio::time::timeout(TURN_PATIENCE, self.0.uploads.clone().acquire_owned());
-        let receiving = [place, turn.await.map_err(|_| busy())?.map_err(Error::internal)?];
+        let receiving = self.admit_upload()?;
         let stage = self.0.catalog.stage();
         Ok(Uploading {
             session: self.clone(),

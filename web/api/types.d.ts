@@ -35,7 +35,8 @@ declare namespace Api {
     | "extract"
     | "cite"
     | "total";
-  type Citation = (Place & {
+  type Citation = Place & {
+    boxes: QuoteBox[];
     columns?: string[];
     date?: string | null;
     document_id: string;
@@ -44,8 +45,6 @@ declare namespace Api {
     quote: string;
     verified: boolean;
     version?: number | null;
-  }) & {
-    boxes: QuoteBox[];
   };
   type Verdict = "answerable" | "doubtful" | "off_topic";
   type AnswerMode = "generated" | "extractive" | "conversational";
@@ -181,6 +180,7 @@ declare namespace Api {
       error?: DocumentError | null;
       file_name?: string | null;
       id: string;
+      keywords_only: boolean;
       progress?: Progress | null;
       size: number;
       status: Status;
@@ -373,6 +373,7 @@ declare namespace Api {
     created_at: string;
     dictionary: string[];
     documents: Counts;
+    keywords_only: number;
     name: string;
     profile: string;
     prompt: Templates;

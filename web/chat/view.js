@@ -78,12 +78,12 @@ function exchange(question, parts) {
 }
 
 /** @param {Api.Base} base */
-function welcome({ name, chunks, documents }) {
+function welcome({ name, chunks, documents, keywords_only }) {
   if (chunks) {
     return emptyState(
       t("What would you like to know?"),
       counted(
-        documents.ready,
+        documents.ready + keywords_only,
         "Answers come from 1 document, and show their sources.",
         "Answers come from {n} documents, and show their sources.",
       ),

@@ -72,8 +72,8 @@ export async function documentList({ base, api, signal }) {
 
   const refresh = await poll(async () => {
     const { status, title, cursors } = shown;
-    /** @type {Api.Counts} */
-    const counts = (await get(api, signal)).documents;
+    /** @type {Api.Base} */
+    const { documents: counts, keywords_only } = await get(api, signal);
     const page = await get(
       `${api}/documents${query({ status, title, limit: PAGE, cursor: cursors.at(-1) })}`,
       signal,
@@ -90,7 +90,7 @@ export async function documentList({ base, api, signal }) {
       });
     });
     drawRows(page.documents);
-    summary.update(counts);
+    summary.update({ ...counts, keywords_only });
     shown.next = page.next_cursor;
     library.hidden = !total;
     none.hidden = page.documents.length > 0;

@@ -20,7 +20,8 @@ const STATUSES = /** @type {const} */ ({
 const SMALL = { class: "button small" };
 
 /** @param {Api.Document} stored */
-export function statusBadge({ status, warnings, enabled, superseded_by }) {
+export function statusBadge({ status, warnings, enabled, superseded_by, keywords_only }) {
+  if (keywords_only && enabled && status !== "failed") return badge("good", t("Searchable by keywords"));
   if (status === "ready" && !enabled) return badge("plain", t("Switched off"));
   if (status === "ready" && superseded_by) return badge("plain", t("Superseded"));
   const [tone, words] = STATUSES[status];

@@ -113,6 +113,11 @@ export const zh = {
   All: "全部",
   Ready: "就绪",
   Processing: "处理中",
+  "Searchable by keywords": "已可按关键词搜索",
+  "1 already answers by its keywords; search by meaning follows.":
+    "其中 1 份已可按关键词作答，语义搜索随后可用。",
+  "{n} already answer by their keywords; search by meaning follows.":
+    "其中 {n} 份已可按关键词作答，语义搜索随后可用。",
   "Partly read": "部分读取",
   "Find by title": "按标题查找",
   "No document matches.": "没有符合条件的文档。",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::FutureExt;
-use lorebase_catalog::{Document, DocumentId, Status};
+use lorebase_catalog::{Document, DocumentId};
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
 use lorebase_models::Usage;
@@ -145,11 +145,11 @@ impl Answering {
         };
         let mut documents = Vec::new();
         for base in self.asker.bases().filter(|_| talk == SmallTalk::Contents).collect::<Vec<_>>() {
-            let (ready, most) = (Some(Status::Ready), TITLES_LISTED as i64 + 1);
+            let most = TITLES_LISTED as i64 + 1;
             documents.extend(
                 self.searcher
                     .catalog
-                    .find_documents(base, ready, DocumentId::default(), most, &is_listed)
+                    .find_documents(base, None, DocumentId::default(), most, &is_listed)
                     .await?,
             );
         }

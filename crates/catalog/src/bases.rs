@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
 
 use super::columns::{Flag, Json, Time, json_fields};
-use super::sql::{Commit, now, text, to_json};
+use super::sql::{now, text, to_json};
 use super::upgrade::BASE_FORMAT;
 use super::{
-    AnswerSettings, BaseId, Catalog, Chunking, DocumentId, Generation, GenerationState, Plan, Tx,
-    generations, jobs, missing,
+    AnswerSettings, BaseId, Catalog, Chunking, Generation, GenerationState, Plan, Tx, generations,
+    missing, rechunking,
 };
 
 macro_rules! select_bases {
@@ -80,7 +80,7 @@ impl Catalog {
         profile: &str,
         BaseSettings { chunking, vocabulary, answering, grants }: BaseSettings,
     ) -> Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_apart().await?;
         let id: Option<BaseId> = sqlx::query_scalar(
             "INSERT INTO bases (name, vocabulary, answering, grants, format, created_at) VALUES ($1, $2, $3, $4, $5, $6)
             ON CONFLICT (name) DO NOTHING RETURNING id",
@@ -141,13 +141,13 @@ impl Catalog {
 
     /// `edit` gets the settings as they are while no one else can write, so that no other change is lost.
     ///
-    /// Another chunking queues every document again; each keeps answering until its new chunks are ready.
+    /// Another chunking leaves every document to [`Self::queue_some_for_chunking`].
     pub async fn update_base(
         &self,
         base_id: BaseId,
         edit: impl FnOnce(BaseSettings) -> Result<BaseSettings>,
     ) -> Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(base_id).await?;
         let row = sqlx::query_as(select_bases!("WHERE b.id = $1")).bind(base_id);
         let base: Base = row.fetch_optional(&mut *tx).await?.ok_or_else(missing::base)?;
         let BaseSettings { chunking, vocabulary, answering, grants } = edit(BaseSettings {
@@ -175,21 +175,9 @@ impl Catalog {
             .bind(chunking.overlap as i64)
             .execute(&mut *tx)
             .await?;
-            let documents: Vec<DocumentId> =
-                sqlx::query_scalar("SELECT id FROM documents WHERE base_id = $1 ORDER BY id")
-                    .bind(base.id)
-                    .fetch_all(&mut *tx)
-                    .await?;
-            for document in documents {
-                jobs::chunk_again(&mut tx, document).await?;
-            }
+            rechunking::begin(&mut tx, base.id).await?;
         }
         Ok(tx.commit().await?)
-    }
-
-    pub async fn delete_base(&self, base: &Base) -> Result<()> {
-        sqlx::query("DELETE FROM bases WHERE id = $1").bind(base.id).commit(self).await?;
-        Ok(())
     }
 }
 

@@ -123,7 +123,7 @@ impl Catalog {
     /// A transaction that has written the part. A version that has been read before gets another reading.
     async fn begin_part(&self, job: &Job, draft: &mut Draft, blocks: &[Block]) -> Result<Tx> {
         self.check_room()?;
-        let (json, mut tx) = (to_json(blocks)?, self.begin().await?);
+        let (json, mut tx) = (to_json(blocks)?, self.begin_in(job.generation.base_id).await?);
         if !jobs::hold(&mut tx, job).await? {
             return Err(jobs::outdated());
         }

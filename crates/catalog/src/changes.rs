@@ -8,7 +8,7 @@ use lorebase_common::error::Result;
 use lorebase_document::Names;
 use sqlx::FromRow;
 
-use super::columns::Json;
+use super::columns::{Flag, Json};
 use super::dating::dating_columns;
 use super::sql::{LIST_LIMIT, query_with_list, row_as};
 use super::vectors::decode_vector;
@@ -24,6 +24,8 @@ pub struct Changes {
     pub document_ids: Vec<DocumentId>,
     /// The number of each document's entry.
     pub numbers: Vec<i64>,
+    /// And of its last entry that did more than add vectors.
+    pub text_numbers: Vec<i64>,
     pub last: i64,
     /// Whether they reach the log's end.
     pub are_all: bool,
@@ -47,6 +49,8 @@ pub struct Source {
     #[sqlx(rename = "id")]
     rendition_id: RenditionId,
     chunks: i64,
+    #[sqlx(try_from = "Flag")]
+    pub lacks_vectors: bool,
     pub document_id: DocumentId,
     #[sqlx(rename = "name")]
     pub document_name: String,
@@ -99,8 +103,9 @@ impl Catalog {
     }
 
     pub async fn changes_after(&self, base_id: BaseId, position: i64) -> Result<Changes> {
-        let entries: Vec<(i64, DocumentId)> = sqlx::query_as(
-            "SELECT number, document_id FROM changes WHERE base_id = $1 AND number > $2 ORDER BY number LIMIT $3",
+        let entries: Vec<(i64, DocumentId, i64)> = sqlx::query_as(
+            "SELECT number, document_id, COALESCE(text_number, number) FROM changes
+            WHERE base_id = $1 AND number > $2 ORDER BY number LIMIT $3",
         )
         .bind(base_id)
         .bind(position)
@@ -111,6 +116,7 @@ impl Catalog {
             last: entries.last().map_or(position, |entry| entry.0),
             are_all: entries.len() < LIST_LIMIT,
             numbers: entries.iter().map(|entry| entry.0).collect(),
+            text_numbers: entries.iter().map(|entry| entry.2).collect(),
             document_ids: entries.into_iter().map(|entry| entry.1).collect(),
         })
     }
@@ -122,7 +128,7 @@ impl Catalog {
         document_ids: &[DocumentId],
         with_vectors: bool,
     ) -> Result<impl Stream<Item = Result<Vec<Indexable>>> + Send + use<>> {
-        let sql = concat!("SELECT ", dating_columns!(), ", r.id, r.chunks, r.document_id, d.name, v.metadata, v.file_name,
+        let sql = concat!("SELECT ", dating_columns!(), ", r.id, r.chunks, r.lacks_vectors, r.document_id, d.name, v.metadata, v.file_name,
                 COALESCE(e.own_metadata, v.own_metadata) AS own_metadata,
                 COALESCE(v.title, CASE WHEN e.reading IS NULL THEN v.own_title ELSE e.own_title END) AS title
             FROM documents d CROSS JOIN renditions r JOIN versions v ON v.id = r.version_id
@@ -130,9 +136,13 @@ impl Catalog {
             WHERE d.id IN ({list}) AND r.document_id = d.id AND r.generation_id = $1 AND r.state <> 'writing'
                 AND d.is_enabled = 1");
         let mut pages = Vec::new();
-        let select = query_with_list(sql, &[generation_id.0], document_ids).try_map(row_as);
-        for source in select.fetch_all(&self.readers).await? {
-            paginate(&mut pages, &Arc::new(source));
+        for ids in document_ids.chunks(LIST_LIMIT) {
+            let select = query_with_list(sql, &[generation_id.0], ids).try_map(row_as::<Source>);
+            for source in select.fetch_all(&self.readers).await? {
+                if !(with_vectors && source.lacks_vectors) {
+                    paginate(&mut pages, &Arc::new(source));
+                }
+            }
         }
         let catalog = self.clone();
         let read = move |page| {
@@ -184,15 +194,12 @@ fn paginate(pages: &mut Vec<Page>, source: &Arc<Source>) {
     }
 }
 
-/// Notes that a document changed. The counter stays locked until the commit, so numbers appear in order.
+/// Notes that a document changed.
 pub(super) async fn log(tx: &mut Tx, base_id: BaseId, document_id: DocumentId) -> Result<i64> {
-    let count = sqlx::query_scalar(
-        "UPDATE bases SET last_change = last_change + 1 WHERE id = $1 RETURNING last_change",
-    );
-    let number: i64 = count.bind(base_id).fetch_one(&mut **tx).await?;
+    let number = next_number(tx, base_id).await?;
     sqlx::query(
         "INSERT INTO changes (document_id, base_id, number) VALUES ($1, $2, $3)
-        ON CONFLICT (document_id) DO UPDATE SET number = excluded.number",
+        ON CONFLICT (document_id) DO UPDATE SET number = excluded.number, text_number = NULL",
     )
     .bind(document_id)
     .bind(base_id)
@@ -200,6 +207,25 @@ pub(super) async fn log(tx: &mut Tx, base_id: BaseId, document_id: DocumentId) -
     .execute(&mut **tx)
     .await?;
     Ok(number)
+}
+
+/// Notes that a document which is in the log has got its vectors.
+pub(super) async fn log_vectors(
+    tx: &mut Tx,
+    base_id: BaseId,
+    document_id: DocumentId,
+) -> Result<i64> {
+    let number = next_number(tx, base_id).await?;
+    let update = "UPDATE changes SET text_number = COALESCE(text_number, number), number = $2 WHERE document_id = $1";
+    sqlx::query(update).bind(document_id).bind(number).execute(&mut **tx).await?;
+    Ok(number)
+}
+
+/// The counter stays locked until the commit, so numbers appear in order.
+async fn next_number(tx: &mut Tx, base_id: BaseId) -> Result<i64> {
+    let count =
+        "UPDATE bases SET last_change = last_change + 1 WHERE id = $1 RETURNING last_change";
+    Ok(sqlx::query_scalar(count).bind(base_id).fetch_one(&mut **tx).await?)
 }
 
 /// From this commit on, a search waits for its indexes to have applied `change`.

@@ -52,6 +52,9 @@ pub struct Passage {
     /// False while it waits to replace its document's chunks, and while its document is switched off.
     #[sqlx(try_from = "Flag")]
     pub is_live: bool,
+    /// Whether only keywords can find it yet.
+    #[sqlx(try_from = "Flag")]
+    pub lacks_vectors: bool,
     /// Whether another rendition holds the same text.
     #[sqlx(rename = "copy", try_from = "Flag")]
     pub has_copies: bool,
@@ -115,7 +118,7 @@ impl Catalog {
     ) -> Result<Vec<Passage>> {
         // `CROSS JOIN` keeps SQLite from starting at the generation's renditions, which may be millions.
         let sql = concat!("SELECT ", dating_columns!(), ", ", has_relatives_column!(), ",
-                c.id, c.number, c.text, c.heading, c.span, c.passage_key, c.rendition_id, r.document_id, d.name, v.file_name,
+                c.id, c.number, c.text, c.heading, c.span, c.passage_key, c.rendition_id, r.lacks_vectors, r.document_id, d.name, v.file_name,
                 CAST(CASE WHEN r.state = 'live' AND d.is_enabled = 1 THEN 1 ELSE 0 END AS BIGINT) AS is_live,
                 v.number AS version, v.metadata, COALESCE(e.own_metadata, v.own_metadata) AS own_metadata,
                 COALESCE(v.title, CASE WHEN e.reading IS NULL THEN v.own_title ELSE e.own_title END) AS title,

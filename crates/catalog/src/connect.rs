@@ -10,23 +10,24 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{AnyConnection, AnyPool, AssertSqlSafe, Connection, Executor};
+use tokio::sync::Semaphore;
 
 use super::keyring::Keyring;
 use super::leases::Worker;
 use super::upkeep::Room;
-use super::{Catalog, DataFolder};
+use super::{Catalog, DataFolder, files};
 
 // The page size and `auto_vacuum` only take effect before the switch to WAL. `FULL` makes a commit
 // survive a power cut, so that neither an acknowledgement nor an index gets ahead of the catalog.
-const SQLITE_WRITER: &str =
+pub(super) const SQLITE_WRITER: &str =
     "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16000;
     PRAGMA secure_delete = ON;";
 const SQLITE_READER: &str = "PRAGMA query_only = ON;";
-/// The number spells "lorebase".
-pub(super) const BEGIN_ALONE: &str = "BEGIN; SELECT pg_advisory_xact_lock(7813589658278916965)";
 /// How long a request waits for PostgreSQL before it gets 503.
 const POSTGRES_PATIENCE: Duration = Duration::from_secs(5);
+pub(super) const WRITER_PATIENCE: Duration = Duration::from_secs(30);
+const POSTGRES_WRITERS: u32 = 8;
 const QUEUE_PATIENCE: Duration = Duration::from_secs(300);
 
 impl Catalog {
@@ -39,12 +40,16 @@ impl Catalog {
             Errand::Restore => false,
         };
         let is_shared = settings.database_url.is_some();
+        let mut pages = None;
         let ((writer, readers), migrator) = match &settings.database_url {
             Some(url) => (
                 postgres(url.expose(), settings.lease_seconds).await?,
                 sqlx::migrate!("../../migrations/postgres"),
             ),
-            None => (sqlite(folder, must_exist).await?, sqlx::migrate!("../../migrations/sqlite")),
+            None => {
+                pages = Some(Arc::new(sqlite_file(folder, must_exist)?));
+                (sqlite(folder).await?, sqlx::migrate!("../../migrations/sqlite"))
+            }
         };
         if must_exist && is_empty(&writer, is_shared).await? {
             return Err(lost(folder, is_shared));
@@ -54,10 +59,17 @@ impl Catalog {
         migrate(migrator, &writer).await?;
         let catalog = Self {
             writer,
+            turns: Arc::default(),
             readers,
+            pages,
+            held: Arc::new(Semaphore::new(files::HELD_BYTES_IN_ALL)),
             is_shared,
             worker: Arc::new(Worker::new(folder.replica.clone(), settings.lease_seconds)),
-            room: Arc::new(Room { file: folder.catalog_file(), reserve_mb: settings.min_free_mb }),
+            room: Arc::new(Room {
+                file: folder.catalog_file(),
+                reserve_mb: settings.min_free_mb,
+                reshaping: Default::default(),
+            }),
             keyring: Arc::new(Keyring::new(settings.secret_key.as_ref(), folder)?),
         };
         // A command's data folder may be a scratch one, whose key would take the database's secrets with it.
@@ -68,14 +80,18 @@ impl Catalog {
     }
 }
 
-async fn sqlite(folder: &DataFolder, must_exist: bool) -> Result<(AnyPool, AnyPool)> {
+fn sqlite_file(folder: &DataFolder, must_exist: bool) -> Result<fs_err::File> {
     let file = folder.catalog_file();
     // SQLite would take this for a new database, and delete the write-ahead log beside it.
     if must_exist && std::fs::metadata(&file).map_or(true, |file| file.len() == 0) {
         return Err(lost(folder, false));
     }
-    // Its other files get the same mode. Closing this one would drop SQLite's locks, so it comes first.
-    fs_err::OpenOptions::new().append(true).create(true).mode(0o600).open(&file)?;
+    // Its other files get the same mode.
+    Ok(fs_err::OpenOptions::new().read(true).write(true).create(true).mode(0o600).open(&file)?)
+}
+
+async fn sqlite(folder: &DataFolder) -> Result<(AnyPool, AnyPool)> {
+    let file = folder.catalog_file();
     let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let url = format!("sqlite:{path}?mode=rw");
     // A pool hides why a connection could not be set up, and tries again until its patience ends.
@@ -97,8 +113,9 @@ async fn postgres(url: &str, lease_seconds: u32) -> Result<(AnyPool, AnyPool)> {
     let readers = readers.connect(url).await.map_err(|error| {
         Code::CatalogUnavailable.because(format!("cannot connect to `database_url`: {error}"))
     })?;
-    let writer =
-        pool(1, setup.into()).test_before_acquire(true).acquire_timeout(6 * POSTGRES_PATIENCE);
+    let writer = pool(POSTGRES_WRITERS, setup.into())
+        .test_before_acquire(true)
+        .acquire_timeout(WRITER_PATIENCE);
     Ok((writer.connect(url).await?, readers))
 }
 

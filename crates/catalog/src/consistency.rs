@@ -65,7 +65,7 @@ impl Catalog {
     /// Makes the indexes apply these documents once more.
     pub async fn log_again(&self, base_id: BaseId, document_ids: &[DocumentId]) -> Result<()> {
         for page in document_ids.chunks(LIST_LIMIT) {
-            let mut tx = self.begin().await?;
+            let mut tx = self.begin_in(base_id).await?;
             for id in page {
                 changes::log(&mut tx, base_id, *id).await?;
             }

@@ -1,7 +1,7 @@
 //! Keeps work that kills the service, as by using up its memory, from doing so at every start.
 //!
 //! A death counts against all that was in hand, and getting further wipes the count. From its second, a document
-//! is a suspect and runs alone in its lane, so that those which were only beside it come through.
+//! is a suspect and runs alone in its queue, so that those which were only beside it come through.
 
 use std::ops::RangeInclusive;
 
@@ -9,7 +9,7 @@ use lorebase_common::error::Result;
 
 use super::job::{QueuedRow, select_jobs};
 use super::sql::now;
-use super::{Claim, DocumentError, Lane, OperationId, Ticket, Tx, jobs};
+use super::{Claim, DocumentError, Lane, OperationId, Queue, Step, Ticket, Tx, jobs};
 
 pub(super) const UNSUSPECTED: RangeInclusive<i64> = 0..=1;
 pub(super) const SUSPECT: RangeInclusive<i64> = 2..=i64::MAX;
@@ -18,11 +18,11 @@ const LAST_OF_A_DOCUMENT: i64 = 4;
 const LAST_OF_AN_OPERATION: i64 = 6;
 const CODE: &str = "crashed";
 
-/// Whom a lane serves next.
+/// Whom a queue serves next.
 #[derive(Clone, Copy)]
 pub(super) enum Turn {
     Nobody,
-    /// A suspect, if one waits. Until it may start, the lane drains.
+    /// A suspect, if one waits. Until it may start, the queue drains.
     Suspects {
         may_start: bool,
     },
@@ -31,18 +31,21 @@ pub(super) enum Turn {
 
 pub(super) async fn turn(tx: &mut Tx, worker: &str, claim: Claim) -> Result<Turn> {
     // The number is written out, so that the index of suspects is used.
-    let select = sqlx::query_as("SELECT lane, worker FROM ingest_jobs WHERE deaths > 1");
-    let suspects: Vec<(Lane, Option<String>)> = select.fetch_all(&mut **tx).await?;
-    let lane = claim.lane;
-    let in_hand = || suspects.iter().filter(|(_, holder)| holder.as_deref() == Some(worker));
-    if in_hand().any(|(own, _)| *own == lane) {
+    let select = sqlx::query_as("SELECT step, lane, worker FROM ingest_jobs WHERE deaths > 1");
+    let suspects: Vec<(Step, Lane, Option<String>)> = select.fetch_all(&mut **tx).await?;
+    let Queue { step, lane } = claim.queue;
+    let in_hand = || suspects.iter().filter(|(.., holder)| holder.as_deref() == Some(worker));
+    if in_hand().any(|own| (own.0, own.1) == (step, lane)) {
         return Ok(Turn::Nobody);
     }
     if suspects.is_empty() || !claim.takes_suspects {
         return Ok(Turn::Others);
     }
-    let running = sqlx::query("SELECT id FROM ingest_jobs WHERE worker = $1 AND lane = $2 LIMIT 1");
-    let is_idle = running.bind(worker).bind(lane).fetch_optional(&mut **tx).await?.is_none();
+    let running = sqlx::query(
+        "SELECT id FROM ingest_jobs WHERE worker = $1 AND step = $2 AND lane = $3 LIMIT 1",
+    );
+    let is_idle =
+        running.bind(worker).bind(step).bind(lane).fetch_optional(&mut **tx).await?.is_none();
     Ok(Turn::Suspects { may_start: is_idle && in_hand().next().is_none() })
 }
 

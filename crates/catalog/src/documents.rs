@@ -16,7 +16,7 @@ use super::{
 };
 
 /// How many documents are read at a time, where the database cannot tell which are wanted.
-const SCAN_PAGE: i64 = 500;
+pub(super) const SCAN_PAGE: i64 = 500;
 
 /// `$1` is the generation.
 macro_rules! select_documents {
@@ -26,7 +26,7 @@ macro_rules! select_documents {
                 d.id, d.name, d.is_enabled, d.version, d.status, d.error_code, d.error_message, d.created_at, d.updated_at,
                 v.id AS version_id, v.file_name, v.size, v.metadata, v.own_metadata, v.warnings, j.progress,
                 COALESCE(v.title, v.own_title, v.file_name, d.name) AS title, a.name AS archive,
-                COALESCE(r.chunks, 0) AS chunks, r.id AS rendition_id, o.id AS older_id, o.number AS older_version,
+                COALESCE(r.chunks, 0) AS chunks, r.lacks_vectors, r.id AS rendition_id, o.id AS older_id, o.number AS older_version,
                 o.file_name AS older_file_name, o.size AS older_size, o.own_metadata AS older_own_metadata,
                 o.metadata AS older_metadata
             FROM documents d JOIN versions v ON v.document_id = d.id AND v.number = d.version
@@ -58,6 +58,8 @@ pub struct Document {
     pub progress: Option<Progress>,
     /// How many of its chunks answer now.
     pub chunks: i64,
+    /// True while it already answers, but is found by keywords alone, since its vectors are still to come.
+    pub keywords_only: bool,
     #[serde(flatten)]
     pub metadata: DocumentMetadata,
     /// False if it is switched off: it is kept, but neither found nor read for an answer.
@@ -93,26 +95,6 @@ pub struct StoredFile {
     /// `None` for text posted as JSON.
     pub name: Option<String>,
     pub size: u64,
-}
-
-/// How many documents have each status.
-#[derive(Debug, Default, Serialize, ToSchema)]
-pub struct Counts {
-    pub queued: i64,
-    pub processing: i64,
-    pub ready: i64,
-    pub failed: i64,
-}
-
-impl Counts {
-    fn of(&mut self, status: Status) -> &mut i64 {
-        match status {
-            Status::Queued => &mut self.queued,
-            Status::Processing => &mut self.processing,
-            Status::Ready => &mut self.ready,
-            Status::Failed => &mut self.failed,
-        }
-    }
 }
 
 /// A part of the file that could not be read.
@@ -228,35 +210,6 @@ impl Catalog {
         Ok(found)
     }
 
-    /// The number of chunks that answer, and of documents by status.
-    pub async fn counts(&self, base: &Base) -> Result<(i64, Counts)> {
-        let mut counts = Counts::default();
-        let rows: Vec<(Status, i64)> = sqlx::query_as(
-            "SELECT status, COUNT(*) FROM documents WHERE base_id = $1 GROUP BY status",
-        )
-        .bind(base.id)
-        .fetch_all(&self.readers)
-        .await?;
-        for (status, count) in rows {
-            *counts.of(status) = count;
-        }
-        Ok((self.count_chunks(&base.generation).await? as i64, counts))
-    }
-
-    /// As [`Self::counts`], but only of the documents within `scope`. It reads the whole base.
-    pub async fn counts_within(&self, base: &Base, scope: &Filter) -> Result<(i64, Counts)> {
-        let (mut after, mut chunks, mut counts) = (DocumentId::default(), 0, Counts::default());
-        loop {
-            let page = self.documents(base, None, after, SCAN_PAGE).await?;
-            let Some(last) = page.last() else { return Ok((chunks, counts)) };
-            after = last.row_id;
-            for document in page.iter().filter(|document| document.is_within(Some(scope))) {
-                chunks += document.chunks;
-                *counts.of(document.status) += 1;
-            }
-        }
-    }
-
     /// Whether each of the documents, and each of their members, is ready, failed or gone.
     pub async fn are_finished(&self, ids: &[DocumentId]) -> Result<bool> {
         for ids in ids.chunks(LIST_LIMIT) {
@@ -284,6 +237,7 @@ struct DocumentRow {
     warnings: Json<Vec<Warning>>,
     progress: Json<Option<Progress>>,
     chunks: i64,
+    lacks_vectors: Flag,
     #[sqlx(flatten)]
     metadata: DocumentMetadata,
     is_enabled: Flag,
@@ -335,6 +289,7 @@ impl FromRow<'_, AnyRow> for Document {
             warnings: row.warnings.0,
             progress: row.progress.0,
             chunks: row.chunks,
+            keywords_only: row.lacks_vectors.into(),
             metadata: row.metadata,
             enabled: row.is_enabled.into(),
             dating: row.dating,

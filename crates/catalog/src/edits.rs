@@ -34,7 +34,7 @@ impl Catalog {
         edit: &Edit,
         scope: Option<&Filter>,
     ) -> Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(base_id).await?;
         let id = find_within(&mut tx, base_id, name, scope).await?;
         if let Some(Some(superseded)) = &edit.dating.supersedes {
             find_within(&mut tx, base_id, superseded, scope).await?;
@@ -50,7 +50,7 @@ impl Catalog {
         name: &str,
         scope: Option<&Filter>,
     ) -> Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(base_id).await?;
         let id = find_within(&mut tx, base_id, name, scope).await?;
         delete(&mut tx, base_id, id).await?;
         Ok(tx.commit().await?)
@@ -149,7 +149,7 @@ pub(super) async fn apply(
         .await?;
         if changed.rows_affected() > 0 {
             // The title is embedded with every chunk.
-            jobs::chunk_again(tx, document_id).await?;
+            jobs::chunk_again(tx, document_id, jobs::SINGLE).await?;
             announce(tx, base_id, document_id).await?;
         }
     }

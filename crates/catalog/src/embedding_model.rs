@@ -41,7 +41,7 @@ impl Generation {
 impl Catalog {
     /// For a generation that had no model when it was read: gives it this one, unless another came first.
     pub async fn adopt_model(&self, generation: &Generation, seen: &ModelIdentity) -> Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(generation.base_id).await?;
         sqlx::query(
             "UPDATE generations SET fingerprint = $2, dimension = $3, probes = $4 WHERE id = $1 AND fingerprint IS NULL",
         )
@@ -63,7 +63,11 @@ impl Catalog {
     /// For a generation of format 1, which has none.
     pub async fn add_probes(&self, generation: &Generation, seen: &ModelIdentity) -> Result<()> {
         let update = "UPDATE generations SET probes = $2 WHERE id = $1 AND probes IS NULL";
-        sqlx::query(update).bind(generation.id).bind(seen.stored_probes()).commit(self).await?;
+        sqlx::query(update)
+            .bind(generation.id)
+            .bind(seen.stored_probes())
+            .commit_in(self, generation.base_id)
+            .await?;
         Ok(())
     }
 

@@ -2,13 +2,15 @@
 
 use futures::{Stream, TryStreamExt, stream};
 use lorebase_common::error::{Code, Result};
+use tokio::sync::OwnedSemaphorePermit;
 
-use super::sql::{Commit, now};
+use super::sql::now;
 use super::{Catalog, Tx, VersionId};
 
 const PART_BYTES: usize = 1 << 20;
 /// The last part of a file waits in memory for the publishing commit, up to this much in one stage.
 const HELD_BYTES: usize = 8 << 20;
+pub(super) const HELD_BYTES_IN_ALL: usize = 16 * HELD_BYTES;
 
 /// The files of one request. Dropping it removes those that were not published.
 pub struct Stage {
@@ -24,6 +26,7 @@ pub struct StagedFile {
     worker: String,
     parts: i64,
     tail: Vec<u8>,
+    memory: Option<OwnedSemaphorePermit>,
     size: u64,
     hasher: Box<blake3::Hasher>,
 }
@@ -92,10 +95,13 @@ impl Stage {
 
     pub async fn finish(&mut self, file: &mut StagedFile) -> Result<()> {
         self.admit(file)?;
-        if self.held_bytes + file.tail.len() > HELD_BYTES {
+        let (bytes, free) = (file.tail.len(), self.catalog.held.clone());
+        let memory = free.try_acquire_many_owned(bytes as u32).ok();
+        file.memory = memory.filter(|_| self.held_bytes + bytes <= HELD_BYTES);
+        if file.memory.is_none() {
             return self.write(file).await;
         }
-        self.held_bytes += file.tail.len();
+        self.held_bytes += bytes;
         Ok(())
     }
 
@@ -113,7 +119,7 @@ impl Stage {
 
     async fn write(&mut self, file: &mut StagedFile) -> Result<()> {
         self.admit(file)?;
-        let mut tx = self.catalog.begin().await?;
+        let mut tx = self.catalog.begin_apart().await?;
         let id = file.write_tail(&mut tx).await?;
         if self.file_ids.last() != Some(&id) {
             self.file_ids.push(id);
@@ -129,8 +135,7 @@ impl Drop for Stage {
         runtime.spawn(async move {
             for id in file_ids {
                 // What this misses is removed at the next start.
-                let delete = sqlx::query("DELETE FROM files WHERE id = $1 AND version_id IS NULL");
-                let _ = delete.bind(id).commit(&catalog).await;
+                let _ = catalog.discard_staged(id).await;
             }
         });
     }
@@ -139,6 +144,13 @@ impl Drop for Stage {
 impl Catalog {
     pub fn stage(&self) -> Stage {
         Stage { catalog: self.clone(), file_ids: Vec::new(), held_bytes: 0 }
+    }
+
+    async fn discard_staged(&self, file_id: i64) -> Result<()> {
+        let mut tx = self.begin_apart().await?;
+        let delete = sqlx::query("DELETE FROM files WHERE id = $1 AND version_id IS NULL");
+        delete.bind(file_id).execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
     }
 
     /// Streams a version's `size` bytes, and fails if it is deleted or replaced midway.

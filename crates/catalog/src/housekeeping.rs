@@ -13,9 +13,9 @@ impl Catalog {
         name: &str,
         scope: Option<&Filter>,
     ) -> Result<bool> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(base_id).await?;
         let id = edits::find_within(&mut tx, base_id, name, scope).await?;
-        let is_queued = jobs::retry(&mut tx, id).await?;
+        let is_queued = jobs::retry(&mut tx, id, jobs::SINGLE).await?;
         tx.commit().await?;
         Ok(is_queued)
     }
@@ -23,13 +23,14 @@ impl Catalog {
     /// Returns how many were queued.
     pub async fn retry_documents(
         &self,
+        base_id: BaseId,
         documents: &[Document],
         scope: Option<&Filter>,
     ) -> Result<usize> {
-        let (mut tx, mut retried) = (self.begin().await?, 0);
+        let (mut tx, mut retried) = (self.begin_in(base_id).await?, 0);
         for document in documents {
             if edits::standing(&mut tx, document.row_id, scope).await? == Standing::Within {
-                retried += usize::from(jobs::retry(&mut tx, document.row_id).await?);
+                retried += usize::from(jobs::retry(&mut tx, document.row_id, jobs::BULK).await?);
             }
         }
         tx.commit().await?;
@@ -44,7 +45,7 @@ impl Catalog {
         filter: &Filter,
         scope: Option<&Filter>,
     ) -> Result<usize> {
-        let (mut tx, mut deleted) = (self.begin().await?, 0);
+        let (mut tx, mut deleted) = (self.begin_in(base_id).await?, 0);
         for document in documents {
             let select = sqlx::query_as(
                 "SELECT v.own_metadata, v.metadata

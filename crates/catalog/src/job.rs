@@ -7,14 +7,16 @@ use sqlx::{Any, FromRow};
 use utoipa::ToSchema;
 
 use super::columns::{Flag, named_columns};
-use super::{DocumentId, Generation, JobId, OperationId, RenditionId, VersionId};
+use super::{BaseId, DocumentId, Generation, JobId, OperationId, RenditionId, VersionId};
 
 macro_rules! select_jobs {
     ($rest:literal) => {
         concat!(
             "SELECT j.id, j.attempt, j.version_id, v.document_id, v.number, v.file_name, v.size, v.extracted, v.reading,
                 v.title, v.own_title, d.name, d.base_id, g.id AS generation_id, g.uuid, g.profile, g.chunk_tokens,
-                g.chunk_overlap, g.fingerprint, g.dimension, g.probes, g.vector_salt, g.passage_salt
+                g.chunk_overlap, g.fingerprint, g.dimension, g.probes, g.vector_salt, g.passage_salt,
+                (SELECT r.chunks FROM renditions r WHERE r.document_id = d.id AND r.generation_id = g.id
+                    AND r.state = 'live' AND r.lacks_vectors = 0 LIMIT 1) AS replaced_chunks
             FROM ingest_jobs j JOIN versions v ON v.id = j.version_id JOIN documents d ON d.id = v.document_id
             JOIN generations g ON g.base_id = d.base_id AND g.state = 'live' ",
             $rest
@@ -33,10 +35,18 @@ pub enum Lane {
 
 named_columns!(Lane);
 
+/// A job waits once for each step, so that reading never waits for embedding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Queue {
+    pub step: Step,
+    pub lane: Lane,
+}
+
 /// What a worker asks of the queue.
 #[derive(Clone, Copy)]
 pub struct Claim {
-    pub lane: Lane,
+    pub queue: Queue,
+    pub base_id: BaseId,
     pub most: usize,
     /// If not, only jobs whose password this process has.
     pub takes_any: bool,
@@ -58,6 +68,8 @@ pub struct Job {
     pub title: Option<String>,
     /// `None` unless its blocks are stored.
     pub reading: Option<StoredReading>,
+    /// How many chunks, with their vectors, answer until this job is done. `None` for a new document.
+    pub replaced_chunks: Option<i64>,
 }
 
 /// A job's right to write. Whatever outdates the job ends it.
@@ -122,12 +134,14 @@ pub struct Progress {
     pub total: u32,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Step {
     Reading,
     Embedding,
 }
+
+named_columns!(Step);
 
 /// One parsing of a version, whose blocks lie in numbered parts.
 #[derive(Debug, Clone)]
@@ -166,6 +180,7 @@ impl VersionRow {
             size: self.size as u64,
             title: self.title,
             reading: bool::from(self.extracted).then_some(reading),
+            replaced_chunks: None,
         }
     }
 }
@@ -175,16 +190,18 @@ impl VersionRow {
 pub(super) struct QueuedRow {
     pub id: JobId,
     attempt: i64,
+    replaced_chunks: Option<i64>,
     #[sqlx(flatten)]
     version: VersionRow,
     #[sqlx(flatten)]
-    generation: Generation,
+    pub generation: Generation,
 }
 
 impl QueuedRow {
     /// The job as it is after `claims` further claims.
     pub(super) fn into_job(self, claims: i64) -> Job {
         let ticket = Ticket::Queued { id: self.id, attempt: self.attempt + claims };
-        self.version.into_job(ticket, self.generation)
+        let replaced_chunks = self.replaced_chunks;
+        Job { replaced_chunks, ..self.version.into_job(ticket, self.generation) }
     }
 }

@@ -27,7 +27,7 @@ impl Catalog {
         base_id: BaseId,
         questions: &[LabelledQuestion],
     ) -> Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(base_id).await?;
         for question in questions {
             save(&mut tx, base_id, question).await?;
         }
@@ -41,7 +41,7 @@ impl Catalog {
         base_id: BaseId,
         mut marked: LabelledQuestion,
     ) -> Result<LabelledQuestion> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(base_id).await?;
         let select = sqlx::query_as(
             "SELECT name, relevant FROM labelled_questions WHERE base_id = $1 AND question = $2 ORDER BY id LIMIT 1",
         );
@@ -131,7 +131,7 @@ impl Catalog {
         let delete = sqlx::query(
             "DELETE FROM labelled_questions WHERE base_id = $1 AND name = COALESCE($2, name)",
         );
-        delete.bind(base_id).bind(name.as_deref().map(text)).commit(self).await?;
+        delete.bind(base_id).bind(name.as_deref().map(text)).commit_in(self, base_id).await?;
         Ok(())
     }
 }

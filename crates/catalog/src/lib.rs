@@ -15,6 +15,7 @@ mod columns;
 mod connect;
 mod consistency;
 mod conversations;
+mod counts;
 mod dating;
 mod deaths;
 mod documents;
@@ -43,11 +44,15 @@ mod missing;
 mod operations;
 mod readings;
 mod rebuilds;
+mod rechunking;
 mod relatives;
+mod removal;
 mod renditions;
 mod schedules;
+mod scrub;
 mod sources;
 mod sql;
+mod transactions;
 mod upgrade;
 mod upkeep;
 mod uploads;
@@ -56,7 +61,7 @@ mod vectors;
 use std::sync::Arc;
 
 use lorebase_common::error::{Error, Result};
-use sqlx::{Any, AnyPool, Transaction};
+use sqlx::AnyPool;
 
 pub use answering::*;
 pub use backup::*;
@@ -67,6 +72,7 @@ pub use chat_models::StoredChatModel;
 pub use chunks::{Passage, StoredChunk};
 pub use consistency::*;
 pub use conversations::*;
+pub use counts::{Counts, Holdings};
 pub use dating::{Dating, DatingEdit, Traits, present};
 pub use documents::*;
 pub use edits::Edit;
@@ -77,7 +83,7 @@ pub use filter::Filter;
 pub use folder::DataFolder;
 pub use generations::{Chunking, Generation, GenerationState, Plan};
 pub use ids::*;
-pub use job::{Claim, Job, Lane, Progress, Status, Step, StoredReading, Ticket};
+pub use job::{Claim, Job, Lane, Progress, Queue, Status, Step, StoredReading, Ticket};
 pub use keys::*;
 pub use labels::LabelledQuestion;
 pub use loose_files::*;
@@ -85,7 +91,7 @@ pub use metadata::{DOCUMENT_ID_KEY, DocumentMetadata, Metadata};
 pub use operations::*;
 pub use rebuilds::Rebuild;
 pub use relatives::Relative;
-pub use renditions::{NewChunk, Rendition};
+pub use renditions::{NewChunk, Part, Rendition, Unembedded};
 pub use schedules::*;
 pub use sources::*;
 pub use sql::{now, rfc3339};
@@ -93,18 +99,23 @@ pub use upkeep::free_bytes;
 pub use uploads::{Upload, check_id};
 pub use vectors::{Key, ModelIdentity, are_alike};
 
-type Tx = Transaction<'static, Any>;
+use transactions::Tx;
 
 #[derive(Clone)]
 pub struct Catalog {
-    /// One connection, since there is one writer at a time: waiting here is fair, and SQLite's busy loop is not.
+    /// For SQLite one connection, since it has one writer at a time: waiting here is fair, and its busy loop is not.
     writer: AnyPool,
+    turns: Arc<transactions::Turns>,
     readers: AnyPool,
     /// Whether it is PostgreSQL, which other replicas may be using.
     pub is_shared: bool,
     worker: Arc<leases::Worker>,
     room: Arc<upkeep::Room>,
     keyring: Arc<keyring::Keyring>,
+    /// SQLite's file. It stays open, since closing it would drop SQLite's own locks on it.
+    pages: Option<Arc<fs_err::File>>,
+    /// The memory for files that wait to be published, in bytes.
+    held: Arc<tokio::sync::Semaphore>,
 }
 
 impl Catalog {
@@ -122,19 +133,5 @@ impl Catalog {
     pub async fn close(&self) {
         self.readers.close().await;
         self.writer.close().await;
-    }
-
-    /// Write transactions run one at a time in both databases, so that each query means the same in both.
-    async fn begin(&self) -> Result<Tx> {
-        if self.is_shared {
-            return Ok(self.writer.begin_with(connect::BEGIN_ALONE).await?);
-        }
-        Ok(self.writer.begin().await?)
-    }
-
-    /// A transaction whose queries all see one moment, and which keeps nobody from writing.
-    async fn snapshot(&self) -> Result<Tx> {
-        let begin = if self.is_shared { "BEGIN ISOLATION LEVEL REPEATABLE READ" } else { "BEGIN" };
-        Ok(self.readers.begin_with(begin).await?)
     }
 }

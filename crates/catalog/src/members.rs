@@ -37,7 +37,15 @@ pub(super) async fn replace(
         if edits::find(tx, base_id, &member.id).await?.is_none() {
             member.given.metadata.clone_from(&given.metadata);
         }
-        match uploads::publish_one(tx, base_id, Some(job.document_id), member, &keep_password).await
+        match uploads::publish_one(
+            tx,
+            base_id,
+            Some(job.document_id),
+            member,
+            job.size,
+            &keep_password,
+        )
+        .await
         {
             Ok(id) => {
                 // Also for the version that answers, in case the new one fails.

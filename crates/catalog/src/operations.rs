@@ -111,7 +111,7 @@ impl Catalog {
         kind: OperationKind,
         request: &impl Serialize,
     ) -> Result<Operation> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(base_id).await?;
         let id = enqueue(&mut tx, base_id, kind, request).await?.ok_or_else(|| under_way(kind))?;
         tx.commit().await?;
         self.operation(&id).await
@@ -119,7 +119,7 @@ impl Catalog {
 
     /// A rollback counts as a re-index.
     pub async fn start_rollback(&self, base_id: BaseId) -> Result<Operation> {
-        let (mut tx, kind) = (self.begin().await?, OperationKind::Reindex);
+        let (mut tx, kind) = (self.begin_in(base_id).await?, OperationKind::Reindex);
         let id = enqueue(&mut tx, base_id, kind, &json!({ "rollback": true })).await?;
         let id = id.ok_or_else(|| under_way(kind))?;
         let update = sqlx::query("UPDATE operations SET is_rollback = 1 WHERE uuid = $1");
@@ -149,20 +149,31 @@ impl Catalog {
         Ok(select.fetch_all(&self.readers).await?)
     }
 
+    /// For each base that has one: the last sync that has ended.
+    pub async fn last_ended_syncs(&self) -> Result<Vec<(BaseId, OperationId)>> {
+        let select = "SELECT base_id, MAX(id) FROM operations WHERE kind = 'sync' AND finished_at IS NOT NULL GROUP BY base_id";
+        Ok(sqlx::query_as(select).fetch_all(&self.readers).await?)
+    }
+
+    pub async fn running_reindexes(&self) -> Result<Vec<Operation>> {
+        let select = select_operations!("WHERE o.kind = 'reindex' AND o.status = 'running'");
+        Ok(sqlx::query_as(select).fetch_all(&self.readers).await?)
+    }
+
     /// Takes the oldest that waits. A suspect was in hand when the service died more than once.
     pub async fn claim_operation(
         &self,
         kind: OperationKind,
         takes_suspects: bool,
     ) -> Result<Option<Operation>> {
-        let waiting = sqlx::query_scalar(
-            "SELECT uuid FROM operations WHERE status = 'queued' AND kind = $1 AND deaths <= $2 ORDER BY id LIMIT 1",
+        let waiting = sqlx::query_as(
+            "SELECT uuid, base_id FROM operations WHERE status = 'queued' AND kind = $1 AND deaths <= $2 ORDER BY id LIMIT 1",
         );
         let deaths = if takes_suspects { deaths::SUSPECT } else { deaths::UNSUSPECTED };
-        let waiting: Option<String> =
+        let waiting: Option<(String, BaseId)> =
             waiting.bind(kind).bind(*deaths.end()).fetch_optional(&self.readers).await?;
-        let Some(id) = waiting else { return Ok(None) };
-        let mut tx = self.begin().await?;
+        let Some((id, base_id)) = waiting else { return Ok(None) };
+        let mut tx = self.begin_in(base_id).await?;
         let claimed = sqlx::query(
             "UPDATE operations SET status = 'running', worker = $2, attempt = attempt + 1, holds_queue = 0,
                 started_at = COALESCE(started_at, $3)
@@ -204,7 +215,7 @@ impl Catalog {
             .bind(operation.row_id)
             .bind(operation.attempt)
             .bind(to_json(progress)?)
-            .commit(self)
+            .commit_in(self, operation.base_id)
             .await
             .map(drop)
     }
@@ -218,7 +229,7 @@ impl Catalog {
             .bind(operation.row_id)
             .bind(operation.attempt)
             .bind(to_json(result)?)
-            .commit(self)
+            .commit_in(self, operation.base_id)
             .await
             .map(drop)
     }
@@ -228,7 +239,7 @@ impl Catalog {
         operation: &Operation,
         error: Option<&DocumentError>,
     ) -> Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(operation.base_id).await?;
         finish(&mut tx, operation, error).await?;
         Ok(tx.commit().await?)
     }
@@ -238,7 +249,12 @@ impl Catalog {
         let update = sqlx::query(
             "UPDATE operations SET status = 'queued' WHERE id = $1 AND attempt = $2 AND status = 'running'",
         );
-        update.bind(operation.row_id).bind(operation.attempt).commit(self).await.map(drop)
+        update
+            .bind(operation.row_id)
+            .bind(operation.attempt)
+            .commit_in(self, operation.base_id)
+            .await
+            .map(drop)
     }
 
     /// Puts back all of this worker's operations of a kind: a claim can commit although its reply is lost.
@@ -251,7 +267,7 @@ impl Catalog {
 
     /// Also discards what a failed re-index kept for its next try.
     pub async fn cancel_operation(&self, operation: &Operation) -> Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(operation.base_id).await?;
         let update = sqlx::query(
             "UPDATE operations SET status = 'cancelled', finished_at = $2 WHERE id = $1 AND status IN ('queued', 'running')",
         );

@@ -37,7 +37,11 @@ impl Catalog {
                     == self.digest(job.version_id, number).await?
         {
             let delete = "DELETE FROM other_readings WHERE generation_id = $1 AND version_id = $2";
-            sqlx::query(delete).bind(number).bind(job.version_id).commit(self).await?;
+            sqlx::query(delete)
+                .bind(number)
+                .bind(job.version_id)
+                .commit_in(self, job.generation.base_id)
+                .await?;
             return Ok(None);
         }
         sqlx::query(
@@ -49,7 +53,7 @@ impl Catalog {
         .bind(new.title.clone())
         .bind(new.metadata)
         .bind(new.warnings)
-        .commit(self)
+        .commit_in(self, job.generation.base_id)
         .await?;
         Ok(Some(StoredReading { number, title: new.title }))
     }

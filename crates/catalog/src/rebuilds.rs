@@ -7,13 +7,10 @@ use sqlx::FromRow;
 
 use super::columns::Flag;
 use super::job::VersionRow;
-use super::sql::Commit;
 use super::{
     Catalog, DocumentId, Generation, GenerationId, GenerationState, Job, ModelIdentity, Operation,
     Plan, RenditionId, Ticket, Tx, changes, generations, jobs, operations, readings,
 };
-
-const RETIRED_AT_ONCE: i64 = 64;
 
 /// `$1` is the live generation, `$2` the other one, and `$3` their base.
 macro_rules! lacking {
@@ -25,7 +22,8 @@ macro_rules! lacking {
             LEFT JOIN other_readings e ON e.generation_id = $2 AND e.version_id = v.id AND e.is_whole = 1
             WHERE d.base_id = $3 AND r.document_id = d.id AND r.generation_id = $1 AND r.state = 'live' AND NOT EXISTS (
                 SELECT 1 FROM renditions t
-                WHERE t.document_id = d.id AND t.generation_id = $2 AND t.state = 'live' AND t.edition = r.edition) ",
+                WHERE t.document_id = d.id AND t.generation_id = $2 AND t.state = 'live' AND t.edition = r.edition
+                    AND t.lacks_vectors = 0) ",
             $rest
         )
     };
@@ -167,8 +165,7 @@ impl Catalog {
         let update = sqlx::query("UPDATE operations SET holds_queue = 1 WHERE id = $1");
         update.bind(operation.row_id).execute(&mut *tx).await?;
         let select = sqlx::query_scalar(
-            "SELECT j.id FROM ingest_jobs j JOIN versions v ON v.id = j.version_id JOIN documents d ON d.id = v.document_id
-            WHERE j.worker IS NOT NULL AND d.base_id = $1",
+            "SELECT id FROM ingest_jobs WHERE worker IS NOT NULL AND base_id = $1",
         );
         let running = select.bind(live.base_id).fetch_all(&mut *tx).await?;
         jobs::release(&mut tx, running).await?;
@@ -222,30 +219,8 @@ impl Catalog {
         Ok(tx.commit().await?)
     }
 
-    /// Deletes a little of a retired generation. Returns whether there was any.
-    pub async fn delete_some_retired(&self) -> Result<bool> {
-        let select =
-            sqlx::query_scalar("SELECT id FROM generations WHERE state = 'retired' LIMIT 1");
-        let Some(id): Option<GenerationId> = select.fetch_optional(&self.readers).await? else {
-            return Ok(false);
-        };
-        for some in [
-            "DELETE FROM renditions WHERE id IN (SELECT id FROM renditions WHERE generation_id = $1 LIMIT $2)",
-            "DELETE FROM other_readings WHERE generation_id = $1 AND version_id IN
-                (SELECT version_id FROM other_readings WHERE generation_id = $1 LIMIT $2)",
-        ] {
-            if sqlx::query(some).bind(id).bind(RETIRED_AT_ONCE).commit(self).await?.rows_affected()
-                > 0
-            {
-                return Ok(true);
-            }
-        }
-        sqlx::query("DELETE FROM generations WHERE id = $1").bind(id).commit(self).await?;
-        Ok(true)
-    }
-
     async fn begin_for(&self, operation: &Operation) -> Result<Tx> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(operation.base_id).await?;
         operations::hold(&mut tx, operation).await?.then_some(tx).ok_or_else(stopped)
     }
 }

@@ -1,16 +1,19 @@
 //! Writing a version's chunks, and making them the ones that answer.
 //!
 //! A rendition is written in slices, staged (the indexes take it in beside the live one), and then
-//! made live. So a document can be found at every moment of its replacement.
+//! made live. So a document can be found at every moment of its replacement. A new document goes that way
+//! twice: first with its text, and then with its vectors.
 
 use std::collections::HashMap;
 
 use lorebase_common::error::Result;
-use lorebase_document::Chunk;
+use lorebase_document::{Chunk, embedded_text};
 
 use super::sql::{LIST_LIMIT, query_with_list, row_as, text, to_json};
 use super::vectors::{decode_vector, encode_vector};
-use super::{Catalog, Job, Key, RenditionId, Ticket, Traits, Tx, changes, deaths, jobs, members};
+use super::{
+    BaseId, Catalog, Job, Key, RenditionId, Ticket, Traits, Tx, changes, deaths, jobs, members,
+};
 
 /// PostgreSQL indexes no long values.
 const LONGEST_FAMILY_BYTES: usize = 1_024;
@@ -19,14 +22,34 @@ pub struct NewChunk {
     pub chunk: Chunk,
     pub passage_key: Key,
     pub vector_key: Key,
-    pub vector: Vec<f32>,
+}
+
+/// A stored chunk that has no vector yet.
+pub struct Unembedded {
+    pub number: i64,
+    pub vector_key: Key,
+    pub embedded_text: String,
+}
+
+/// What a step of a job has made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    /// Nothing but the stored reading: a replacement answers only once it has its vectors.
+    Reading,
+    /// Chunks, which keywords can find.
+    Text,
+    /// The vectors of chunks that are stored.
+    Vectors,
+    Whole,
 }
 
 /// The chunks of one job on their way into the catalog.
 pub struct Rendition {
     pub job: Job,
-    /// Chunks that are not written yet.
+    pub part: Part,
+    /// Chunks and vectors that are not written yet.
     pub pending: Vec<NewChunk>,
+    pub vectors: HashMap<Key, Vec<f32>>,
     /// As far as its text has been cut.
     pub traits: Traits,
     fingerprint: String,
@@ -36,10 +59,12 @@ pub struct Rendition {
 }
 
 impl Rendition {
-    pub fn new(job: Job, fingerprint: &str) -> Self {
+    pub fn new(job: Job, part: Part, fingerprint: &str) -> Self {
         Self {
             job,
+            part,
             pending: Vec::new(),
+            vectors: HashMap::new(),
             traits: Traits::default(),
             fingerprint: fingerprint.to_owned(),
             id: None,
@@ -54,6 +79,11 @@ impl Rendition {
 
     pub fn passage_key(&self, plain_text: &str) -> Key {
         self.job.generation.passage_key(plain_text)
+    }
+
+    /// How many of its chunks are stored.
+    pub fn written(&self) -> i64 {
+        self.written
     }
 
     /// The entry of the change log that staged it.
@@ -74,6 +104,44 @@ impl Catalog {
         Ok(found)
     }
 
+    /// The rendition that answers for the job's version, if it lacks its vectors.
+    pub async fn awaiting_vectors(
+        &self,
+        job: &Job,
+        fingerprint: &str,
+    ) -> Result<Option<Rendition>> {
+        let select = sqlx::query_as(
+            "SELECT id, chunks FROM renditions WHERE document_id = $1 AND generation_id = $2 AND state = 'live'
+                AND version_id = $3 AND lacks_vectors > 0",
+        );
+        let select = select.bind(job.document_id).bind(job.generation.id).bind(job.version_id);
+        let found: Option<(RenditionId, i64)> = select.fetch_optional(&self.readers).await?;
+        let new = || Rendition::new(job.clone(), Part::Vectors, fingerprint);
+        Ok(found.map(|(id, written)| Rendition { id: Some(id), written, ..new() }))
+    }
+
+    /// In order, from number `first`.
+    pub async fn unembedded(
+        &self,
+        rendition: &Rendition,
+        first: i64,
+        limit: i64,
+    ) -> Result<Vec<Unembedded>> {
+        let select = sqlx::query_as(
+            "SELECT c.number, c.vector_key, COALESCE(c.context, ''), c.text FROM chunks c
+            WHERE c.rendition_id = $1 AND c.number >= $2 AND NOT EXISTS (SELECT 1 FROM vectors v WHERE v.key = c.vector_key)
+            ORDER BY c.number LIMIT $3",
+        );
+        let rows: Vec<(i64, Key, String, String)> =
+            select.bind(rendition.id).bind(first).bind(limit).fetch_all(&self.readers).await?;
+        let read = |(number, vector_key, context, text): (i64, Key, String, String)| Unembedded {
+            number,
+            vector_key,
+            embedded_text: embedded_text(&context, &text),
+        };
+        Ok(rows.into_iter().map(read).collect())
+    }
+
     /// Writes the pending chunks of a long document, so that a restart need not embed them again.
     pub async fn write_slice(
         &self,
@@ -81,77 +149,100 @@ impl Catalog {
         has_new_vectors: bool,
     ) -> Result<()> {
         self.check_room()?;
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(rendition.job.generation.base_id).await?;
         if write_pending(&mut tx, rendition).await?.is_some() && has_new_vectors {
             deaths::note_progress(&mut tx, rendition.job.ticket).await?;
         }
         Ok(tx.commit().await?)
     }
 
-    /// Writes the last chunks of each rendition and offers them to the indexes, in one commit.
-    pub async fn stage_renditions(&self, renditions: &mut [Rendition]) -> Result<()> {
-        let mut tx = self.begin().await?;
-        for rendition in renditions {
+    /// Writes the rest of each of a base's renditions and offers them to the indexes, in one commit.
+    pub async fn stage_renditions(
+        &self,
+        base_id: BaseId,
+        renditions: &mut [Rendition],
+    ) -> Result<()> {
+        let mut tx = self.begin_in(base_id).await?;
+        for rendition in renditions.iter_mut().filter(|one| one.part != Part::Reading) {
             let Some(id) = write_pending(&mut tx, rendition).await? else { continue };
-            let update =
-                sqlx::query("UPDATE renditions SET state = 'staged', chunks = $2 WHERE id = $1");
-            update.bind(id).bind(rendition.written).execute(&mut *tx).await?;
-            let job = &rendition.job;
-            rendition.change =
-                changes::log(&mut tx, job.generation.base_id, job.document_id).await?;
+            let document_id = rendition.job.document_id;
+            rendition.change = if rendition.part == Part::Vectors {
+                let update = sqlx::query("UPDATE renditions SET lacks_vectors = 0 WHERE id = $1");
+                update.bind(id).execute(&mut *tx).await?;
+                changes::log_vectors(&mut tx, base_id, document_id).await?
+            } else {
+                let update = sqlx::query(
+                    "UPDATE renditions SET state = 'staged', chunks = $2 WHERE id = $1",
+                );
+                update.bind(id).bind(rendition.written).execute(&mut *tx).await?;
+                changes::log(&mut tx, base_id, document_id).await?
+            };
         }
         Ok(tx.commit().await?)
     }
 
-    /// Makes staged renditions live and their documents ready, and removes what they replace.
-    pub async fn publish_renditions(&self, renditions: &[Rendition]) -> Result<()> {
-        let mut tx = self.begin().await?;
-        for rendition @ Rendition { job, written, change, .. } in renditions {
-            if !jobs::finish(&mut tx, job, None).await? {
-                continue;
-            }
-            let base_id = job.generation.base_id;
-            if make_live(&mut tx, rendition).await? {
-                changes::log(&mut tx, base_id, job.document_id).await?;
-            }
-            if job.version > 1 {
-                let delete =
-                    sqlx::query("DELETE FROM versions WHERE document_id = $1 AND number < $2");
-                delete.bind(job.document_id).bind(job.version).execute(&mut *tx).await?;
-                // Only an archive has no chunks, so anything else ends the members of an archive before it.
-                if *written > 0 {
-                    members::replace(&mut tx, job, Vec::new(), &|_, _| ()).await?;
+    /// Makes staged renditions live, removes what they replace, and ends their jobs or hands them on.
+    pub async fn publish_renditions(
+        &self,
+        base_id: BaseId,
+        renditions: &[Rendition],
+    ) -> Result<()> {
+        let (mut tx, mut promised) = (self.begin_in(base_id).await?, 0);
+        for rendition @ Rendition { job, part, written, change, .. } in renditions {
+            let is_wanted = match part {
+                Part::Reading | Part::Text => jobs::hand_on(&mut tx, job, *written).await?,
+                Part::Vectors | Part::Whole => jobs::finish(&mut tx, job, None).await?,
+            };
+            if is_wanted {
+                promised = promised.max(*change);
+                if matches!(part, Part::Text | Part::Whole) {
+                    take_over(&mut tx, rendition).await?;
                 }
             }
-            changes::promise(&mut tx, base_id, *change).await?;
         }
+        changes::promise(&mut tx, base_id, promised).await?;
         Ok(tx.commit().await?)
     }
 
     /// Completes renditions of a generation that does not answer yet. Indexes that are open learn of them only if `logged`.
     pub async fn complete_renditions(
         &self,
+        base_id: BaseId,
         renditions: &mut [Rendition],
         logged: bool,
     ) -> Result<()> {
         self.check_room()?;
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(base_id).await?;
         for rendition in renditions {
             if write_pending(&mut tx, rendition).await?.is_some() {
                 make_live(&mut tx, rendition).await?;
                 deaths::note_progress(&mut tx, rendition.job.ticket).await?;
                 if logged {
-                    changes::log(
-                        &mut tx,
-                        rendition.job.generation.base_id,
-                        rendition.job.document_id,
-                    )
-                    .await?;
+                    changes::log(&mut tx, base_id, rendition.job.document_id).await?;
                 }
             }
         }
         Ok(tx.commit().await?)
     }
+}
+
+/// Makes it live in place of all that its document was before.
+async fn take_over(
+    tx: &mut Tx,
+    rendition @ Rendition { job, written, .. }: &Rendition,
+) -> Result<()> {
+    if make_live(tx, rendition).await? {
+        changes::log(tx, job.generation.base_id, job.document_id).await?;
+    }
+    if job.version > 1 {
+        let delete = sqlx::query("DELETE FROM versions WHERE document_id = $1 AND number < $2");
+        delete.bind(job.document_id).bind(job.version).execute(&mut **tx).await?;
+        // Only an archive has no chunks, so anything else ends the members of an archive before it.
+        if *written > 0 {
+            members::replace(tx, job, Vec::new(), &|_, _| ()).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Returns whether it took the place of another rendition.
@@ -181,7 +272,16 @@ async fn write_pending(tx: &mut Tx, rendition: &mut Rendition) -> Result<Option<
     if !jobs::hold(tx, job).await? {
         return Ok(None);
     }
-    let Traits { date, family, sketch } = &rendition.traits;
+    for (key, vector) in std::mem::take(&mut rendition.vectors) {
+        let insert =
+            "INSERT INTO vectors (key, vector) VALUES ($1, $2) ON CONFLICT (key) DO NOTHING";
+        sqlx::query(insert).bind(key).bind(encode_vector(&vector)).execute(&mut **tx).await?;
+    }
+    if rendition.part == Part::Vectors {
+        return Ok(rendition.id);
+    }
+    let (Traits { date, family, sketch }, lacks_vectors) =
+        (&rendition.traits, rendition.part == Part::Text);
     let id = match rendition.id {
         Some(id) => {
             let update = sqlx::query("UPDATE renditions SET sketch = $2 WHERE id = $1");
@@ -190,8 +290,8 @@ async fn write_pending(tx: &mut Tx, rendition: &mut Rendition) -> Result<Option<
         }
         None => {
             let insert = sqlx::query_scalar(
-                "INSERT INTO renditions (generation_id, document_id, version_id, edition, state, dated, family, sketch)
-                VALUES ($1, $2, $3, $4, 'writing', $5, $6, $7) RETURNING id",
+                "INSERT INTO renditions (generation_id, document_id, version_id, edition, state, dated, family, sketch, lacks_vectors)
+                VALUES ($1, $2, $3, $4, 'writing', $5, $6, $7, $8) RETURNING id",
             );
             insert
                 .bind(job.generation.id)
@@ -205,23 +305,16 @@ async fn write_pending(tx: &mut Tx, rendition: &mut Rendition) -> Result<Option<
                         .map(|family| &family[..family.floor_char_boundary(LONGEST_FAMILY_BYTES)]),
                 )
                 .bind(sketch.to_bytes())
+                .bind(i64::from(lacks_vectors))
                 .fetch_one(&mut **tx)
                 .await?
         }
     };
     rendition.id = Some(id);
-    for NewChunk { chunk, passage_key, vector_key, vector } in pending {
-        // A vector that was found stored is written too: its last chunk may have gone since.
+    for NewChunk { chunk, passage_key, vector_key } in pending {
         sqlx::query(
-            "INSERT INTO vectors (key, vector) VALUES ($1, $2) ON CONFLICT (key) DO NOTHING",
-        )
-        .bind(&vector_key)
-        .bind(encode_vector(&vector))
-        .execute(&mut **tx)
-        .await?;
-        sqlx::query(
-            "INSERT INTO chunks (rendition_id, number, passage_key, vector_key, heading, span, text)
-            VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            "INSERT INTO chunks (rendition_id, number, passage_key, vector_key, heading, span, text, context)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
         )
         .bind(id)
         .bind(rendition.written)
@@ -230,6 +323,7 @@ async fn write_pending(tx: &mut Tx, rendition: &mut Rendition) -> Result<Option<
         .bind(to_json(&chunk.heading)?)
         .bind(to_json(&chunk.span)?)
         .bind(text(&chunk.text))
+        .bind(lacks_vectors.then(|| text(&chunk.context)))
         .execute(&mut **tx)
         .await?;
         rendition.written += 1;

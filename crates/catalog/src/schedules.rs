@@ -41,14 +41,14 @@ impl Catalog {
         .bind(&schedule.time_zone)
         .bind(schedule.reindex.as_ref().map(to_json).transpose()?)
         .bind(schedule.next_run)
-        .commit(self)
+        .commit_in(self, schedule.base_id)
         .await?;
         if stored.rows_affected() == 0 { Err(missing::base()) } else { Ok(()) }
     }
 
     pub async fn delete_schedule(&self, base_id: BaseId) -> Result<()> {
         let delete = sqlx::query("DELETE FROM schedules WHERE base_id = $1").bind(base_id);
-        delete.commit(self).await.map(drop)
+        delete.commit_in(self, base_id).await.map(drop)
     }
 
     /// A base whose sync is under way, or that is being restored, stays due until that has ended.
@@ -69,7 +69,7 @@ impl Catalog {
         next_run: i64,
         request: &impl Serialize,
     ) -> Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(due.base_id).await?;
         let update =
             sqlx::query("UPDATE schedules SET next_run = $3 WHERE base_id = $1 AND next_run = $2");
         let moved = update.bind(due.base_id).bind(due.next_run).bind(next_run);

@@ -8,7 +8,7 @@ use sqlx::any::{AnyArguments, AnyQueryResult, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, AssertSqlSafe, Encode, FromRow, Type};
 
-use super::Catalog;
+use super::{BaseId, Catalog, Tx};
 
 /// The most values in one `IN` list: SQLite looks numbered parameters up one by one.
 pub const LIST_LIMIT: usize = 256;
@@ -65,13 +65,25 @@ pub fn text(text: &str) -> String {
 /// A write of one statement.
 pub trait Commit {
     fn commit(self, catalog: &Catalog) -> impl Future<Output = Result<AnyQueryResult>> + Send;
+    fn commit_in(
+        self,
+        catalog: &Catalog,
+        base_id: BaseId,
+    ) -> impl Future<Output = Result<AnyQueryResult>> + Send;
 }
 
 impl Commit for Query<'_, Any, AnyArguments> {
     async fn commit(self, catalog: &Catalog) -> Result<AnyQueryResult> {
-        let mut tx = catalog.begin().await?;
-        let outcome = self.execute(&mut *tx).await?;
-        tx.commit().await?;
-        Ok(outcome)
+        commit(self, catalog.begin().await?).await
     }
+
+    async fn commit_in(self, catalog: &Catalog, base_id: BaseId) -> Result<AnyQueryResult> {
+        commit(self, catalog.begin_in(base_id).await?).await
+    }
+}
+
+async fn commit(write: Query<'_, Any, AnyArguments>, mut tx: Tx) -> Result<AnyQueryResult> {
+    let outcome = write.execute(&mut *tx).await?;
+    tx.commit().await?;
+    Ok(outcome)
 }

@@ -52,7 +52,7 @@ impl Catalog {
         upgrade_bases(&mut tx).await?;
         let has_sealed = seals_secrets && chat_models::seal_all(&mut tx, &self.keyring).await?;
         if has_sealed && !self.is_shared {
-            // Makes the next clean-up rewrite the file, for any stray copy.
+            // Makes the next clean-up look for any stray copy.
             let count = "UPDATE installation SET deleted_versions = deleted_versions + 1";
             sqlx::query(count).execute(&mut *tx).await?;
         }

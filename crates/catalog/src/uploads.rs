@@ -51,12 +51,10 @@ impl Catalog {
         scope: Option<&Filter>,
         keep_password: impl Fn(VersionId, Secret),
     ) -> Result<Vec<DocumentId>> {
-        let mut tx = self.begin().await?;
-        let base = sqlx::query("SELECT id FROM bases WHERE id = $1")
-            .bind(base_id)
-            .fetch_optional(&mut *tx)
-            .await?;
-        base.ok_or_else(missing::base)?;
+        let mut tx = self.begin_in(base_id).await?;
+        let base = sqlx::query("SELECT id FROM generations WHERE base_id = $1 AND state = 'live'");
+        base.bind(base_id).fetch_optional(&mut *tx).await?.ok_or_else(missing::base)?;
+        let batch_bytes = uploads.iter().map(|upload| upload.file.size()).sum();
         let mut documents = Vec::with_capacity(uploads.len());
         for upload in uploads {
             let name = upload.id.clone();
@@ -67,7 +65,8 @@ impl Catalog {
                 return Err(Code::Forbidden
                     .because(format!("this key may not write to the id `{name}`; give another")));
             }
-            let id = publish_one(&mut tx, base_id, None, upload, &keep_password).await?;
+            let id =
+                publish_one(&mut tx, base_id, None, upload, batch_bytes, &keep_password).await?;
             edits::check_still_within(&mut tx, id, &name, scope).await?;
             documents.push(id);
         }
@@ -81,6 +80,7 @@ pub(super) async fn publish_one(
     base_id: BaseId,
     archive_id: Option<DocumentId>,
     mut upload: Upload,
+    batch_bytes: u64,
     keep_password: &impl Fn(VersionId, Secret),
 ) -> Result<DocumentId> {
     upload.file_name = upload.file_name.as_deref().map(text);
@@ -127,7 +127,7 @@ pub(super) async fn publish_one(
     .fetch_one(&mut **tx)
     .await?;
     upload.file.publish(tx, version_id).await?;
-    jobs::enqueue(tx, version_id).await?;
+    jobs::enqueue(tx, version_id, batch_bytes).await?;
     if let Some(password) = upload.password {
         jobs::reserve(tx, version_id).await?;
         keep_password(version_id, password);

@@ -17,8 +17,8 @@ mod sketch;
 
 pub use block::{Block, Content, Place, TextBox};
 pub use chunk::{
-    BETWEEN_CELLS, Chunk, ChunkOptions, Chunker, Grouping, Span, chunk, group_in_line, groupings,
-    join_header,
+    BETWEEN_CELLS, Chunk, ChunkOptions, Chunker, Grouping, Span, chunk, embedded_text,
+    group_in_line, groupings, join_header,
 };
 pub use date::{Date, dates};
 pub use decode::{decode, likeliest_encoding};

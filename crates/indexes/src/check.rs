@@ -133,8 +133,8 @@ impl Check {
             (_, Vectors::Embedded(follower)) => (self.inspect(follower).await, true),
             (_, Vectors::Server(collection)) => (collection.inspect().await.map(Some), false),
         };
-        let wanted = self.wanted(with_vectors).await?;
-        self.chunks = wanted.len();
+        let wanted = self.wanted(which, with_vectors).await?;
+        self.chunks = self.chunks.max(wanted.len());
         let mut difference = Difference::default();
         let (state, detail) = match contents {
             Ok(Some(Contents { position, entries })) => {
@@ -179,7 +179,7 @@ impl Check {
     }
 
     /// Read by document and not by the log, so that a document that the log lacks is noticed.
-    async fn wanted(&self, with_vectors: bool) -> Result<Vec<Entry>> {
+    async fn wanted(&self, which: Which, with_vectors: bool) -> Result<Vec<Entry>> {
         let (mut entries, mut after) = (Vec::new(), DocumentId::default());
         loop {
             let documents = self.catalog.document_ids_after(self.base.id, after).await?;
@@ -188,7 +188,9 @@ impl Check {
             let pages =
                 self.catalog.indexable(self.base.generation.id, &documents, with_vectors).await?;
             let mut pages = std::pin::pin!(pages);
-            while let Some(chunks) = pages.try_next().await? {
+            while let Some(mut chunks) = pages.try_next().await? {
+                chunks
+                    .retain(|chunk| matches!(which, Which::Keyword) || !chunk.source.lacks_vectors);
                 let page = move || chunks.iter().map(payload::wanted).collect::<Vec<_>>();
                 entries.extend(spawn_blocking(page).await?);
             }

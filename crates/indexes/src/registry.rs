@@ -13,6 +13,7 @@ use lorebase_common::error::{Code, Result};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use super::follower::OpenIndexes;
 use super::vector::server::Server;
 use super::vector::{Vectors, embedded};
 use super::{Follower, KeywordIndex, keyword, remove_folder};
@@ -84,6 +85,8 @@ struct Registry {
     is_caught_up: AtomicBool,
     /// By the generation's UUID.
     followers: Mutex<HashMap<String, Followers>>,
+    open_keywords: Arc<OpenIndexes<KeywordIndex>>,
+    open_vectors: Arc<OpenIndexes<embedded::VectorIndex>>,
 }
 
 impl Indexes {
@@ -100,6 +103,8 @@ impl Indexes {
             is_searched,
             is_caught_up: AtomicBool::new(!follows_others),
             followers: Mutex::default(),
+            open_keywords: OpenIndexes::new(settings.limits.open_bases),
+            open_vectors: OpenIndexes::new(settings.limits.open_bases),
         });
         if follows_others {
             tokio::spawn(closing.clone().run_until_cancelled_owned(registry.clone().keep_up()));
@@ -169,11 +174,6 @@ impl Indexes {
             uuids.extend(entry.file_name().into_string());
         }
         let known: HashSet<_> = catalog.heads().await?.into_iter().map(|head| head.uuid).collect();
-        for uuid in &known {
-            for outdated in keyword::OUTDATED_FOLDERS {
-                remove_folder(&folder.join(uuid).join(outdated)).await?;
-            }
-        }
         uuids.retain(|uuid| uuid::Uuid::parse_str(uuid).is_ok() && !known.contains(uuid));
         for uuid in uuids {
             let orphan = followers.lock().remove(&uuid);
@@ -182,6 +182,16 @@ impl Indexes {
             }
             if let Err(error) = remove_folder(&folder.join(&uuid)).await {
                 tracing::warn!(%error, "indexes that are no longer used stay on disk for now");
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the indexes that earlier releases left.
+    pub async fn remove_outdated(&self) -> Result<()> {
+        for Head { uuid, .. } in self.catalog().heads().await? {
+            for outdated in keyword::OUTDATED_FOLDERS {
+                remove_folder(&self.registry.folder.join(&uuid).join(outdated)).await?;
             }
         }
         Ok(())
@@ -210,12 +220,24 @@ impl Registry {
                 Some(server) => Vectors::Server(server.collection(base_id, generation_id, uuid)),
                 None => {
                     let folder = folder.join(embedded::FOLDER);
-                    Vectors::Embedded(Follower::new(catalog(), base_id, generation_id, folder))
+                    Vectors::Embedded(Follower::new(
+                        catalog(),
+                        base_id,
+                        generation_id,
+                        folder,
+                        &self.open_vectors,
+                    ))
                 }
             };
             let folder = folder.join(keyword::FOLDER);
             Followers {
-                keyword: Follower::new(catalog(), base_id, generation_id, folder),
+                keyword: Follower::new(
+                    catalog(),
+                    base_id,
+                    generation_id,
+                    folder,
+                    &self.open_keywords,
+                ),
                 vector,
                 is_searched: self.is_searched,
                 upkeep: Arc::default(),

@@ -17,8 +17,9 @@ pub struct Candidate {
     pub vector: Option<Standing>,
     /// In 0–1.
     pub fused: f32,
-    /// What the vectors alone would make of it, on the same scale.
+    /// What the vectors alone would make of it, on the same scale, and the keywords alone.
     pub nearness: f32,
+    pub wording: f32,
     /// Whether it holds the query's identifiers and quoted phrases.
     pub exact: bool,
 }
@@ -42,6 +43,7 @@ pub fn fuse(recalls: &Recalls, most_keyword_weight: f32) -> Vec<Candidate> {
         |index: usize, hit: &Recalled| Some(Standing { rank: Some(index + 1), score: hit.score });
     for (index, (hit, scaled)) in scaled(&keyword.hits, *depth).enumerate() {
         let candidate = candidates.entry(hit.chunk_id).or_default();
+        candidate.wording = scaled;
         (candidate.keyword, candidate.fused) = (standing(index, hit), keyword_weight * scaled);
     }
     for (index, (hit, scaled)) in scaled(vector, *depth).enumerate() {

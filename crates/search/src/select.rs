@@ -130,7 +130,11 @@ impl Searcher {
 }
 
 impl Ranked {
-    pub(super) fn new(passage: Passage, candidate: Candidate, fused_rank: usize) -> Self {
+    pub(super) fn new(passage: Passage, mut candidate: Candidate, fused_rank: usize) -> Self {
+        // That the vectors did not find it says nothing against it.
+        if passage.lacks_vectors {
+            candidate.fused = candidate.fused.max(candidate.wording);
+        }
         Self {
             passage,
             score: candidate.fused,

@@ -4,31 +4,26 @@
 
 mod commit;
 mod cutting;
+mod embed;
 mod operations;
 mod prepare;
+mod queues;
 mod read;
 mod reindex;
 pub mod sources;
 mod upkeep;
 
 use std::collections::HashMap;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use futures::FutureExt;
-use lorebase_catalog::{
-    Catalog, Claim, DocumentError, DocumentId, Job, Lane, OperationKind, Rendition, Retry,
-    VersionId,
-};
+use lorebase_catalog::{Catalog, DocumentError, DocumentId, Job, OperationKind, Retry, VersionId};
 use lorebase_common::config::{Role, Secret, Settings};
-use lorebase_common::cpu;
-use lorebase_common::error::{Error, Result};
+use lorebase_common::error::Result;
 use lorebase_indexes::Indexes;
 use lorebase_models::Models;
 use parking_lot::Mutex;
-use tokio::sync::{Notify, mpsc, watch};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 pub use reindex::ReindexRequest;
@@ -39,8 +34,6 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 /// Work that was in hand during several deaths waits this long after a start, so that restarts in quick
 /// succession for another reason are not held against it.
 const WAIT_OF_SUSPECTS: Duration = Duration::from_secs(5);
-/// Each holds at most one slice of chunks.
-const WAITING_RENDITIONS: usize = 64;
 
 pub struct Worker {
     settings: Arc<Settings>,
@@ -51,8 +44,6 @@ pub struct Worker {
     passwords: Mutex<HashMap<VersionId, Secret>>,
     /// Signals a change in the queue: a job was added, or has ended.
     queue_changed: watch::Sender<()>,
-    jobs_preparing: AtomicUsize,
-    all_prepared: Notify,
     started: Instant,
 }
 
@@ -70,8 +61,6 @@ impl Worker {
             models,
             passwords: Mutex::default(),
             queue_changed: watch::Sender::new(()),
-            jobs_preparing: AtomicUsize::new(0),
-            all_prepared: Notify::new(),
             started: Instant::now(),
         })
     }
@@ -80,11 +69,11 @@ impl Worker {
     pub async fn start(self: &Arc<Self>) -> Result<JoinSet<()>> {
         self.catalog.retry_mendable_jobs().await?;
         self.indexes.remove_orphans().await?;
-        let (prepared, to_commit) = mpsc::channel(WAITING_RENDITIONS);
+        self.indexes.remove_outdated().await?;
         let mut tasks = JoinSet::new();
-        tasks.spawn(self.clone().work(Lane::Light, (8 * cpu::cores()).min(128), prepared.clone()));
-        tasks.spawn(self.clone().work(Lane::Heavy, (cpu::cores() + 2).min(8), prepared));
-        tasks.spawn(self.clone().commit_forever(to_commit));
+        for queue in queues::ALL {
+            tasks.spawn(self.clone().work(queue));
+        }
         tasks.spawn(self.clone().keep_up());
         tasks.spawn(self.clone().keep_indexes_up());
         tasks.spawn(self.clone().remove_leftovers());
@@ -126,71 +115,6 @@ impl Worker {
 
     fn takes_suspects(&self) -> bool {
         self.started.elapsed() >= WAIT_OF_SUSPECTS
-    }
-
-    async fn work(self: Arc<Self>, lane: Lane, most: usize, prepared: mpsc::Sender<Rendition>) {
-        let mut changes = self.queue_changed.subscribe();
-        let mut running = JoinSet::new();
-        loop {
-            // Short jobs are claimed several at a time, since each claim is a commit.
-            if running.len() < most && (lane == Lane::Heavy || running.len() <= most / 2) {
-                let claim = Claim {
-                    lane,
-                    most: most - running.len(),
-                    takes_any: self.settings.role != Role::Serve,
-                    takes_suspects: self.takes_suspects(),
-                };
-                match self.catalog.claim_jobs(claim).await {
-                    Ok(jobs) => {
-                        self.jobs_preparing.fetch_add(jobs.len(), Ordering::Relaxed);
-                        for job in jobs {
-                            running.spawn(self.clone().run(job, prepared.clone()));
-                        }
-                    }
-                    Err(error) => {
-                        tracing::error!(%error, "cannot take jobs from the queue");
-                        persist("free this worker's jobs", || self.catalog.release_lane(lane))
-                            .await;
-                        tokio::time::sleep(RETRY_INTERVAL).await;
-                        continue;
-                    }
-                }
-            }
-            tokio::select! {
-                _ = changes.changed() => {}
-                Some(_) = running.join_next() => {}
-                // A caller who leaves just after a commit sends no signal.
-                () = tokio::time::sleep(self.poll_interval()) => {}
-            }
-        }
-    }
-
-    async fn run(self: Arc<Self>, job: Job, prepared: mpsc::Sender<Rendition>) {
-        let outcome = tokio::select! {
-            outcome = AssertUnwindSafe(self.prepare(job.clone())).catch_unwind() => Some(outcome),
-            () = self.until_outdated(&job) => None,
-        };
-        let panicked = |_| {
-            Err(Error::internal("reading stopped unexpectedly; the log names the place").into())
-        };
-        match outcome.map(|outcome| outcome.unwrap_or_else(panicked)) {
-            Some(Ok(rendition)) => drop(prepared.send(rendition).await),
-            Some(Err(error)) => self.fail(&job, &error).await,
-            None => {}
-        }
-        if self.jobs_preparing.fetch_sub(1, Ordering::Relaxed) == 1 {
-            self.all_prepared.notify_waiters();
-        }
-    }
-
-    /// So that a deleted or replaced file stops using the CPU.
-    async fn until_outdated(&self, job: &Job) {
-        loop {
-            tokio::time::sleep(Duration::from_secs(1)).await;
-            if matches!(self.catalog.is_wanted(job).await, Ok(false)) {
-                return;
-            }
-        }
     }
 
     async fn fail(&self, job: &Job, error: &DocumentError) {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use futures::{StreamExt, TryStreamExt, stream};
 use lorebase_catalog::{
     Base, BaseId, Chunking, DocumentError, DocumentId, Generation, GenerationState, Job,
-    ModelIdentity, Operation, OperationProgress, Plan, Rebuild, Rendition, Ticket,
+    ModelIdentity, Operation, OperationProgress, Part, Plan, Rebuild, Rendition, Ticket,
 };
 use lorebase_common::config::Settings;
 use lorebase_common::cpu;
@@ -239,7 +239,9 @@ impl Worker {
                 renditions.try_collect::<Vec<_>>().await?.into_iter().flatten().collect();
             // Chunks are numbered as the documents are, so that ties in ranking fall the same way on every run.
             renditions.sort_by_key(|rendition| rendition.job.document_id);
-            self.catalog.complete_renditions(&mut renditions, step != EMBEDDING).await?;
+            self.catalog
+                .complete_renditions(rebuild.live.base_id, &mut renditions, step != EMBEDDING)
+                .await?;
             let left = chunks.saturating_sub(rendered);
             progress.done = total - left;
             progress.seconds_left = Some(
@@ -255,7 +257,7 @@ impl Worker {
 
     /// `None` if the document was deleted or replaced meanwhile.
     async fn render(self: Arc<Self>, job: Job) -> Result<Option<Rendition>, DocumentError> {
-        match self.prepare(job.clone()).await {
+        match self.prepare(job.clone(), Part::Whole).await {
             Err(_) if !self.catalog.is_wanted(&job).await? => Ok(None),
             rendition => rendition.map(Some),
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lorebase_catalog::{Base, GenerationState, OperationId, OperationKind};
+use lorebase_catalog::{Base, BaseId, GenerationState};
 use lorebase_common::config::Role;
 use lorebase_common::error::Result;
 use tokio::time::sleep;
@@ -14,21 +14,21 @@ use super::reindex::is_being_indexed;
 
 const INTERVAL: Duration = Duration::from_secs(2);
 const LEFTOVER_INTERVAL: Duration = Duration::from_secs(60);
-/// How long one round may spend on deleting retired generations.
+/// How long one round may spend on removing what is retired or deleted.
 const RETIRING_TIME: Duration = Duration::from_millis(500);
 
 impl Worker {
     /// Leaves nothing of the base's deleted documents in the data folder.
     pub(super) async fn clean_up(&self, base: &Base) -> Result<()> {
-        while self.catalog.delete_some_retired().await? {}
-        self.purge_indexes(base).await?;
+        while self.catalog.remove_some(None).await? {}
+        self.indexes.remove_orphans().await?;
+        self.purge_indexes(base.id).await?;
         self.catalog.scrub(self.settings.vacuum).await
     }
 
-    async fn purge_indexes(&self, base: &Base) -> Result<()> {
-        self.indexes.remove_orphans().await?;
+    async fn purge_indexes(&self, base_id: BaseId) -> Result<()> {
         for state in [GenerationState::Live, GenerationState::Previous, GenerationState::Building] {
-            if let Some(generation) = self.catalog.generation(base.id, state).await? {
+            if let Some(generation) = self.catalog.generation(base_id, state).await? {
                 self.indexes.purge(&generation).await?;
             }
         }
@@ -48,13 +48,20 @@ impl Worker {
             sleep(INTERVAL).await;
             let round = async {
                 let started = Instant::now();
-                while started.elapsed() < RETIRING_TIME
-                    && self.catalog.delete_some_retired().await?
-                {}
-                self.catalog.shrink().await
+                while started.elapsed() < RETIRING_TIME && self.catalog.remove_some(None).await? {}
+                self.catalog.shrink().await.map(drop)
             };
             warn("give back the catalog's free space", round.await);
+            warn("queue documents for another chunking", self.queue_for_chunking(None).await);
         }
+    }
+
+    /// Of one base, or of any whose request was cut off.
+    pub async fn queue_for_chunking(&self, base_id: Option<BaseId>) -> Result<()> {
+        while self.catalog.queue_some_for_chunking(base_id).await? {
+            self.notify_queue_changed();
+        }
+        Ok(())
     }
 
     pub(super) async fn remove_leftovers(self: Arc<Self>) {
@@ -93,30 +100,19 @@ impl Worker {
         loop {
             sleep(INTERVAL).await;
             let round = async {
-                for base in self.catalog.bases().await? {
-                    let latest = self.catalog.operations(
-                        base.id,
-                        Some(OperationKind::Reindex),
-                        OperationId(i64::MAX),
-                        base.may_switch.into(),
-                    );
-                    let latest = latest.await?.pop().filter(|_| self.settings.role != Role::Ingest);
-                    if let Some(state) = latest.as_ref().and_then(is_being_indexed)
-                        && let Some(generation) = self.catalog.generation(base.id, state).await?
+                for reindex in self.catalog.running_reindexes().await? {
+                    if let Some(state) = is_being_indexed(&reindex)
+                        && self.settings.role != Role::Ingest
+                        && let Some(generation) =
+                            self.catalog.generation(reindex.base_id, state).await?
                     {
                         self.indexes.of(&generation).catch_up().await?;
                     }
-                    let syncs = self
-                        .catalog
-                        .operations(base.id, Some(OperationKind::Sync), OperationId(i64::MAX), 2)
-                        .await?;
-                    let ended =
-                        syncs.iter().find(|sync| !sync.is_under_way()).map(|sync| sync.row_id);
-                    if let Some(ended) =
-                        ended.filter(|ended| purged_after.get(&base.id) != Some(ended))
-                    {
-                        self.purge_indexes(&base).await?;
-                        purged_after.insert(base.id, ended);
+                }
+                for (base_id, ended) in self.catalog.last_ended_syncs().await? {
+                    if purged_after.get(&base_id) != Some(&ended) {
+                        self.purge_indexes(base_id).await?;
+                        purged_after.insert(base_id, ended);
                     }
                 }
                 Ok(())

@@ -174,7 +174,8 @@ impl Adding<'_> {
             if document["progress"].is_object() {
                 let [step, done, total] =
                     ["step", "done", "total"].map(|field| shown(&document["progress"][field]));
-                self.bar.set_message(format!("{id}: {step} {done}/{total}"));
+                let stage = if document["keywords_only"] == true { "searchable, " } else { "" };
+                self.bar.set_message(format!("{id}: {stage}{step} {done}/{total}"));
             }
             tokio::time::sleep(POLL).await;
             document = self.client.get(&document_path(base, &id)).await?;

@@ -4,9 +4,9 @@ use bytes::Bytes;
 use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryStreamExt};
 use lorebase_catalog::{Catalog, Document, LooseFile, LooseFileId, Metadata, no_such_file};
-use lorebase_common::error::{Code, Error, Result};
+use lorebase_common::error::{Code, Result};
 
-use crate::service::{Description, Level, Session};
+use crate::service::{Description, Level, Session, UploadPlace};
 
 const PART_BYTES: usize = 1 << 20;
 const MAX_NAME_BYTES: usize = 1_024;
@@ -39,8 +39,9 @@ impl Drop for IncomingFile {
 }
 
 impl Session {
-    pub fn may_send_files(&self) -> Result<()> {
-        self.require(Level::Write)
+    pub fn admit_file(&self) -> Result<UploadPlace> {
+        self.require(Level::Write)?;
+        self.admit_upload()
     }
 
     pub async fn receive_file(
@@ -48,12 +49,11 @@ impl Session {
         file_name: &str,
         bytes: impl Stream<Item = Result<Bytes>>,
     ) -> Result<IncomingFile> {
-        self.may_send_files()?;
+        self.require(Level::Write)?;
         if file_name.len() > MAX_NAME_BYTES {
             return Err(Code::InvalidRequest
                 .because(format!("a file's name may have at most {MAX_NAME_BYTES} bytes")));
         }
-        let _receiving = self.0.uploads.acquire().await.map_err(Error::internal)?;
         let (catalog, limits) = (&self.0.catalog, self.0.settings.limits);
         let id = format!("file-{}", uuid::Uuid::new_v4().simple());
         let row_id = catalog.begin_loose_file(self.owner(), &id, file_name).await?;

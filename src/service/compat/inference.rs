@@ -1,6 +1,6 @@
 //! Lending a base's models to the caller's own texts.
 
-use lorebase_common::cpu::{self, Urgency};
+use lorebase_common::cpu::{self, Precedence, Urgency};
 use lorebase_common::error::{Code, Result};
 use lorebase_search::blend::sigmoid;
 use lorebase_search::check_text;
@@ -55,7 +55,8 @@ impl Session {
         let spec = spec.ok_or_else(|| {
             Code::InvalidRequest.because("this base's profile has no reranker; name another base")
         })?;
-        let logits = self.0.searcher.models.reranker(spec).await?.score(query, texts).await?;
+        let reranker = self.0.searcher.models.reranker(spec).await?;
+        let logits = self.in_line(Precedence::Usual, reranker.score(query, texts)).await?;
         Ok(logits.into_iter().map(sigmoid).collect())
     }
 }

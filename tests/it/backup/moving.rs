@@ -265,12 +265,14 @@ async fn every_table_and_column_is_carried_or_left_out_on_purpose() {
         // Of one installation and its running processes.
         "_sqlx_migrations sqlite_sequence installation workers leases operations files.worker",
         "ingest_jobs.worker ingest_jobs.attempt ingest_jobs.reserved_for ingest_jobs.progress generations.reads_again",
-        "ingest_jobs.deaths",
+        "ingest_jobs.deaths ingest_jobs.due",
+        // A document that lacks its vectors is cut again.
+        "ingest_jobs.step renditions.lacks_vectors chunks.context",
         // Only the live generation is carried, so each version has one reading.
         "other_readings versions.reading block_parts.reading figures.reading",
         // Made anew by a restore.
         "changes bases.last_change bases.promised_change generations.uuid generations.state renditions.state",
-        "renditions.edition chunks.id ingest_jobs.id labelled_questions.id loose_files.id",
+        "renditions.edition chunks.id ingest_jobs.id ingest_jobs.base_id labelled_questions.id loose_files.id",
         // Carried in the first line, and in the rows of chunks.
         "bases.name vectors",
         // They expire within a day.

@@ -48,6 +48,24 @@ impl Double {
         models: Value,
         reply: impl Fn(&Call) -> Response + Clone + Send + Sync + 'static,
     ) -> Self {
+        let reply = move |call: Call| {
+            let reply = reply.clone();
+            async move { tokio::task::spawn_blocking(move || reply(&call)).await.unwrap() }
+        };
+        Self::serve(models, reply).await
+    }
+
+    /// For a reply that may still be waiting when the test ends.
+    pub async fn awaiting<F: Future<Output = Response> + Send>(
+        reply: impl Fn(Call) -> F + Clone + Send + Sync + 'static,
+    ) -> Self {
+        Self::serve(json!({ "data": [] }), reply).await
+    }
+
+    async fn serve<F: Future<Output = Response> + Send>(
+        models: Value,
+        reply: impl Fn(Call) -> F + Clone + Send + Sync + 'static,
+    ) -> Self {
         let calls = Arc::<Mutex<Vec<Call>>>::default();
         let recorded = calls.clone();
         let router = Router::new().fallback(move |request: Request| async move {
@@ -66,7 +84,7 @@ impl Double {
                 calls.push(call.clone());
                 call
             };
-            tokio::task::spawn_blocking(move || reply(&call)).await.unwrap()
+            reply(call).await
         });
         // A chat server is asked for the size of its context, which is no call of a model.
         let router = router.route("/{version}/models", get(async move || Json(models)));

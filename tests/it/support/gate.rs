@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::response::IntoResponse;
 use parking_lot::{Condvar, Mutex};
+use tokio::sync::Semaphore;
 
 use super::{Double, embedding_double, eventually};
 
@@ -70,6 +71,24 @@ impl GatedEmbedder {
             .filter(|call| call.body["input"].to_string().contains(word))
             .count()
     }
+}
+
+/// A double of an embedding server that answers a call with `word` only for a permit.
+pub async fn rationed_embedder(word: &'static str) -> (Double, Arc<Semaphore>) {
+    let permits = Arc::new(Semaphore::new(0));
+    let shared = permits.clone();
+    let double = Double::awaiting(move |call| {
+        let permits = shared.clone();
+        async move {
+            if call.body["input"].to_string().contains(word) {
+                permits.acquire().await.unwrap().forget();
+            }
+            tokio::task::spawn_blocking(move || Json(embedding_double(&call)).into_response())
+                .await
+                .unwrap()
+        }
+    });
+    (double.await, permits)
 }
 
 impl Drop for GatedEmbedder {

@@ -12,7 +12,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use double::{Call, Double, completion, embedding_double, profile, word_counter};
-pub use gate::GatedEmbedder;
+pub use gate::{GatedEmbedder, rationed_embedder};
 pub use postgres::Postgres;
 use serde_json::Value;
 pub use server::{Base, Reply, Server};

@@ -3,10 +3,7 @@
 use lorebase_common::error::Result;
 use tokio::sync::{Mutex, MutexGuard};
 
-use crate::Catalog;
-use crate::sql::Commit;
-
-const DOCUMENTS_IN_A_COMMIT: i64 = 32;
+use crate::{BaseId, Catalog, removal};
 
 static TURN: Mutex<()> = Mutex::const_new(());
 
@@ -38,31 +35,17 @@ impl Catalog {
             "SELECT b.id, b.name FROM bases b WHERE b.name LIKE '.restore/%' AND NOT EXISTS
                 (SELECT w.id FROM workers w WHERE w.id <> $1 AND b.name LIKE '.restore/' || w.id || '/%')",
         );
-        let hidden: Vec<(i64, String)> =
+        let hidden: Vec<(BaseId, String)> =
             select.bind(&self.worker.id).fetch_all(&self.readers).await?;
         for (id, name) in hidden {
-            // Under another name, a replica that was only paused can no longer bring it out.
-            let claim = sqlx::query("UPDATE bases SET name = $3 WHERE id = $1 AND name = $2");
-            if claim
-                .bind(id)
-                .bind(name)
-                .bind(self.hidden_name())
-                .commit(self)
-                .await?
-                .rows_affected()
-                == 0
-            {
-                continue;
+            // A replica that was only paused may have brought it out since, and can no longer after this.
+            let mut tx = self.begin().await?;
+            let select = sqlx::query("SELECT id FROM bases WHERE id = $1 AND name = $2");
+            if select.bind(id).bind(name).fetch_optional(&mut *tx).await?.is_some() {
+                removal::hide(&mut tx, id).await?;
             }
-            let delete_some = || {
-                sqlx::query(
-                    "DELETE FROM documents WHERE id IN (SELECT id FROM documents WHERE base_id = $1 ORDER BY id DESC LIMIT $2)",
-                )
-                .bind(id)
-                .bind(DOCUMENTS_IN_A_COMMIT)
-            };
-            while delete_some().commit(self).await?.rows_affected() > 0 {}
-            sqlx::query("DELETE FROM bases WHERE id = $1").bind(id).commit(self).await?;
+            tx.commit().await?;
+            while self.remove_some(Some(id)).await? {}
         }
         Ok(())
     }

@@ -52,7 +52,7 @@ impl Catalog {
 async fn describe(tx: &mut Tx, only: Option<&Base>) -> Result<(Vec<BaseId>, Manifest)> {
     let select = sqlx::query_as(
         "SELECT b.id, b.name, g.profile, (SELECT COUNT(*) FROM documents WHERE base_id = b.id),
-            (SELECT CAST(COALESCE(SUM(chunks), 0) AS BIGINT) FROM renditions WHERE generation_id = g.id AND state = 'live')
+            (SELECT CAST(COALESCE(SUM(chunks), 0) AS BIGINT) FROM renditions WHERE generation_id = g.id AND state = 'live' AND lacks_vectors = 0)
         FROM bases b JOIN generations g ON g.base_id = b.id AND g.state = 'live' WHERE $1 IN (0, b.id) ORDER BY b.id",
     );
     let rows: Vec<(BaseId, String, String, i64, i64)> =

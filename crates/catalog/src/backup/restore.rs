@@ -19,7 +19,7 @@ use crate::keyring::Keyring;
 use crate::sql::{self, to_json};
 use crate::{
     AnswerSettings, BaseId, Catalog, DocumentId, Generation, GenerationState, StoredChatModel, Tx,
-    Vocabulary, bases, changes, upgrade,
+    Vocabulary, bases, changes, removal, upgrade,
 };
 
 /// What to take from a backup.
@@ -66,6 +66,7 @@ pub struct Restore {
     arrivals: BTreeMap<String, Arrival>,
     for_the_last_commit: Vec<Row>,
     far_sources: Vec<FarSource>,
+    displaced: Vec<BaseId>,
 }
 
 struct Arrival {
@@ -100,6 +101,7 @@ impl Catalog {
             arrivals,
             for_the_last_commit: Vec::new(),
             far_sources: Vec::new(),
+            displaced: Vec::new(),
         })
     }
 }
@@ -149,7 +151,7 @@ impl Restore {
         base_id: BaseId,
         after: DocumentId,
     ) -> Result<Option<DocumentId>> {
-        let mut tx = self.catalog.begin().await?;
+        let mut tx = self.catalog.begin_in(base_id).await?;
         let select = sqlx::query_scalar(
             "SELECT id FROM documents WHERE base_id = $1 AND id > $2 ORDER BY id LIMIT $3",
         );
@@ -175,10 +177,8 @@ impl Restore {
                 let grants =
                     sqlx::query("UPDATE api_key_bases SET base_id = $2 WHERE base_id = $1");
                 grants.bind(old_id).bind(*id).execute(&mut *tx).await?;
-                sqlx::query("DELETE FROM bases WHERE id = $1")
-                    .bind(old_id)
-                    .execute(&mut *tx)
-                    .await?;
+                removal::hide(&mut tx, old_id).await?;
+                self.displaced.push(old_id);
                 outcome.replaced.extend((!is_blank).then(|| name.clone()));
             }
             let rename = sqlx::query("UPDATE bases SET name = $3 WHERE id = $1 AND name = $2");
@@ -223,8 +223,11 @@ impl Restore {
         Ok(outcome)
     }
 
-    /// Removes whatever was written and not published.
+    /// Removes the bases that were replaced, and whatever was written and not published.
     pub async fn tidy(self) -> Result<()> {
+        for base_id in &self.displaced {
+            while self.catalog.remove_some(Some(*base_id)).await? {}
+        }
         self.catalog.discard_hidden_bases(&self.turn).await
     }
 }

@@ -59,7 +59,7 @@ macro_rules! versions {
 macro_rules! renditions {
     () => {
         "(SELECT r.id FROM generations g JOIN renditions r ON r.generation_id = g.id
-        WHERE g.base_id = $1 AND g.state = 'live' AND r.state = 'live')"
+        WHERE g.base_id = $1 AND g.state = 'live' AND r.state = 'live' AND r.lacks_vectors = 0)"
     };
 }
 macro_rules! turns {
@@ -94,7 +94,7 @@ pub static TABLES: &[Table] = &[
     Table {
         name: "bases",
         rows: "id = $1",
-        columns: &[("id", Id), ("vocabulary", Text), ("answering", Text), ("grants", Text), ("format", Int), ("created_at", Int)],
+        columns: &[("id", Id), ("vocabulary", Text), ("answering", Text), ("grants", Text), ("format", Int), ("created_at", Int), ("rechunk_below", Int)],
         filled: &[("name", Filling::HiddenName)],
         ..OF_A_BASE
     },
@@ -178,6 +178,7 @@ pub static TABLES: &[Table] = &[
         name: "ingest_jobs",
         rows: concat!("version_id IN ", versions!()),
         columns: &[("version_id", Link("versions")), ("lane", Text)],
+        filled: &[("base_id", Filling::Sql("(SELECT d.base_id FROM versions v JOIN documents d ON d.id = v.document_id WHERE v.id = $1)"))],
         ..OF_A_BASE
     },
     Table {
@@ -288,6 +289,10 @@ impl Table {
             // No worker comes along.
             ("documents", "status", _) => {
                 "CASE status WHEN 'processing' THEN 'queued' ELSE status END"
+            }
+            // The documents get new ids, so all of them are queued.
+            ("bases", "rechunk_below", _) => {
+                "CASE WHEN rechunk_below IS NOT NULL THEN 9223372036854775807 END"
             }
             (_, name, _) => name,
         };

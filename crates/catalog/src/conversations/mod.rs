@@ -51,7 +51,7 @@ impl Catalog {
             Err(error) if error.code == Code::ConversationNotFound => {}
             found => return Ok(found?.row_id),
         }
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(with.base_id).await?;
         let row_id: Option<ConversationId> = sqlx::query_scalar(
             "INSERT INTO conversations (base_id, owner, name, title, created_at, updated_at)
             SELECT id, $2, $3, '', $4, $4 FROM bases WHERE id = $1
@@ -105,7 +105,11 @@ impl Catalog {
     pub async fn delete_conversation(&self, with: &Correspondent, name: &str) -> Result<()> {
         let delete = "DELETE FROM conversations WHERE base_id = $1 AND owner = $2 AND name = $3";
         let delete = sqlx::query(delete).bind(with.base_id).bind(&with.owner).bind(text(name));
-        if delete.commit(self).await?.rows_affected() == 0 { Err(not_found(name)) } else { Ok(()) }
+        if delete.commit_in(self, with.base_id).await?.rows_affected() == 0 {
+            Err(not_found(name))
+        } else {
+            Ok(())
+        }
     }
 
     /// Removes those whose first question was never answered.

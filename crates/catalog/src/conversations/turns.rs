@@ -16,6 +16,13 @@ const TITLE_CHARS: usize = 80;
 /// The fields of a tool call that can hold a document's text.
 const CALL_CONTENT: [&str; 2] = ["arguments", "result"];
 
+macro_rules! insert_source {
+    () => {
+        "INSERT INTO turn_sources (turn_id, number, document_id, source, citations, is_used)
+        SELECT $1, $2, id, $4, $5, $6 FROM documents WHERE id = $3"
+    };
+}
+
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Turn {
     #[serde(skip)]
@@ -91,7 +98,7 @@ pub struct TurnSource {
 impl Catalog {
     /// Stores nothing if the conversation has been deleted since it was opened.
     pub async fn add_turn(&self, conversation_id: ConversationId, turn: NewTurn<'_>) -> Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_apart().await?;
         let update = sqlx::query(
             "UPDATE conversations SET title = COALESCE(NULLIF(title, ''), $2), updated_at = $3 WHERE id = $1",
         );
@@ -121,19 +128,21 @@ impl Catalog {
         .fetch_one(&mut *tx)
         .await?;
         let mut has_lost_document = false;
+        // A document may be of any base, and must not go unnoticed before the commit. One that is locked is being deleted.
+        let insert_source = match self.is_shared {
+            true => concat!(insert_source!(), " FOR KEY SHARE SKIP LOCKED"),
+            false => insert_source!(),
+        };
         for (number, source) in (1_i64..).zip(turn.sources) {
-            let inserted = sqlx::query(
-                "INSERT INTO turn_sources (turn_id, number, document_id, source, citations, is_used)
-                SELECT $1, $2, id, $4, $5, $6 FROM documents WHERE id = $3",
-            )
-            .bind(turn_id)
-            .bind(number)
-            .bind(source.document_row)
-            .bind(source.source.as_ref().map(to_json).transpose()?)
-            .bind(to_json(&source.citations)?)
-            .bind(i64::from(source.is_used))
-            .execute(&mut *tx)
-            .await?;
+            let inserted = sqlx::query(insert_source)
+                .bind(turn_id)
+                .bind(number)
+                .bind(source.document_row)
+                .bind(source.source.as_ref().map(to_json).transpose()?)
+                .bind(to_json(&source.citations)?)
+                .bind(i64::from(source.is_used))
+                .execute(&mut *tx)
+                .await?;
             // The document was deleted while the answer was being written.
             has_lost_document |= inserted.rows_affected() == 0;
             if inserted.rows_affected() == 0 && source.is_used {

@@ -14,7 +14,10 @@ pub use stores::{FileBatch, StoreLabel};
 
 use super::columns::named_columns;
 use super::sql::{Commit, now, text};
-use super::{Catalog, LooseFileId};
+use super::{BaseId, Catalog, LooseFileId};
+
+/// Loose files are written one at a time, as if they were of one base.
+const NO_BASE: BaseId = BaseId(0);
 
 /// How long a file waits to be attached, and a batch is remembered.
 const LIFETIME_MS: i64 = 24 * 3_600_000;
@@ -82,7 +85,7 @@ impl Catalog {
         id: &str,
         file_name: &str,
     ) -> Result<LooseFileId> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(NO_BASE).await?;
         let row_id = sqlx::query_scalar(
             "INSERT INTO loose_files (name, owner, state, file_name, purpose, size, created_at)
             VALUES ($1, $2, 'receiving', $3, '', 0, $4) RETURNING id",
@@ -106,7 +109,7 @@ impl Catalog {
         room: u64,
     ) -> Result<()> {
         self.check_room()?;
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(NO_BASE).await?;
         let grow = sqlx::query_scalar(
             "UPDATE loose_files SET size = size + $2 WHERE id = $1 RETURNING owner",
         );
@@ -137,7 +140,7 @@ impl Catalog {
     pub async fn finish_loose_file(&self, row_id: LooseFileId, purpose: &str) -> Result<()> {
         let update =
             sqlx::query("UPDATE loose_files SET state = 'loose', purpose = $2 WHERE id = $1");
-        update.bind(row_id).bind(text(purpose)).commit(self).await.map(drop)
+        update.bind(row_id).bind(text(purpose)).commit_in(self, NO_BASE).await.map(drop)
     }
 
     pub async fn loose_file(&self, owner: &str, id: &str) -> Result<LooseFile> {
@@ -178,7 +181,7 @@ impl Catalog {
 
     /// Drops the bytes, which a document now holds.
     pub async fn mark_attached(&self, row_id: LooseFileId) -> Result<()> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(NO_BASE).await?;
         for sql in [
             "UPDATE loose_files SET state = 'attached' WHERE id = $1",
             "DELETE FROM loose_file_parts WHERE file_id = $1",
@@ -198,7 +201,10 @@ impl Catalog {
     }
 
     pub async fn delete_loose_file(&self, row_id: LooseFileId) -> Result<()> {
-        sqlx::query("DELETE FROM loose_files WHERE id = $1").bind(row_id).commit(self).await?;
+        sqlx::query("DELETE FROM loose_files WHERE id = $1")
+            .bind(row_id)
+            .commit_in(self, NO_BASE)
+            .await?;
         Ok(())
     }
 

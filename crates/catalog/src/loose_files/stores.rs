@@ -23,7 +23,7 @@ pub struct FileBatch {
 impl Catalog {
     pub async fn label_store(&self, base_id: BaseId, label: &StoreLabel) -> Result<()> {
         let insert = sqlx::query("INSERT INTO store_labels (base_id, label) VALUES ($1, $2)");
-        insert.bind(base_id).bind(to_json(label)?).commit(self).await.map(drop)
+        insert.bind(base_id).bind(to_json(label)?).commit_in(self, base_id).await.map(drop)
     }
 
     pub async fn store_label(&self, base_id: BaseId) -> Result<StoreLabel> {
@@ -49,7 +49,7 @@ impl Catalog {
         .bind(base_id)
         .bind(to_json(&batch.file_ids)?)
         .bind(batch.created_at)
-        .commit(self)
+        .commit_in(self, base_id)
         .await
         .map(drop)
     }

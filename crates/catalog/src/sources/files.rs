@@ -9,7 +9,7 @@ use super::BaseSource;
 use crate::sql::{LIST_LIMIT, query_with_list, row_as};
 use crate::{
     BaseId, Catalog, DocumentError, DocumentId, Edit, Operation, Retry, StagedFile, Tx, Upload,
-    deaths, edits, missing, operations, uploads,
+    deaths, edits, jobs, missing, operations, uploads,
 };
 
 pub struct SyncedFile {
@@ -183,7 +183,7 @@ impl Catalog {
 
     /// Refuses a run that was cancelled or taken over, and one whose source was deleted.
     async fn begin_sync(&self, operation: &Operation, source: &BaseSource) -> Result<Tx> {
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(operation.base_id).await?;
         if !operations::hold(&mut tx, operation).await? {
             return Err(Code::JobNotFound.because("this run was cancelled or taken over"));
         }
@@ -232,7 +232,7 @@ async fn update(
         (Some(FileContent { file_name, file }), _) => {
             let (id, file_name) = (id.clone(), Some(file_name));
             let upload = Upload { id, replace: true, file_name, given, password: None, file };
-            uploads::publish_one(tx, base_id, None, upload, &|_, _| {}).await?
+            uploads::publish_one(tx, base_id, None, upload, jobs::BULK, &|_, _| {}).await?
         }
     };
     sqlx::query(

@@ -130,7 +130,7 @@ impl Catalog {
                 .bind(base_id)
                 .bind(name)
         };
-        let mut tx = self.begin().await?;
+        let mut tx = self.begin_in(base_id).await?;
         let mut edition = 0;
         if let Some(old) = select().fetch_optional(&mut *tx).await? {
             if !old.is_followed {
@@ -173,7 +173,7 @@ impl Catalog {
             select.bind(base_id).bind(text(name)).fetch_optional(&self.readers).await?;
         let id = id.ok_or_else(|| missing::source(name))?;
         if keep_documents {
-            let mut tx = self.begin().await?;
+            let mut tx = self.begin_in(base_id).await?;
             for sql in [
                 "UPDATE sources SET is_followed = 0 WHERE id = $1",
                 // An empty stamp tells the deletions so far from later ones, which are of ordinary uploads.
@@ -184,7 +184,7 @@ impl Catalog {
             return Ok(tx.commit().await?);
         }
         loop {
-            let mut tx = self.begin().await?;
+            let mut tx = self.begin_in(base_id).await?;
             let documents: Vec<DocumentId> = sqlx::query_scalar(
                 "DELETE FROM synced_files WHERE source_id = $1 AND name IN
                     (SELECT name FROM synced_files WHERE source_id = $1 AND document_id IS NOT NULL LIMIT $2)

@@ -16,6 +16,12 @@ pub struct Limits {
     pub concurrent_requests: u16,
     pub concurrent_questions: u16,
     pub concurrent_uploads: u16,
+    /// The longest wait for the CPU that a question is let in for.
+    pub wait_seconds: u32,
+    /// How long a connection may take to send its next request's headers.
+    pub idle_seconds: u32,
+    /// How many bases have their indexes open.
+    pub open_bases: usize,
     /// How long a search may take, its waits included.
     pub search_seconds: u32,
     /// How long a parser may go without finishing a page.
@@ -44,6 +50,9 @@ impl Default for Limits {
             concurrent_requests: 1_024,
             concurrent_questions: 256,
             concurrent_uploads: 256,
+            wait_seconds: 30,
+            idle_seconds: 30,
+            open_bases: 64,
             search_seconds: 300,
             parse_seconds: 120,
             parse_memory_mb: 2_000,

@@ -8,6 +8,8 @@ use super::{Code, Error};
 const FULL: [&str; 3] = ["13", "4874", "53100"];
 /// PostgreSQL's classes for a lost connection, too many of them, a shutdown, and an ended idle transaction.
 const GONE: [&str; 4] = ["08", "533", "57P", "25P03"];
+/// PostgreSQL has ended one of two transactions that waited for each other.
+const DEADLOCK: &str = "40P01";
 /// SQLite's `SQLITE_CORRUPT` in its four forms and `SQLITE_NOTADB`, and PostgreSQL's corrupted data and index.
 const DAMAGED: [&str; 7] = ["11", "267", "523", "779", "26", "XX001", "XX002"];
 
@@ -40,6 +42,9 @@ impl From<sqlx::Error> for Error {
             _ if DAMAGED.contains(&code.as_ref()) => Self::catalog_damaged(),
             _ if is_gone => Code::CatalogUnavailable
                 .because("the database cannot be reached; try again shortly"),
+            _ if code == DEADLOCK => {
+                Code::CatalogUnavailable.because("another change came in the way; try again")
+            }
             sqlx::Error::PoolTimedOut => Code::CatalogUnavailable
                 .because("the database is busy or cannot be reached; try again shortly"),
             sqlx::Error::ColumnDecode { source, .. } if source.is::<Self>() => {

@@ -55,7 +55,8 @@ impl Chunk {
     }
 }
 
-fn embedded_text(context: &str, text: &str) -> String {
+/// What is embedded for a chunk with this context and text.
+pub fn embedded_text(context: &str, text: &str) -> String {
     if context.is_empty() { text.to_owned() } else { format!("{context}\n{text}") }
 }
 

@@ -1,10 +1,11 @@
 //! Keeps one index in the data folder in step with the catalog's change log.
 
+mod open;
 mod upkeep;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use futures::TryStreamExt;
@@ -12,6 +13,8 @@ use lorebase_catalog::{BaseId, Catalog, GenerationId};
 use lorebase_common::error::{Code, Result};
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
+
+pub(super) use open::OpenIndexes;
 
 use super::{Index, remove_folder, room};
 
@@ -22,6 +25,8 @@ pub struct Follower<I> {
     base_id: BaseId,
     generation_id: GenerationId,
     folder: PathBuf,
+    itself: Weak<Self>,
+    all_open: Arc<OpenIndexes<I>>,
     /// Held by the one writer.
     writing: tokio::sync::Mutex<Option<Open<I>>>,
     /// Set only at the log's end: entries move as documents change, so a position midway promises nothing.
@@ -35,6 +40,8 @@ pub struct Follower<I> {
 struct Open<I> {
     index: Arc<I>,
     position: i64,
+    /// Its position when it last was at the log's end.
+    settled: i64,
     /// After a write that failed, only what is durable can be trusted.
     is_spoilt: bool,
 }
@@ -45,8 +52,11 @@ impl<I: Index> Follower<I> {
         base_id: BaseId,
         generation_id: GenerationId,
         folder: PathBuf,
+        all_open: &Arc<OpenIndexes<I>>,
     ) -> Arc<Self> {
-        Arc::new(Self {
+        Arc::new_cyclic(|itself| Self {
+            itself: itself.clone(),
+            all_open: all_open.clone(),
             catalog,
             base_id,
             generation_id,
@@ -78,14 +88,9 @@ impl<I: Index> Follower<I> {
 
     pub(super) async fn maintain(&self) {
         let Ok(mut open) = self.writing.try_lock() else { return };
-        let Some(Open { index, .. }) = &*open else { return };
         let is_idle = self.last_used.lock().is_none_or(|at| at.elapsed() > CLOSE_WHEN_IDLE_FOR);
-        // Beside this follower's two references, there is one for each check or purge.
-        let is_shared =
-            Arc::strong_count(index) > 1 + usize::from(self.searchable.lock().is_some());
-        // On a full disk it could not be opened again.
-        if is_idle && !is_shared && !index.is_busy() && self.require_room().await.is_ok() {
-            return self.release(&mut open).await;
+        if open.is_none() || is_idle && self.close_if_unused(&mut open).await {
+            return;
         }
         let maintained = async {
             let index = self.follow(&mut open).await?;
@@ -102,12 +107,26 @@ impl<I: Index> Follower<I> {
         self.release(&mut *self.writing.lock().await).await;
     }
 
+    /// Returns whether it is closed.
+    async fn close_if_unused(&self, open: &mut Option<Open<I>>) -> bool {
+        let Some(Open { index, .. }) = &*open else { return true };
+        // Beside this follower's two references, there is one for each search, check or purge.
+        let is_shared =
+            Arc::strong_count(index) > 1 + usize::from(self.searchable.lock().is_some());
+        // On a full disk it could not be opened again.
+        if !is_shared && !index.is_busy() && self.require_room().await.is_ok() {
+            self.release(open).await;
+        }
+        open.is_none()
+    }
+
     async fn follow(&self, open: &mut Option<Open<I>>) -> Result<Arc<I>> {
         let current = match open {
             Some(current) => current,
             None => open.insert(self.load_or_start_again().await?),
         };
         let Err(error) = self.apply_log(current).await else {
+            current.settled = current.position;
             let searchable = (current.index.clone(), current.position);
             return Ok(self.searchable.lock().insert(searchable).0.clone());
         };
@@ -136,12 +155,15 @@ impl<I: Index> Follower<I> {
     }
 
     async fn load(&self, last_change: i64) -> Result<Open<I>> {
+        self.all_open.make_room_for(&self.itself).await;
         let folder = self.folder.clone();
         spawn_blocking(move || match I::open(&folder)? {
             (_, position) if position > last_change => {
                 Err(Code::Internal.because("the index is newer than the catalog"))
             }
-            (index, position) => Ok(Open { index: Arc::new(index), position, is_spoilt: false }),
+            (index, position) => {
+                Ok(Open { index: Arc::new(index), position, settled: 0, is_spoilt: false })
+            }
         })
         .await?
     }
@@ -152,7 +174,14 @@ impl<I: Index> Follower<I> {
             if changes.document_ids.is_empty() {
                 return Ok(());
             }
-            let (documents, last) = (changes.document_ids, changes.last);
+            let (mut documents, last) = (Vec::new(), changes.last);
+            for (document, text_number) in
+                changes.document_ids.into_iter().zip(changes.text_numbers)
+            {
+                if I::WANTS_VECTORS || text_number > open.settled {
+                    documents.push(document);
+                }
+            }
             let pages =
                 self.catalog.indexable(self.generation_id, &documents, I::WANTS_VECTORS).await?;
             let mut pages = std::pin::pin!(pages);

@@ -4,7 +4,7 @@ use lorebase_catalog::{ChunkId, DocumentId};
 use lorebase_common::error::{Error, Result};
 use tantivy::indexer::{LogMergePolicy, NoMergePolicy};
 use tantivy::schema::IndexRecordOption;
-use tantivy::{DocSet, IndexWriter, SegmentMeta, TERMINATED};
+use tantivy::{DocSet, SegmentMeta, TERMINATED};
 
 use super::{CHUNK_FIELD, KeywordIndex};
 use crate::errors::keyword_failed;
@@ -87,13 +87,5 @@ impl KeywordIndex {
                 _ => Ok(false),
             }
         }))
-    }
-
-    fn finish_merges(&self) -> Result<()> {
-        self.writer
-            .lock()
-            .take()
-            .map_or(Ok(()), IndexWriter::wait_merging_threads)
-            .map_err(keyword_failed)
     }
 }

@@ -4,18 +4,19 @@ mod files;
 mod naming;
 mod query;
 mod spelling;
+mod writer;
 
 use std::path::{Path, PathBuf};
 
 use lorebase_catalog::{DocumentId, Indexable};
 use lorebase_common::error::{Error, Result};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use tantivy::directory::MmapDirectory;
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STRING, Schema, TextFieldIndexing, TextOptions,
 };
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
-use tantivy::{IndexReader, IndexWriter, ReloadPolicy, TantivyDocument, Term};
+use tantivy::{IndexReader, ReloadPolicy, TantivyDocument, Term};
 
 pub use naming::{NameRecall, name_terms};
 pub use query::{KeywordQuery, KeywordRecall};
@@ -30,7 +31,6 @@ pub const FOLDER: &str = "keyword-2";
 pub const OUTDATED_FOLDERS: [&str; 1] = ["keyword-1"];
 const CHUNK_FIELD: &str = "chunk";
 const ANALYSER: &str = "lorebase";
-const WRITER_MEMORY_BYTES: usize = 32_000_000;
 
 pub struct KeywordIndex {
     reader: IndexReader,
@@ -44,8 +44,7 @@ pub struct KeywordIndex {
     document: Field,
     folder: PathBuf,
     index: tantivy::Index,
-    /// Made by the first write, since it costs threads and memory.
-    writer: Mutex<Option<IndexWriter>>,
+    writer: Mutex<Option<writer::Writer>>,
 }
 
 impl Index for KeywordIndex {
@@ -147,12 +146,15 @@ impl Index for KeywordIndex {
         let mut commit = writer.prepare_commit().map_err(keyword_failed)?;
         commit.set_payload(&position.to_string());
         commit.commit().map_err(keyword_failed)?;
+        drop(writer);
+        self.retire_writer()?;
         self.reader.reload().map_err(keyword_failed)
     }
 
     /// Takes up the segments that background merges have made.
     fn maintain(&self) -> Result<()> {
         let has_writer = self.writer.lock().is_some();
+        self.retire_writer()?;
         if has_writer
             && self.index.searchable_segment_ids().map_err(keyword_failed)?.len()
                 != self.reader.searcher().segment_readers().len()
@@ -181,20 +183,6 @@ impl Index for KeywordIndex {
 
     fn start_purge(&self) -> Result<Purge<Self>> {
         self.start_merges()
-    }
-}
-
-impl KeywordIndex {
-    fn writer(&self) -> Result<parking_lot::MappedMutexGuard<'_, IndexWriter>> {
-        let mut slot = self.writer.lock();
-        let writer = match slot.take() {
-            Some(writer) => writer,
-            None => self
-                .index
-                .writer_with_num_threads(1, WRITER_MEMORY_BYTES)
-                .map_err(keyword_failed)?,
-        };
-        Ok(MutexGuard::map(slot, |slot| slot.insert(writer)))
     }
 }
 

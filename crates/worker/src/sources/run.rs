@@ -18,7 +18,7 @@ use crate::Worker;
 /// How many files share a commit. Each holds up to 1 MiB in memory.
 const BATCH: usize = 32;
 const READS_AT_ONCE: usize = 4;
-/// A sync keeps the queue this short, so that uploads do not wait behind a whole folder.
+/// A sync keeps its base's queue this short, so that a folder does not fill `limits.queued_documents`.
 const QUEUE_SHARE: i64 = 512;
 const QUEUE_POLL: Duration = Duration::from_millis(200);
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
@@ -169,7 +169,7 @@ impl Run<'_> {
     async fn room_in_queue(&self) -> Result<usize> {
         let most = i64::from(self.worker.settings.limits.queued_documents).clamp(1, QUEUE_SHARE);
         let wanted = (most / 2).clamp(1, BATCH as i64);
-        while self.worker.catalog.count_jobs().await? + wanted > most {
+        while self.worker.catalog.count_jobs_of(self.operation.base_id).await? + wanted > most {
             tokio::time::sleep(QUEUE_POLL).await;
         }
         Ok(wanted as usize)

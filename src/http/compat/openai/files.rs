@@ -84,7 +84,7 @@ impl From<LooseFile> for File {
 #[utoipa::path(post, path = "/v1/files", request_body(content = NewFile, content_type = "multipart/form-data"),
     responses((status = 200, description = "Stored durably", body = File)))]
 async fn create_file(session: Session, request: Request) -> Reply<Json<File>> {
-    session.may_send_files()?;
+    let _receiving = session.admit_file()?;
     let bytes = session.settings().limits.file_bytes().saturating_add(1_000_000);
     let limit = Limit { bytes, remedy: "split the file, or raise `limits.file_mb`" };
     let one_file = || Code::InvalidRequest.because("send one part called `file`");
