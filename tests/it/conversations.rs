@@ -157,9 +157,7 @@ async fn say(base: &Base<'_>, told: &Mutex<String>, question: &str, words: &str)
 #[tokio::test]
 async fn deleted_text_leaves_the_later_turns_that_repeat_it_and_the_history() {
     let (chat, told) = Double::told().await;
-    // So that a sentence with a word of the earlier answer passes as verified.
-    let lenient = "[profiles.english]\nsupport_from = -100";
-    let server = Server::with_chat(&format!("{}/v1", chat.url), lenient).await;
+    let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
     let base = server.base("english");
     base.add_texts(&[("vault", "The vault opens with the word marzipan.")]).await;
     say(&base, &told, "Which word opens the vault?", "The vault opens with the word marzipan [1].")
@@ -173,7 +171,7 @@ async fn deleted_text_leaves_the_later_turns_that_repeat_it_and_the_history() {
     )
     .await;
     let verified =
-        say(&base, &told, refunds, "Refunds are paid within 14 days, marzipan [1].").await;
+        say(&base, &told, refunds, "# marzipan\nRefunds are paid within 14 days [1].").await;
     assert_eq!(
         (&verified["unsupported"], &verified["citations"][0]["document_id"]),
         (&json!([]), &json!("policy"))

@@ -202,9 +202,10 @@ impl Answering {
         else {
             return false;
         };
-        let (result, _notes) = source.hit.text.rsplit_once("\n\n").unwrap_or_default();
-        let (mut figures, said) = (marks::marks(result), marks::Held::new(reply));
-        figures.retain(|mark| mark.kind != marks::Kind::Name);
+        let (result, notes) = source.hit.text.rsplit_once("\n\n").unwrap_or_default();
+        let (mut figures, [said, notes]) =
+            (marks::marks(result), [reply, notes].map(marks::Held::new));
+        figures.retain(|mark| mark.kind != marks::Kind::Name && !notes.has(mark));
         result.contains('\n') && !figures.is_empty() && !figures.iter().any(|mark| said.has(mark))
     }
 

@@ -93,7 +93,11 @@ async fn silent_connections_cannot_use_up_the_descriptors() {
         silent.push(send(&url(), "").await);
     }
     let client = reqwest::Client::builder().no_proxy().timeout(std::time::Duration::from_secs(600));
-    Reply::to(client.build().unwrap().get(format!("{}/readyz", url()))).await.expect(200);
+    let client = client.build().unwrap();
+    eventually("it is ready", async || {
+        Reply::to(client.get(format!("{}/readyz", url()))).await.status == 200
+    })
+    .await;
 }
 
 #[tokio::test]

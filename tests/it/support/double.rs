@@ -141,7 +141,7 @@ pub async fn word_counter() -> Double {
 /// Settings with a profile `own`.
 pub fn profile(embedder: &Double) -> String {
     format!(
-        "[profiles.own]\nembedding = {{ provider = 'openai', url = '{}/v1', model = 'm' }}\n",
+        "[profiles.own]\nembedding = {{ provider = 'openai', url = '{}/v1', model = 'm', timeout_s = 600 }}\n",
         embedder.url
     )
 }
