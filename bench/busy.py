@@ -41,7 +41,7 @@ def main() -> None:
         base.add([{"id": document["_id"], "text": document["text"]} for document in corpus[1000:]])
         busy = {name: slow_ms(base, *way) for name, way in ways.items()}
         counts = service.call("GET", base.path)["documents"]
-    if not counts["queued"]:
+    if not counts["queued"] + counts["processing"]:
         conclude(False, "the ingest ended before the searches did; give a larger corpus")
     for name in ways:
         print(f"{name:10} idle {idle[name]:6.1f} ms  busy {busy[name]:6.1f} ms  {busy[name] / idle[name]:.2f}x")
