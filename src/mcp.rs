@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::service::{Paging, Session};
+use crate::service::{Listing, Paging, Session};
 
 const INSTRUCTIONS: &str = "A knowledge base of the user's documents. Use `search` for passages, `ask` for an \
     answer with citations, `verify` to check a text against them, `read` for a document's text, \
@@ -118,7 +118,9 @@ impl Session {
                 json!(self.chunks(&base, &document_id, paging).await?)
             }
             _ => {
-                let page = self.documents(&base, None, None, request_from(arguments)?).await?;
+                let Paging { limit, cursor } = request_from(arguments)?;
+                let page =
+                    self.documents(&base, Listing { limit, cursor, ..Listing::default() }).await?;
                 let documents = page.documents.iter().map(|document| {
                     keep(json!(document), &["id", "title", "status", "chunks", "metadata"])
                 });

@@ -47,7 +47,7 @@ pub struct RestoreArguments {
     /// Delete bases of the same names, once the restored ones are whole
     #[arg(long)]
     replace: bool,
-    /// Add the backup's keys also to an installation that is in use, even those that were revoked since
+    /// Add the backup's users and keys also to an installation that is in use, even keys that were revoked since
     #[arg(long)]
     keys: bool,
     /// Only check the file and list what it holds; needs no data folder
@@ -133,12 +133,12 @@ pub async fn restore(
     bar.finish_and_clear();
     client.close().await;
 
-    let Restored { bases, keys, chat_models, warnings } = serde_json::from_value(reply?)?;
+    let Restored { bases, keys, users, chat_models, warnings } = serde_json::from_value(reply?)?;
     for base in bases {
         let verb = if base.replaced { "replaced" } else { "restored" };
         writeln!(out, "{verb} {}: {}", base.name, contents(base.documents, base.chunks))?;
     }
-    for (what, names) in [("keys", keys), ("chat models", chat_models)] {
+    for (what, names) in [("users", users), ("keys", keys), ("chat models", chat_models)] {
         if !names.is_empty() {
             writeln!(out, "added {what}: {}", names.join(", "))?;
         }

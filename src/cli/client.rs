@@ -173,7 +173,8 @@ pub async fn send(request: RequestBuilder) -> anyhow::Result<Response> {
     let said = problem["detail"].as_str().or(problem["error"]["message"].as_str());
     let detail = match said {
         _ if status == StatusCode::UNAUTHORIZED => {
-            "the service needs a valid key; set LOREBASE_API_KEY".into()
+            "the service needs a valid key; set LOREBASE_API_KEY to its own, or to a personal one"
+                .into()
         }
         Some(detail) => detail.into(),
         None => format!("the reply was {status}, and not from Lorebase; check --url"),

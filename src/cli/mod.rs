@@ -19,6 +19,7 @@ mod search;
 mod serve;
 mod status;
 mod sync;
+mod user;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -106,6 +107,9 @@ enum Command {
     Backup(backup::BackupArguments),
     /// Check a backup and bring its bases back
     Restore(backup::RestoreArguments),
+    /// Add a user, or set a password
+    #[command(subcommand)]
+    User(user::Command),
     /// Manage model files
     #[command(subcommand)]
     Models(ModelsCommand),
@@ -180,6 +184,7 @@ async fn dispatch(
             serve::run(settings).await.map(|()| Exit::Done)
         }
         Command::Add(arguments) => add::run(settings, arguments).await,
+        Command::User(command) => user::run(settings, command).await,
         Command::Mcp => mcp::run(settings).await,
         Command::Extract(arguments) => {
             extract::run(&settings, arguments).await.map(|()| Exit::Done)

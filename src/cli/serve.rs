@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use lorebase_catalog::DataFolder;
 use lorebase_common::config::Settings;
 use tokio::net::TcpListener;
@@ -24,10 +24,15 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
         || format!("cannot listen on {listen}; give another --listen, such as 127.0.0.1:8081");
     let addresses: Vec<SocketAddr> =
         tokio::net::lookup_host(&listen).await.with_context(cannot_listen)?.collect();
-    ensure!(
-        settings.api_key.is_some() || addresses.iter().all(|address| address.ip().is_loopback()),
-        "{listen} can be reached from other machines; set LOREBASE_API_KEY, or listen on 127.0.0.1"
-    );
+    let is_reachable = addresses.iter().any(|address| !address.ip().is_loopback());
+    let unguarded = || {
+        format!(
+            "{listen} can be reached from other machines; set LOREBASE_API_KEY, add a user with `lorebase user add`, or listen on 127.0.0.1"
+        )
+    };
+    let may_be_guarded =
+        settings.api_key.is_some() || settings.oidc.is_some() || super::client::has_data(&settings);
+    ensure!(!is_reachable || may_be_guarded, unguarded());
     let folder = DataFolder::open(&settings.data)?;
     let listener = TcpListener::bind(&addresses[..]).await.with_context(cannot_listen)?;
     let mut address = listener.local_addr()?;
@@ -36,6 +41,10 @@ pub async fn run(settings: Settings) -> anyhow::Result<()> {
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
 
     let service = Service::start(settings, &folder).await?;
+    if is_reachable && !service.is_guarded().await? {
+        service.stop().await;
+        bail!(unguarded());
+    }
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }

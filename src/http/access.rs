@@ -1,4 +1,4 @@
-//! Who may call: a key's holder or, with no key set, programs on this machine.
+//! Who may call: a user, a key's holder or, where there is neither, programs on this machine.
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
@@ -10,46 +10,109 @@ use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::middleware::Next;
 use axum::response::Response;
-use lorebase_common::error::Code;
+use lorebase_catalog::Way;
+use lorebase_common::error::{Code, Result};
 
+use super::cookies;
 use super::problem::{Problem, Reply};
-use crate::service::{Service, Session};
+use crate::service::{Arrival, Service, Session, is_publishable};
+
+/// Another site's page cannot send it without leave, and no leave covers cookies.
+const FROM_THE_PAGE: &str = "x-lorebase-page";
+const VISITOR: &str = "x-lorebase-visitor";
+
+/// A caller of the routes that also take a publishable key.
+pub struct Asking(pub Session);
 
 impl FromRequestParts<Arc<Service>> for Session {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Reply<Self> {
-        let credentials = parts
-            .headers
-            .get(AUTHORIZATION)
-            .and_then(|value| str::from_utf8(value.as_bytes()).ok());
-        let bearer = credentials
-            .and_then(|text| text.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        let peer = parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.0.ip());
-        Ok(service.session(bearer.map(|(_, key)| key.trim())).await?.calling_from(peer))
+        let mut secret = bearer(&parts.headers);
+        if secret.is_none()
+            && let Some(token) = cookies::SESSION.read(&parts.headers)
+        {
+            if !parts.method.is_safe() && service.is_guarded().await? {
+                check_is_from_the_page(&parts.headers)?;
+            }
+            secret = Some(token);
+        }
+        Ok(service.session(secret).await?.arriving(arrival(parts)))
     }
 }
 
-/// With no key, nothing else would stop a web page in the user's browser, or a proxy, from calling the service.
+impl FromRequestParts<Arc<Service>> for Asking {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Reply<Self> {
+        let Some(key) = bearer(&parts.headers).filter(|key| is_publishable(key)) else {
+            return Session::from_request_parts(parts, service).await.map(Self);
+        };
+        let header = |name: &str| parts.headers.get(name).and_then(|value| value.to_str().ok());
+        let (origin, visitor) = (header("origin"), header(VISITOR));
+        let session = service.visit(key, origin, visitor).await?;
+        Ok(Self(session.arriving(Arrival { way: Way::Widget, ..arrival(parts) })))
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Arrival {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Reply<Self> {
+        Ok(arrival(parts))
+    }
+}
+
+pub fn check_is_from_the_page(headers: &HeaderMap) -> Result<()> {
+    if headers.contains_key(FROM_THE_PAGE) {
+        return Ok(());
+    }
+    Err(Code::ForbiddenOrigin
+        .because("with a cookie, also send the header `X-Lorebase-Page: 1`; or use a token"))
+}
+
+/// Where nobody signs in, nothing else would stop a web page in the user's browser, or a proxy, from calling the service.
 pub async fn refuse_other_sites(
     State(service): State<Arc<Service>>,
     request: Request,
     next: Next,
 ) -> Reply<Response> {
-    let settings = &service.settings;
-    if settings.api_key.is_none() && request.headers().keys().any(is_of_a_proxy) {
-        return Err(Code::ForbiddenOrigin.because(
+    let refusal = if request.headers().keys().any(is_of_a_proxy) {
+        Some(
             "this request came through a proxy, and with no API key all who reach the proxy would be the \
              administrator; set LOREBASE_API_KEY",
-        ).into());
+        )
+    } else {
+        let is_local = is_local(request.headers(), &service.settings.cors_origins.0);
+        (!is_local)
+            .then_some("set LOREBASE_API_KEY to serve other host names and other sites' pages")
+    };
+    match refusal {
+        Some(detail) if !service.is_guarded().await? => {
+            Err(Code::ForbiddenOrigin.because(detail).into())
+        }
+        _ => Ok(next.run(request).await),
     }
-    if settings.api_key.is_none() && !is_local(request.headers(), &settings.cors_origins.0) {
-        return Err(Code::ForbiddenOrigin
-            .because("set LOREBASE_API_KEY to serve other host names and other sites' pages")
-            .into());
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, secret) =
+        str::from_utf8(headers.get(AUTHORIZATION)?.as_bytes()).ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
+}
+
+fn arrival(parts: &Parts) -> Arrival {
+    let way = match parts.uri.path().split('/').nth(1) {
+        Some("v1") => Way::Openai,
+        Some("mcp") => Way::Mcp,
+        Some("dify") => Way::Dify,
+        _ if parts.headers.contains_key(FROM_THE_PAGE) => Way::Page,
+        _ => Way::Api,
+    };
+    Arrival {
+        address: parts.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.0.ip()),
+        way,
     }
-    Ok(next.run(request).await)
 }
 
 fn is_of_a_proxy(name: &HeaderName) -> bool {

@@ -12,11 +12,12 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::Routes;
+use super::access::Asking;
 use super::bases::BasePath;
 use super::body::Limit;
 use super::extract::{self, JsonBody, Path, Query};
 use super::problem::{Problem, Reply};
-use crate::service::{ConversationPage, Paging, Session, Streamed, Transcript};
+use crate::service::{ConversationPage, Paging, Session, Streamed, Suggestions, Transcript};
 
 const LIMIT: Limit =
     Limit { bytes: 30_000_000, remedy: "send smaller images, or upload the document to a base" };
@@ -25,6 +26,7 @@ pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(ask))
         .routes(routes!(verify))
+        .routes(routes!(list_suggestions))
         .routes(routes!(list_conversations))
         .routes(routes!(get_conversation, delete_conversation))
 }
@@ -42,7 +44,11 @@ struct ConversationPath {
 #[utoipa::path(post, path = "/api/v1/bases/{base}/ask", params(BasePath), request_body = AskRequest,
     responses((status = 200, description = "An answer or a refusal",
         content((Answer = "application/json"), (String = "text/event-stream")))))]
-async fn ask(session: Session, Path(path): Path<BasePath>, request: Request) -> Reply<Response> {
+async fn ask(
+    Asking(session): Asking,
+    Path(path): Path<BasePath>,
+    request: Request,
+) -> Reply<Response> {
     let request: AskRequest = extract::read_json(request, LIMIT).await?;
     if request.stream != Some(true) {
         return Ok(Json(session.ask(&path.base, request).await?).into_response());
@@ -76,7 +82,17 @@ async fn verify(
     Ok(Json(session.verify(&path.base, request).await?))
 }
 
-/// List stored conversations, newest first.
+/// Suggest questions from the documents that the caller may read.
+#[utoipa::path(get, path = "/api/v1/bases/{base}/suggestions", params(BasePath),
+    responses((status = 200, description = "A few questions", body = Suggestions)))]
+async fn list_suggestions(
+    session: Session,
+    Path(path): Path<BasePath>,
+) -> Reply<Json<Suggestions>> {
+    Ok(Json(session.suggestions(&path.base).await?))
+}
+
+/// List stored conversations, the last continued first.
 #[utoipa::path(get, path = "/api/v1/bases/{base}/conversations", params(BasePath, Paging),
     responses((status = 200, description = "A page", body = ConversationPage)))]
 async fn list_conversations(

@@ -35,7 +35,7 @@ struct Backup(#[expect(dead_code, reason = "it only describes")] Vec<u8>);
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 struct BackupRequest {
-    /// Only this base, with no keys or chat models.
+    /// Only this base, with no users, keys or chat models.
     base: Option<String>,
 }
 
@@ -84,7 +84,7 @@ async fn export(
     Ok(attachment("application/x-ndjson", name, session.export(&path.base, what).await?))
 }
 
-fn attachment(
+pub fn attachment(
     media_type: &str,
     name: &str,
     pieces: impl Stream<Item = Result<Bytes>> + Send + 'static,

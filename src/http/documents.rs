@@ -7,7 +7,7 @@ use axum::http::header::{
     CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS,
 };
 use axum::response::{IntoResponse, Response};
-use lorebase_catalog::{Document, Status};
+use lorebase_catalog::Document;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -17,7 +17,7 @@ use super::bases::BasePath;
 use super::extract::{JsonBody, Path, Query};
 use super::problem::Reply;
 use super::{Routes, upload};
-use crate::service::{ChunkPage, DocumentEdit, DocumentPage, Paging, Session};
+use crate::service::{ChunkPage, DocumentEdit, DocumentPage, FolderList, Listing, Paging, Session};
 
 const ESCAPED_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
@@ -25,6 +25,7 @@ pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(upload::upload_documents, list_documents))
         .routes(routes!(get_document, edit_document, delete_document))
+        .routes(routes!(list_folders))
         .routes(routes!(list_chunks))
         .routes(routes!(get_file))
 }
@@ -41,15 +42,10 @@ pub struct DocumentPath {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Listing {
-    status: Option<Status>,
-    /// A part of the title, in any case.
-    title: Option<String>,
-    /// 100 by default.
-    #[param(minimum = 1, maximum = 1000)]
-    limit: Option<u32>,
-    /// The `next_cursor` of the page before.
-    cursor: Option<String>,
+struct Under {
+    /// A folder, such as `hr/`. By default the top.
+    #[serde(default)]
+    under: String,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -59,7 +55,7 @@ pub struct WhichFile {
     pub version: Option<i64>,
 }
 
-/// List documents, in the order of their first upload.
+/// List documents, by default in the order of their first upload.
 #[utoipa::path(get, path = "/api/v1/bases/{base}/documents", params(BasePath, Listing),
     responses((status = 200, description = "A page", body = DocumentPage)))]
 async fn list_documents(
@@ -67,10 +63,18 @@ async fn list_documents(
     Path(path): Path<BasePath>,
     Query(listing): Query<Listing>,
 ) -> Reply<Json<DocumentPage>> {
-    let Listing { status, title, limit, cursor } = listing;
-    Ok(Json(
-        session.documents(&path.base, status, title.as_deref(), Paging { limit, cursor }).await?,
-    ))
+    Ok(Json(session.documents(&path.base, listing).await?))
+}
+
+/// List the folders that the slashes in documents' ids make.
+#[utoipa::path(get, path = "/api/v1/bases/{base}/folders", params(BasePath, Under),
+    responses((status = 200, description = "Those directly inside", body = FolderList)))]
+async fn list_folders(
+    session: Session,
+    Path(path): Path<BasePath>,
+    Query(Under { under }): Query<Under>,
+) -> Reply<Json<FolderList>> {
+    Ok(Json(session.folders(&path.base, &under).await?))
 }
 
 /// Read a document's status and description.
@@ -80,7 +84,7 @@ async fn get_document(session: Session, Path(path): Path<DocumentPath>) -> Reply
     Ok(Json(session.document(&path.base, &path.id).await?))
 }
 
-/// Change a document's title or metadata.
+/// Change a document's title, metadata, readers or dates.
 #[utoipa::path(patch, path = "/api/v1/bases/{base}/documents/{id}", params(DocumentPath), request_body = DocumentEdit,
     responses((status = 200, description = "The document", body = Document)))]
 async fn edit_document(

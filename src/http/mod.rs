@@ -9,7 +9,9 @@ mod chat_models;
 mod check;
 mod compat;
 mod connections;
+mod cookies;
 mod documents;
+mod editing;
 mod extract;
 mod health;
 mod housekeeping;
@@ -17,12 +19,16 @@ mod jobs;
 mod keys;
 mod labels;
 mod load;
+mod logs;
 mod metrics;
 mod multipart;
 mod page;
+mod people;
 mod pictures;
+mod prefix;
 mod problem;
 mod search;
+mod sessions;
 mod sources;
 mod tools;
 mod upload;
@@ -36,6 +42,7 @@ use axum::{Json, Router, middleware};
 use lorebase_common::error::{Code, Error};
 use tower_http::catch_panic::CatchPanicLayer;
 use utoipa::OpenApi;
+use utoipa::openapi::Server;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 
@@ -66,6 +73,10 @@ fn router(service: Arc<Service>) -> Router {
         .merge(housekeeping::routes())
         .merge(jobs::routes())
         .merge(keys::routes())
+        .merge(people::routes())
+        .merge(sessions::routes())
+        .merge(logs::routes())
+        .merge(editing::routes())
         .merge(metrics::routes())
         .merge(sources::routes())
         .merge(tools::routes())
@@ -74,6 +85,8 @@ fn router(service: Arc<Service>) -> Router {
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("key", bearer);
     problem::document(&mut description);
+    let path = service.settings.public_path();
+    description.servers = (!path.is_empty()).then(|| vec![Server::new(&path)]);
     let router = compat::mount(router, &service)
         .route("/openapi.json", get(async move || Json(description)))
         .fallback(async || {
@@ -97,5 +110,5 @@ fn router(service: Arc<Service>) -> Router {
         }))
         .layer(middleware::from_fn(metrics::record))
         .with_state(service.clone());
-    compat::wrap(router, &service)
+    prefix::wrap(compat::wrap(router, &service), path)
 }

@@ -2,16 +2,17 @@
 
 use axum::http::HeaderName;
 use axum::http::header::{
-    CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
+    ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE,
+    REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
 use axum::routing::get;
 use include_dir::{Dir, include_dir};
 
 use super::Routes;
 
-/// Only the page's own files run or load, and no string can become markup. Blobs are PDFs, shown by the browser.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
-    connect-src 'self'; frame-src blob:; object-src blob:; base-uri 'none'; form-action 'none'; \
+/// Only the page's own files run or load, and no string can become markup. Blobs are pictures that were fetched with a key.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; \
+    connect-src 'self'; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
 
 static WEB: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
@@ -42,8 +43,10 @@ fn media_type(name: &str) -> Option<&'static str> {
     }
 }
 
-fn headers(media_type: &'static str) -> [(HeaderName, &'static str); 5] {
+fn headers(media_type: &'static str) -> [(HeaderName, &'static str); 6] {
     [
+        // The widget loads them into other sites' pages.
+        (ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
         (CONTENT_TYPE, media_type),
         (CONTENT_SECURITY_POLICY, POLICY),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),

@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use futures::TryStreamExt;
-use lorebase_catalog::Metadata;
+use lorebase_catalog::{Metadata, Readers, present};
 use lorebase_common::error::{Code, Result};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -46,24 +46,30 @@ struct Texts {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Text {
-    /// Replaces the document with this id, which keeps the title and metadata that are left out. By default, a new UUID.
+    /// Replaces the document with this id, which keeps the title, metadata and readers that are left out. By default, a new UUID.
     id: Option<String>,
     title: Option<String>,
     text: String,
     // Left unparsed until its length is known, since a tree of JSON takes many times its text.
     #[schema(value_type = Option<Metadata>)]
     metadata: Option<Box<RawValue>>,
+    /// Who may see it beside the base's administrators, such as `["group:hr"]`. Null for all members.
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<Vec<String>>)]
+    readers: Option<Option<Readers>>,
 }
 
 /// One or more `file` parts. The other parts describe the `file` that follows them.
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "it only describes the parts for OpenAPI")]
 struct Files {
-    /// Replaces the document with this id, which keeps the title and metadata that are left out. By default, the file's name.
+    /// Replaces the document with this id, which keeps the title, metadata and readers that are left out. By default, the file's name.
     id: Option<String>,
     title: Option<String>,
     /// A JSON object.
     metadata: Option<String>,
+    /// A JSON list, such as `["group:hr"]`, or `null`. Once one file has it, each later one needs its own.
+    readers: Option<String>,
     /// For an encrypted file. It is never stored.
     password: Option<String>,
     #[schema(format = Binary, content_media_type = "application/octet-stream")]
@@ -102,12 +108,12 @@ pub async fn upload_documents(
                 bytes: limits.file_bytes(),
                 remedy: "send less at a time, or raise `limits.file_mb`",
             };
-            for Text { id, title, text, metadata } in
+            for Text { id, title, text, metadata, readers } in
                 extract::read_json::<Texts>(request, limit).await?.documents
             {
                 let metadata = metadata.map(|json| parse_metadata(json.get())).transpose()?;
                 uploading
-                    .add_text(Description { id, title, metadata, password: None }, text)
+                    .add_text(Description { id, title, metadata, readers, password: None }, text)
                     .await?;
             }
         }
@@ -125,11 +131,18 @@ pub async fn upload_documents(
 
 async fn add_files(uploading: &mut Uploading, request: Request, limit: Limit) -> Result<()> {
     let mut parts = multipart::open(request, limit).await?;
-    let mut description = Description::default();
+    let (mut description, mut has_had_readers) = (Description::default(), false);
     while let Some(part) = parts.next_field().await.map_err(multipart::broken)? {
         let name = part.name().unwrap_or_default().to_owned();
         if name == "file" {
-            let file_name = part.file_name().unwrap_or_default().to_owned();
+            // Browsers and curl send a quotation mark so.
+            let file_name = part.file_name().unwrap_or_default().replace("%22", "\"");
+            if has_had_readers && description.readers.is_none() {
+                return Err(Code::InvalidRequest.because(
+                    "a `readers` part holds only for the one file after it; give each later file its own, or `null` for all members",
+                ));
+            }
+            has_had_readers = description.readers.is_some();
             if file_name.len() > MAX_NAME_BYTES {
                 return Err(Code::InvalidRequest
                     .because(format!("a file's name may have at most {MAX_NAME_BYTES} bytes")));
@@ -143,9 +156,9 @@ async fn add_files(uploading: &mut Uploading, request: Request, limit: Limit) ->
                 .await?;
             continue;
         }
-        if !["id", "title", "metadata", "password"].contains(&name.as_str()) {
+        if !["id", "title", "metadata", "readers", "password"].contains(&name.as_str()) {
             return Err(Code::UnknownField.because(format!(
-                "unknown part `{name}`; use file, id, title, metadata or password"
+                "unknown part `{name}`; use file, id, title, metadata, readers or password"
             )));
         }
         let text = String::from_utf8(multipart::read(part, TEXT_PART_BYTES).await?);
@@ -155,6 +168,7 @@ async fn add_files(uploading: &mut Uploading, request: Request, limit: Limit) ->
         let was_given = match name.as_str() {
             "id" => description.id.replace(text).is_some(),
             "title" => description.title.replace(text).is_some(),
+            "readers" => description.readers.replace(parse_readers(&text)?).is_some(),
             "password" => description.password.replace(text.into()).is_some(),
             _ => description.metadata.replace(parse_metadata(&text)?).is_some(),
         };
@@ -164,8 +178,9 @@ async fn add_files(uploading: &mut Uploading, request: Request, limit: Limit) ->
         }
     }
     if description != Description::default() {
-        return Err(Code::InvalidRequest
-            .because("`id`, `title`, `metadata` and `password` must come before their `file`"));
+        return Err(Code::InvalidRequest.because(
+            "`id`, `title`, `metadata`, `readers` and `password` must come before their `file`",
+        ));
     }
     Ok(())
 }
@@ -175,4 +190,11 @@ fn parse_metadata(json: &str) -> Result<Metadata> {
         return Err(Code::InvalidMetadata.because("metadata may take at most 16 kB as JSON"));
     }
     extract::parse_json(json.as_bytes())
+}
+
+fn parse_readers(json: &str) -> Result<Option<Readers>> {
+    let names: Option<Vec<String>> = serde_json::from_str(json).map_err(|_| {
+        Code::InvalidRequest.because("the part `readers` is a JSON list, such as [\"group:hr\"]")
+    })?;
+    names.map(Readers::try_from).transpose()
 }

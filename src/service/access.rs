@@ -1,140 +1,70 @@
-//! Who the caller is, and what its key allows.
+//! What a caller may do.
 
-use std::collections::HashMap;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use governor::clock::Clock;
-use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
-use lorebase_catalog::{ApiKey, Base, Filter};
+use lorebase_catalog::{ApiKey, Base, Clearance, Filter, User, Way};
 use lorebase_common::config::Settings;
-use lorebase_common::error::{Code, Error, Result};
-use parking_lot::Mutex;
-use subtle::ConstantTimeEq;
+use lorebase_common::error::{Code, Result};
 
 pub use lorebase_catalog::Level;
 
 use super::Service;
+use super::credentials::Identity;
 
-/// Starts every secret that Lorebase makes.
-pub(super) const KEY_PREFIX: &str = "lbk_";
-
-/// A caller whose key has been checked. It is good for one request, since the key may be revoked.
+/// A caller whose credentials have been checked. It is good for one request, since rights may be taken away.
 #[derive(Clone)]
-pub struct Session(pub(super) Arc<Service>, Option<Arc<Holder>>, Option<IpAddr>);
+pub struct Session(pub(super) Arc<Service>, pub(super) Arc<Identity>, pub(super) Arrival);
 
-/// A stored key in use. The key in the settings has none, and may do everything.
-struct Holder {
-    key: ApiKey,
-    scope: Option<Filter>,
-}
-
-/// The keys' rates on this replica.
-#[derive(Default)]
-pub(super) struct Access {
-    /// By the key's id.
-    rates: Mutex<HashMap<String, DefaultDirectRateLimiter>>,
-}
-
-impl Access {
-    fn count_request(&self, key: &ApiKey) -> Result<()> {
-        let Some(rate) = key.rights.requests_per_minute else { return Ok(()) };
-        let mut rates = self.rates.lock();
-        let limiter = rates
-            .entry(key.id.clone())
-            .or_insert_with(|| RateLimiter::direct(Quota::per_minute(rate)));
-        limiter.check().map_err(|refusal| {
-            Code::RateLimited
-                .because(format!("this key may make {rate} requests a minute; slow down"))
-                .retry_after(refusal.wait_time_from(limiter.clock().now()))
-        })
-    }
-
-    pub(super) fn forget(&self, key_id: &str) {
-        self.rates.lock().remove(key_id);
-    }
-}
-
-impl Service {
-    /// Counts as one request against the key's rate.
-    ///
-    /// With no key in the settings anyone is let in, also with the dummy key that many clients insist
-    /// on. A key that Lorebase made keeps its limits even then.
-    pub async fn session(self: &Arc<Self>, key: Option<&str>) -> Result<Session> {
-        // Hashes are compared, so that the time taken tells nothing of the key's length.
-        let is_own = |given: &str| {
-            let wanted = self.settings.api_key.as_ref();
-            wanted.is_some_and(|wanted| hash_of(wanted.expose()).ct_eq(&hash_of(given)).into())
-        };
-        match key {
-            Some(given) if is_own(given) => Ok(self.administrator()),
-            Some(given) if given.starts_with(KEY_PREFIX) => self.holder_of(given).await,
-            _ if self.settings.api_key.is_none() => Ok(self.administrator()),
-            Some(_) => Err(unknown_key()),
-            None => {
-                Err(Code::Unauthorized
-                    .because("send a key in the header `Authorization: Bearer KEY`"))
-            }
-        }
-    }
-
-    pub(super) fn administrator(self: &Arc<Self>) -> Session {
-        Session(self.clone(), None, None)
-    }
-
-    /// Reads the catalog every time, so that a revocation holds at once on every replica.
-    async fn holder_of(self: &Arc<Self>, secret: &str) -> Result<Session> {
-        let key = self.catalog.key_by_hash(&hash_of(secret)).await?.ok_or_else(unknown_key)?;
-        self.access.count_request(&key)?;
-        // Its depth was checked when the key was made, and a lower limit since must not lock it out.
-        let scope = key.rights.filter.as_ref().map(|json| Filter::parse(json, usize::MAX));
-        let holder = Holder { scope: scope.transpose()?.map(Filter::on_given_metadata), key };
-        Ok(Session(self.clone(), Some(Arc::new(holder)), None))
-    }
+/// How a request came.
+#[derive(Clone, Copy, Default)]
+pub struct Arrival {
+    pub address: Option<IpAddr>,
+    pub way: Way,
 }
 
 impl Session {
-    pub fn calling_from(self, address: Option<IpAddr>) -> Self {
-        Self(self.0, self.1, address)
+    pub fn arriving(self, arrival: Arrival) -> Self {
+        Self(self.0, self.1, arrival)
     }
 
     pub(super) fn address(&self) -> Option<IpAddr> {
-        self.2
+        self.2.address
     }
 
     pub fn settings(&self) -> &Settings {
         &self.0.settings
     }
 
-    /// The base, if the key has this level on it. A key with a filter is never an administrator.
+    pub(super) fn clearance(&self) -> &Clearance {
+        &self.1.clearance
+    }
+
+    /// The base, if the caller has this level on it. A key with a filter is never an administrator.
     ///
-    /// A base out of the key's reach gets the same refusal whether or not it exists.
+    /// A base out of reach gets the same refusal whether or not it exists.
     pub(super) async fn open(&self, base: &str, level: Level) -> Result<Base> {
         self.require(level)?;
-        let Some(reached) = self.key().and_then(|key| key.rights.bases.as_ref()) else {
+        if self.clearance().everywhere.is_some() {
             return self.0.catalog.base(base).await;
-        };
+        }
         let out_of_reach = || {
             Code::Forbidden
-                .because("this key does not reach that base; GET /api/v1/me lists its own")
+                .because("you have no access to that base; GET /api/v1/me lists your own")
         };
-        let id = *reached.get(base).ok_or_else(out_of_reach)?;
+        let (id, held) = *self.clearance().bases.get(base).ok_or_else(out_of_reach)?;
+        check_level(held, level)?;
         Some(self.0.catalog.base(base).await?).filter(|base| base.id == id).ok_or_else(out_of_reach)
     }
 
-    /// Whether the key may read the base.
+    /// Whether the caller may read the base.
     pub(super) fn reaches(&self, base: &str) -> bool {
-        let reached = self.key().and_then(|key| key.rights.bases.as_ref());
-        reached.is_none_or(|bases| bases.contains_key(base))
+        self.clearance().everywhere.is_some() || self.clearance().bases.contains_key(base)
     }
 
-    /// Refuses a key below this level, whatever its bases.
+    /// Refuses a caller who has this level in no base.
     pub(super) fn require(&self, level: Level) -> Result<()> {
-        if self.key().is_none_or(|key| key.rights.level >= level) {
-            return Ok(());
-        }
-        let needed = if level == Level::Admin { "`admin`" } else { "`write` or `admin`" };
-        Err(Code::Forbidden.because(format!("this needs a key with the level {needed}")))
+        check_level(self.clearance().highest_level(), level)
     }
 
     /// Refuses all but an administrator of every base.
@@ -148,42 +78,78 @@ impl Session {
     }
 
     pub(super) fn require_every_base(&self) -> Result<()> {
-        if self.key().is_some_and(|key| key.rights.bases.is_some()) {
+        if self.clearance().everywhere.is_none() {
             return Err(
-                Code::Forbidden.because("this needs a key that is not limited to some bases")
+                Code::Forbidden.because("this needs rights that are not limited to some bases")
             );
         }
         Ok(())
     }
 
+    /// Whether any of the base's documents may be hidden from the caller.
+    pub(super) fn sees_a_part(&self, base: &Base) -> bool {
+        self.scope(base).is_some_and(|scope| scope.in_base(base).is_some())
+    }
+
     /// For `what` belongs to a base as a whole, and cannot be cut down to some documents.
+    pub(super) fn require_all_of(&self, base: &Base, what: &str) -> Result<()> {
+        self.require_no_filter(what)?;
+        if self.sees_a_part(base) {
+            return Err(Code::Forbidden.because(format!(
+                "documents of this base name their readers, so it takes the level `admin` to {what}"
+            )));
+        }
+        Ok(())
+    }
+
     pub(super) fn require_no_filter(&self, what: &str) -> Result<()> {
-        if self.scope().is_some() {
+        if self.clearance().filter().is_some() {
             return Err(Code::Forbidden.because(format!("use a key without a filter to {what}")));
         }
         Ok(())
     }
 
-    /// The filter that every document the caller sees must pass.
-    pub(super) fn scope(&self) -> Option<&Filter> {
-        self.1.as_ref()?.scope.as_ref()
+    /// The filter that every document that the caller sees in the base must pass.
+    pub(super) fn scope(&self, base: &Base) -> Option<&Filter> {
+        self.clearance().scope_in(base.id)
     }
 
-    /// The key's id, which marks what belongs to it. It is empty for the key in the settings.
+    /// Marks what belongs to the caller. It is empty for the key in the settings.
     pub(super) fn owner(&self) -> &str {
-        self.key().map_or("", |key| &key.id)
+        &self.1.owner
+    }
+
+    /// The caller, as the logs name it.
+    pub(super) fn actor(&self) -> String {
+        match (self.user(), self.key()) {
+            (Some(user), _) => format!("user:{}", user.name),
+            (None, Some(key)) => format!("key:{}", key.name),
+            (None, None) => "administrator".into(),
+        }
     }
 
     pub(super) fn key(&self) -> Option<&ApiKey> {
-        self.1.as_ref().map(|holder| &holder.key)
+        self.1.key.as_ref()
+    }
+
+    /// Also for a personal key.
+    pub(super) fn user(&self) -> Option<&User> {
+        self.1.user.as_ref()
+    }
+
+    /// For what a key that leaks must not be able to do.
+    pub(super) fn signed_in(&self, what: &str) -> Result<&User> {
+        let user = self.user().filter(|_| self.key().is_none());
+        user.ok_or_else(|| {
+            Code::Forbidden.because(format!("sign in as a user to {what}; a key cannot"))
+        })
     }
 }
 
-/// A stored format. A secret is too random to guess, so a fast hash without salt is enough.
-pub(super) fn hash_of(secret: &str) -> [u8; 32] {
-    *blake3::hash(secret.as_bytes()).as_bytes()
-}
-
-fn unknown_key() -> Error {
-    Code::Unauthorized.because("this key is wrong or has been revoked; ask for another")
+fn check_level(held: Level, needed: Level) -> Result<()> {
+    if held >= needed {
+        return Ok(());
+    }
+    let needed = if needed == Level::Admin { "`admin`" } else { "`write` or `admin`" };
+    Err(Code::Forbidden.because(format!("this needs the level {needed}")))
 }

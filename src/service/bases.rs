@@ -4,7 +4,8 @@ use std::path::{Component, Path};
 
 use lorebase_answer::check_templates;
 use lorebase_catalog::{
-    AnswerSettings, Base, BaseSettings, Chunking, Counts, Grants, Holdings, Templates, Vocabulary,
+    Action, AnswerSettings, Base, BaseSettings, Chunking, Counts, GenerationState, Grants,
+    Holdings, Templates, Vocabulary,
 };
 use lorebase_common::config::DEFAULT_CHAT;
 use lorebase_common::error::{Code, Result};
@@ -38,10 +39,11 @@ pub struct NewBase {
     pub allowed_folders: Option<Vec<String>>,
     pub allowed_hosts: Option<Vec<String>>,
     pub prompt: Option<Templates>,
+    pub question_log_days: Option<u32>,
 }
 
 /// What is left out stays as it is.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BaseEdit {
     /// The most tokens in a chunk, from 32 to 8,192; never more than the embedding model reads.
@@ -67,12 +69,22 @@ pub struct BaseEdit {
     allowed_hosts: Option<Vec<String>>,
     /// Replaces all of the base's own parts of the prompt.
     prompt: Option<Templates>,
+    /// How long its questions are logged, up to the setting of this name. 0 switches the log off, and empties it.
+    question_log_days: Option<u32>,
 }
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Base)]
 pub struct BaseView {
     pub name: String,
+    /// The caller's own.
+    level: Level,
+    /// Whether any of its documents has ever named its readers.
+    has_readers: bool,
+    /// How long its administrators can read the questions that are asked; 0 if none are logged.
+    question_log_days: u32,
+    /// Where a rollback leads. Null if there is nowhere, and below `admin`.
+    previous: Option<Previous>,
     pub profile: String,
     pub chunks: i64,
     pub documents: Counts,
@@ -86,12 +98,18 @@ pub struct BaseView {
     strict: bool,
     tools: bool,
     allowed_tools: Vec<String>,
-    /// Null, as is `allowed_hosts`, for a key below `admin`.
+    /// Null, as is `allowed_hosts`, below `admin`.
     allowed_folders: Option<Vec<String>>,
     allowed_hosts: Option<Vec<String>>,
     prompt: Templates,
     #[schema(format = DateTime)]
     pub created_at: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Previous {
+    profile: String,
+    chunk_tokens: usize,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -102,6 +120,12 @@ pub struct BaseList {
 impl Session {
     pub async fn create_base(&self, new: NewBase) -> Result<BaseView> {
         self.administer()?;
+        let name = new.name.clone();
+        self.deed(Action::CreateBase).on(&name).by(self.make_base(new)).await?;
+        self.base(&name).await
+    }
+
+    async fn make_base(&self, new: NewBase) -> Result<()> {
         let NewBase {
             name,
             profile,
@@ -116,6 +140,7 @@ impl Session {
             allowed_folders,
             allowed_hosts,
             prompt,
+            question_log_days,
         } = new;
         check_name(&name)?;
         let profile = profile.as_deref().unwrap_or(&self.0.settings.default_profile);
@@ -133,18 +158,18 @@ impl Session {
             allowed_folders,
             allowed_hosts,
             prompt,
+            question_log_days,
         };
         let (vocabulary, answering, grants) = Default::default();
         let settings =
             self.edited(BaseSettings { chunking, vocabulary, answering, grants }, edit)?;
-        self.0.catalog.create_base(&name, profile, settings).await?;
-        self.base(&name).await
+        self.0.catalog.create_base(&name, profile, settings).await
     }
 
     /// Only in a new catalog, so that a deleted `default` stays deleted.
     pub(super) async fn create_default_base(&self) -> Result<()> {
         if self.0.catalog.has_never_had_a_base().await? {
-            self.create_base(NewBase { name: DEFAULT_BASE.into(), ..NewBase::default() }).await?;
+            self.make_base(NewBase { name: DEFAULT_BASE.into(), ..NewBase::default() }).await?;
         }
         Ok(())
     }
@@ -165,16 +190,32 @@ impl Session {
 
     pub async fn edit_base(&self, name: &str, edit: BaseEdit) -> Result<BaseView> {
         let base = self.open(name, Level::Admin).await?;
-        self.0.catalog.update_base(base.id, |before| self.edited(before, edit)).await?;
+        let log_days = edit.question_log_days;
+        let fields = serde_json::json!(edit).as_object().cloned().into_iter().flatten();
+        let deed = self.deed(Action::EditBase).in_base(&base);
+        let deed = fields.filter(|(_, value)| !value.is_null()).fold(
+            deed,
+            |deed, (name, value)| match name.as_str() {
+                "synonyms" | "dictionary" | "prompt" => deed.with(&name, "changed"),
+                _ => deed.with(&name, value),
+            },
+        );
+        deed.by(self.0.catalog.update_base(base.id, |before| self.edited(before, edit))).await?;
+        if let Some(days) = log_days {
+            self.0.catalog.expire_asked(base.id, days).await?;
+        }
         self.0.worker.queue_for_chunking(Some(base.id)).await?;
         self.base(name).await
     }
 
     pub async fn delete_base(&self, name: &str) -> Result<()> {
         let base = self.open(name, Level::Admin).await?;
-        self.0.catalog.delete_base(base.id).await?;
+        self.deed(Action::DeleteBase)
+            .in_base(&base)
+            .by(self.0.catalog.delete_base(base.id))
+            .await?;
         // Answers in other bases may quote its documents until those have gone.
-        while self.0.catalog.remove_some(Some(base.id)).await? {}
+        self.0.catalog.remove_all(Some(base.id)).await?;
         self.0.worker.notify_queue_changed();
         self.0.searcher.indexes.remove_orphans().await
     }
@@ -209,7 +250,14 @@ impl Session {
             self.administer()?;
             check_allowed_tools(patterns)?;
         }
+        let most = self.0.settings.question_log_days;
+        if edit.question_log_days.is_some_and(|days| days > most) {
+            return Err(Code::LimitExceeded.because(format!(
+                "`question_log_days` may be at most {most}, as the setting of that name says"
+            )));
+        }
         Ok(AnswerSettings {
+            question_log_days: edit.question_log_days.or(before.question_log_days),
             chat_model: if edit.chat_model.is_some() {
                 picked.map(String::from)
             } else {
@@ -223,13 +271,27 @@ impl Session {
     }
 
     async fn view(&self, base: Base) -> Result<BaseView> {
-        let Holdings { chunks, documents, keywords_only } = self.holdings(&base).await?;
-        let grants = self.require(Level::Admin).is_ok().then_some(base.grants);
+        let Holdings { chunks, documents, keywords_only } =
+            self.0.catalog.holdings_within(&base, self.scope(&base)).await?;
+        let (level, question_log_days) = (
+            self.clearance().level_in(base.id).unwrap_or(Level::Read),
+            self.question_log_days(&base),
+        );
+        let previous = match level {
+            Level::Admin => self.0.catalog.generation(base.id, GenerationState::Previous).await?,
+            Level::Read | Level::Write => None,
+        };
+        let grants = (level == Level::Admin).then_some(base.grants);
         let (allowed_folders, allowed_hosts) =
             grants.map(|grants| (grants.folders, grants.hosts)).unzip();
         let allowed_tools = lorebase_tools::allowed_tools(&base.answering);
         Ok(BaseView {
             name: base.name,
+            level,
+            has_readers: base.has_readers,
+            question_log_days,
+            previous: previous
+                .map(|old| Previous { profile: old.profile, chunk_tokens: old.chunking.tokens }),
             profile: base.generation.profile,
             chunks,
             documents,

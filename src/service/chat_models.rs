@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use lorebase_catalog::Action;
 use lorebase_common::config::{ChatSpec, Preset};
 use lorebase_common::cpu::Urgency;
 use lorebase_common::error::{Code, Error, Result};
@@ -63,7 +64,8 @@ impl Session {
             .as_deref()
             .map(|fallback| self.0.searcher.models.chats.get(fallback))
             .transpose()?;
-        self.0.catalog.save_chat_model(name, chat.spec).await?;
+        let deed = self.deed(Action::PutChatModel).on(name).with("model", &chat.spec.model);
+        deed.by(self.0.catalog.save_chat_model(name, chat.spec)).await?;
         self.load_chat_models().await?;
         Ok(self.describe_chat(&*self.0.searcher.models.chats.get(name)?))
     }
@@ -81,9 +83,13 @@ impl Session {
                 base.name
             )));
         }
-        if !self.0.catalog.delete_chat_model(name).await? {
-            return Err(Code::InUse.because("this model comes from the settings; remove it there"));
-        }
+        let delete = async {
+            let is_deleted = self.0.catalog.delete_chat_model(name).await?;
+            is_deleted.then_some(()).ok_or_else(|| {
+                Code::InUse.because("this model comes from the settings; remove it there")
+            })
+        };
+        self.deed(Action::DeleteChatModel).on(name).by(delete).await?;
         self.load_chat_models().await
     }
 

@@ -3,7 +3,7 @@
 //! Many documents are handled in short batches, so that other writes get their turn. A request that
 //! is cut off leaves the rest to the next.
 
-use lorebase_catalog::{Document, DocumentId, Filter, Status};
+use lorebase_catalog::{Action, Document, Filter, Position, Selection, Status};
 use lorebase_common::error::Result;
 use serde::Deserialize;
 use serde_json::Value;
@@ -26,20 +26,25 @@ impl Session {
     pub async fn retry_document(&self, base: &str, id: &str) -> Result<(Document, bool)> {
         let (base, catalog) = (self.open(base, Level::Write).await?, &self.0.catalog);
         self.check_queue().await?;
-        let is_queued = catalog.retry_document(base.id, id, self.scope()).await?;
+        let is_queued = catalog.retry_document(base.id, id, self.scope(&base)).await?;
         self.0.worker.notify_queue_changed();
-        Ok((catalog.document_within(&base, id, self.scope()).await?, is_queued))
+        Ok((catalog.document_within(&base, id, self.scope(&base)).await?, is_queued))
     }
 
     pub async fn retry_failed(&self, base: &str) -> Result<usize> {
         let (base, catalog) = (self.open(base, Level::Write).await?, &self.0.catalog);
         self.check_queue().await?;
-        let (mut after, mut retried) = (DocumentId::default(), 0);
+        let mut failed = Selection {
+            scope: self.scope(&base),
+            status: Some(Status::Failed),
+            ..Selection::default()
+        };
+        let mut retried = 0;
         loop {
-            let batch = catalog.documents(&base, Some(Status::Failed), after, BATCH).await?;
+            let batch = catalog.documents(&base, failed.clone(), BATCH).await?;
             let Some(last) = batch.last() else { return Ok(retried) };
-            after = last.row_id;
-            retried += catalog.retry_documents(base.id, &batch, self.scope()).await?;
+            failed.from = Position::After(last.row_id);
+            retried += catalog.retry_documents(base.id, &batch, self.scope(&base)).await?;
             self.0.worker.notify_queue_changed();
         }
     }
@@ -47,15 +52,17 @@ impl Session {
     pub async fn delete_matching(&self, base: &str, deletion: Deletion) -> Result<usize> {
         let (base, catalog) = (self.open(base, Level::Write).await?, &self.0.catalog);
         let filter = Filter::parse(&deletion.filter, self.0.settings.limits.filter_depth)?;
-        let is_wanted = |document: &Document| {
-            filter.matches(&document.id, &document.metadata) && document.is_within(self.scope())
-        };
-        let (mut after, mut deleted) = (DocumentId::default(), 0);
+        let is_wanted = |document: &Document| filter.matches(&document.id, &document.metadata);
+        let (mut all, mut deleted) =
+            (Selection { scope: self.scope(&base), ..Selection::default() }, 0);
         loop {
-            let batch = catalog.find_documents(&base, None, after, BATCH, is_wanted).await?;
+            let batch = catalog.find_documents(&base, all.clone(), BATCH, is_wanted).await?;
             let Some(last) = batch.last() else { return Ok(deleted) };
-            after = last.row_id;
-            deleted += catalog.delete_documents(base.id, &batch, &filter, self.scope()).await?;
+            all.from = Position::After(last.row_id);
+            let ids: Vec<_> = batch.iter().map(|document| &document.id).collect();
+            let deed = self.deed(Action::DeleteDocuments).in_base(&base).with("documents", ids);
+            deleted +=
+                deed.by(catalog.delete_documents(base.id, &batch, &filter, all.scope)).await?;
             self.0.worker.notify_queue_changed();
         }
     }

@@ -1,6 +1,6 @@
 //! Re-indexing a base, and watching and cancelling its jobs.
 
-use lorebase_catalog::{Operation, OperationId, OperationKind};
+use lorebase_catalog::{Action, Operation, OperationId, OperationKind};
 use lorebase_common::error::{Code, Result};
 use lorebase_worker::ReindexRequest;
 use serde::Serialize;
@@ -43,7 +43,9 @@ impl Session {
     pub async fn reindex(&self, base: &str, request: ReindexRequest) -> Result<Operation> {
         let base = self.open(base, Level::Admin).await?;
         request.plan(&base.generation, &self.0.settings)?;
-        let job = self.0.catalog.start_operation(base.id, OperationKind::Reindex, &request).await?;
+        let start = self.0.catalog.start_operation(base.id, OperationKind::Reindex, &request);
+        let job =
+            self.deed(Action::Reindex).in_base(&base).with("request", &request).by(start).await?;
         self.0.worker.notify_queue_changed();
         Ok(job)
     }
@@ -51,7 +53,11 @@ impl Session {
     pub async fn roll_back(&self, base: &str) -> Result<Operation> {
         let base = self.open(base, Level::Admin).await?;
         self.0.worker.previous_generation(&base).await?;
-        let job = self.0.catalog.start_rollback(base.id).await?;
+        let job = self
+            .deed(Action::RollBack)
+            .in_base(&base)
+            .by(self.0.catalog.start_rollback(base.id))
+            .await?;
         self.0.worker.notify_queue_changed();
         Ok(job)
     }
@@ -62,22 +68,23 @@ impl Session {
         kind: Option<OperationKind>,
         paging: Paging,
     ) -> Result<JobPage> {
-        let (base, (before, limit)) = (self.open(base, Level::Read).await?, paging.window()?);
-        let before = OperationId(if before == 0 { i64::MAX } else { before });
-        let mut jobs = self.0.catalog.operations(base.id, kind, before, limit).await?;
+        let (base, (before, limit)) =
+            (self.open(base, Level::Read).await?, paging.window_backwards()?);
+        // A job counts and names documents whatever their metadata and readers.
+        self.require_all_of(&base, "see jobs")?;
+        let mut jobs = self.0.catalog.operations(base.id, kind, OperationId(before), limit).await?;
         let next_cursor = paging.cut(&mut jobs, |job| job.row_id.0);
-        // A job counts and names documents whatever their metadata.
-        self.require_no_filter("see jobs")?;
         Ok(JobPage { jobs, next_cursor })
     }
 
     pub async fn job(&self, id: &str) -> Result<Operation> {
         let job = self.0.catalog.operation(id).await?;
-        self.open(&job.base, Level::Read).await.map_err(|error| match error.code.status() {
-            403 | 404 => Code::JobNotFound.because(format!("there is no job `{id}`")),
-            _ => error,
-        })?;
-        self.require_no_filter("see jobs")?;
+        let base =
+            self.open(&job.base, Level::Read).await.map_err(|error| match error.code.status() {
+                403 | 404 => Code::JobNotFound.because(format!("there is no job `{id}`")),
+                _ => error,
+            })?;
+        self.require_all_of(&base, "see jobs")?;
         Ok(job)
     }
 

@@ -1,24 +1,31 @@
-//! Everything that a caller can do. Every front end goes through a [`Session`], which needs a valid key.
+//! Everything that a caller can do. Every front end goes through a [`Session`], which needs valid credentials.
 
 mod access;
 mod admission;
 mod answers;
+mod audit;
 mod backup;
 mod bases;
 mod chat_models;
 mod check;
 mod compat;
+mod credentials;
 mod documents;
 mod housekeeping;
 mod jobs;
 mod keys;
+mod learning;
+mod listing;
 mod metrics;
 mod paging;
+mod people;
 mod pictures;
 mod questions;
 mod sources;
+mod spreadsheet;
 mod tools;
 mod uploads;
+mod widget;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -38,23 +45,30 @@ use utoipa::ToSchema;
 
 pub use access::*;
 pub use answers::*;
+pub use audit::AuditPage;
 pub use backup::*;
 pub use bases::*;
 pub use chat_models::*;
 pub use check::*;
 pub use compat::*;
+pub use credentials::{is_publishable, is_stored_key};
 pub use documents::*;
 pub use housekeeping::*;
 pub use jobs::*;
 pub use keys::*;
+pub use learning::*;
+pub use listing::*;
 pub use paging::*;
+pub use people::*;
 pub use pictures::*;
 pub use questions::*;
 pub use sources::*;
 pub use tools::*;
 pub use uploads::*;
+pub use widget::*;
 
 use admission::{Admission, UploadPlace};
+use credentials::Access;
 
 /// How soon a chat model that was added on one replica is known on the others.
 const CHAT_MODELS_INTERVAL: Duration = Duration::from_secs(2);

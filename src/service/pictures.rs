@@ -82,7 +82,7 @@ impl Session {
 
     async fn stored_file(&self, upload: UploadName<'_>) -> Result<(Base, StoredFile)> {
         let base = self.open(upload.base, Level::Read).await?;
-        let document = self.0.catalog.document_within(&base, upload.id, self.scope()).await?;
+        let document = self.0.catalog.document_within(&base, upload.id, self.scope(&base)).await?;
         Ok((base, document.file(upload.version)?))
     }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use lorebase_catalog::{Base, LabelledQuestion, check_id};
+use lorebase_answer::Trace;
+use lorebase_catalog::{Base, LabelledQuestion, Outcome, Way, check_id};
 use lorebase_common::cpu::Precedence;
 use lorebase_common::error::{Code, Result};
 use lorebase_search::{Evaluation, EvaluationRequest, Mode, SearchReply, SearchRequest};
@@ -28,9 +29,9 @@ pub struct NewQuestion {
 #[serde(deny_unknown_fields)]
 pub struct Marks {
     /// It is found by its wording, or else stored.
-    question: String,
+    pub(super) question: String,
     /// Document ids and their grades; 0 takes one off. The others stay as they are.
-    relevant: BTreeMap<String, u16>,
+    pub(super) relevant: BTreeMap<String, u16>,
 }
 
 /// The ids of the documents that answer a question, alone or with grades.
@@ -60,7 +61,10 @@ impl Session {
     pub async fn search(&self, base: &str, mut request: SearchRequest) -> Result<SearchReply> {
         let base = self.open(base, Level::Read).await?;
         let _admitted = self.admit()?;
-        request.scope = self.scope().cloned();
+        request.scope = self.scope(&base).cloned();
+        // These programs write the answer themselves, so their searches are their users' questions.
+        let is_a_question = matches!(self.2.way, Way::Mcp | Way::Dify | Way::Openai);
+        let logging = self.begin_logging(&base, &request.query).filter(|_| is_a_question);
         let patience = Duration::from_secs(self.0.settings.limits.search_seconds.into());
         let precedence = match (request.rerank, request.mode) {
             (Some(false), _) => Precedence::First,
@@ -73,6 +77,14 @@ impl Session {
                 .because("the search took too long (`limits.search_seconds`); try again later")
                 .retry_after(WAIT_AFTER_TIMEOUT)
         })??;
+        if let Some(logging) = logging {
+            let mut documents: Vec<_> =
+                reply.results.iter().map(|hit| (hit.document_row, false)).collect();
+            documents.sort();
+            documents.dedup();
+            let outcome = if documents.is_empty() { Outcome::Refused } else { Outcome::Searched };
+            logging.finish(Trace { outcome, searched: None, answer: None, documents }).await;
+        }
         if self.is_administrator() {
             reply.report.reveal();
         }
@@ -82,7 +94,7 @@ impl Session {
     pub async fn evaluate(&self, base: &str, mut request: EvaluationRequest) -> Result<Evaluation> {
         let base = self.open(base, Level::Read).await?;
         let _admitted = self.admit()?;
-        request.scope = self.scope().cloned();
+        request.scope = self.scope(&base).cloned();
         self.0.searcher.evaluate(&base, request).await
     }
 
@@ -110,7 +122,8 @@ impl Session {
 
     pub async fn questions(&self, base: &str, paging: Paging) -> Result<QuestionPage> {
         let (base, (after, limit)) = (self.open(base, Level::Read).await?, paging.window()?);
-        let mut rows = self.0.catalog.questions_within(&base, self.scope(), after, limit).await?;
+        let mut rows =
+            self.0.catalog.questions_within(&base, self.scope(&base), after, limit).await?;
         let next_cursor = paging.cut(&mut rows, |(row_id, _)| *row_id);
         Ok(QuestionPage {
             questions: rows.into_iter().map(|(_, question)| question).collect(),
@@ -125,8 +138,9 @@ impl Session {
 
     /// Labelled questions decide whether a re-index is switched in, for every document of the base.
     async fn open_labels(&self, base: &str) -> Result<Base> {
-        self.require_no_filter("change labelled questions")?;
-        self.open(base, Level::Write).await
+        let base = self.open(base, Level::Write).await?;
+        self.require_all_of(&base, "change labelled questions")?;
+        Ok(base)
     }
 
     fn labelled(

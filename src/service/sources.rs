@@ -1,6 +1,6 @@
 //! A base's sources and schedule. Paths and runs name documents beyond any filter, so all of it needs `admin`.
 
-use lorebase_catalog::{BaseSource, Operation, OperationKind, Schedule, SourceSpec};
+use lorebase_catalog::{Action, BaseSource, Operation, OperationKind, Schedule, SourceSpec};
 use lorebase_common::error::{Error, Result};
 use lorebase_worker::ReindexRequest;
 use lorebase_worker::sources::{SyncRequest, check_source, next_run};
@@ -56,15 +56,23 @@ impl Session {
         let needs_grant = self.administer().is_err()
             && !self.0.catalog.sources(base.id).await?.iter().any(is_narrowed);
         check_source(&self.0.settings, name, &spec, needs_grant.then_some(&base.grants)).await?;
-        self.0.catalog.put_source(base.id, name, &spec, needs_grant).await
+        let deed =
+            self.deed(Action::PutSource).in_base(&base).on(name).with("readers", spec.readers());
+        deed.by(self.0.catalog.put_source(base.id, name, &spec, needs_grant)).await
     }
 
     pub async fn delete_source(&self, base: &str, name: &str, keep_documents: bool) -> Result<()> {
         let base = self.open(base, Level::Admin).await?;
+        let deed = self
+            .deed(Action::DeleteSource)
+            .in_base(&base)
+            .on(name)
+            .with("keep_documents", keep_documents);
         let (service, name) = (self.0.clone(), name.to_owned());
         // A task of its own: a caller who leaves must not leave half of the documents.
         tokio::spawn(async move {
-            let outcome = service.catalog.delete_source(base.id, &name, keep_documents).await;
+            let outcome =
+                deed.by(service.catalog.delete_source(base.id, &name, keep_documents)).await;
             service.worker.notify_queue_changed();
             outcome
         })
@@ -73,7 +81,9 @@ impl Session {
 
     pub async fn start_sync(&self, base: &str, request: SyncRequest) -> Result<Operation> {
         let base = self.open(base, Level::Admin).await?;
-        let job = self.0.catalog.start_operation(base.id, OperationKind::Sync, &request).await?;
+        let start = self.0.catalog.start_operation(base.id, OperationKind::Sync, &request);
+        let job =
+            self.deed(Action::Sync).in_base(&base).with("request", &request).by(start).await?;
         self.0.worker.notify_queue_changed();
         Ok(job)
     }
@@ -101,17 +111,21 @@ impl Session {
         }
         let reindex = reindex.map(serde_json::to_value).transpose().map_err(Error::internal)?;
         let time_zone = time_zone.unwrap_or_else(|| "UTC".into());
+        let deed = self.deed(Action::PutSchedule).in_base(&base).with("cron", &cron);
         // The search for a day that never comes goes through thousands of years.
         let schedule = tokio::task::spawn_blocking(move || -> Result<Schedule> {
             let next_run = next_run(&cron, &time_zone, lorebase_catalog::now())?;
             Ok(Schedule { base_id: base.id, cron, time_zone, reindex, next_run })
         });
-        self.0.catalog.put_schedule(&schedule.await??).await?;
+        deed.by(self.0.catalog.put_schedule(&schedule.await??)).await?;
         self.schedule(&base.name).await
     }
 
     pub async fn delete_schedule(&self, base: &str) -> Result<()> {
         let base = self.open(base, Level::Admin).await?;
-        self.0.catalog.delete_schedule(base.id).await
+        self.deed(Action::DeleteSchedule)
+            .in_base(&base)
+            .by(self.0.catalog.delete_schedule(base.id))
+            .await
     }
 }

@@ -1,16 +1,19 @@
 //! Taking in documents: all of a request, or none of it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
-use lorebase_catalog::{Base, Document, Edit, Metadata, Stage, StagedFile, Upload};
+use lorebase_catalog::{
+    Action, Base, Curation, Document, Edit, Metadata, Readers, Stage, StagedFile, Upload,
+};
 use lorebase_common::config::Secret;
 use lorebase_common::error::{Code, Result};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::audit::Deed;
 use super::{Level, Session, UploadPlace};
 
 const MAX_DOCUMENTS: usize = 10_000;
@@ -19,12 +22,14 @@ const MAX_TITLE_CHARS: usize = 1_000;
 const STOP_GRACE: Duration = Duration::from_secs(8);
 const WAIT_WHEN_FULL: Duration = Duration::from_secs(10);
 
-/// What a caller says of a document. A replacement keeps the title and metadata that are left out.
+/// What a caller says of a document. A replacement keeps the title, metadata and readers that are left out.
 #[derive(Default, PartialEq)]
 pub struct Description {
     pub id: Option<String>,
     pub title: Option<String>,
     pub metadata: Option<Metadata>,
+    /// `Some(None)` opens it to all of the base's members.
+    pub readers: Option<Option<Readers>>,
     pub password: Option<Secret>,
 }
 
@@ -102,7 +107,10 @@ impl Uploading {
             return Err(Code::LimitExceeded
                 .because(format!("one request may hold at most {MAX_DOCUMENTS} documents")));
         }
-        let given = checked_edit(description.title, description.metadata)?;
+        let given = Edit {
+            readers: description.readers,
+            ..checked_edit(description.title, description.metadata)?
+        };
 
         let (limits, mut file, mut bytes) =
             (self.session.settings().limits, StagedFile::default(), std::pin::pin!(bytes));
@@ -128,15 +136,24 @@ impl Uploading {
         Ok(())
     }
 
+    /// Makes the last document a curated answer.
+    pub(super) fn curate(mut self, curation: Curation) -> Self {
+        if let Some(upload) = self.uploads.last_mut() {
+            upload.given.curation = Some(curation);
+        }
+        self
+    }
+
     /// Stores the documents durably, then waits up to `wait` for them to be read.
     pub async fn finish(self, wait: Option<Duration>) -> Result<Uploaded> {
         let Self { session, base, stage, uploads, receiving, .. } = self;
-        let (service, scope) = (&session.0, session.scope().cloned());
+        let (service, scope) = (&session.0, session.scope(&base).cloned());
         if uploads.is_empty() {
             return Err(Code::InvalidRequest
                 .because("the request holds no document; send a `file` part, or `documents`"));
         }
         let (catalog, worker, base_id) = (service.catalog.clone(), service.worker.clone(), base.id);
+        let deed = deed_of(&session, &uploads).in_base(&base);
         // A task of its own: a caller who leaves during the commit must not leave the worker asleep.
         let publish = tokio::spawn(async move {
             let ids = catalog
@@ -146,6 +163,9 @@ impl Uploading {
                 .await;
             worker.notify_queue_changed();
             drop((stage, receiving));
+            if ids.is_ok() {
+                deed.note().await;
+            }
             ids
         });
         let ids = publish.await??;
@@ -162,10 +182,24 @@ impl Uploading {
             },
         };
         let mut documents = service.catalog.documents_by_row(&base, &ids).await?;
-        documents.retain(|document| document.is_within(session.scope()));
+        // Their writer need not be among their readers.
+        documents.retain(|document| document.is_within(session.clearance().filter()));
         session.name_editions(&base, &mut documents).await?;
         Ok(Uploaded { documents, is_finished })
     }
+}
+
+fn deed_of(session: &Session, uploads: &[Upload]) -> Deed {
+    let is_curated = uploads.iter().any(|upload| upload.given.curation.is_some());
+    let deed = session.deed(if is_curated { Action::Curate } else { Action::Upload });
+    if let [upload] = uploads {
+        return deed.on(&upload.id).with_any("readers", upload.given.readers.as_ref());
+    }
+    let readers =
+        uploads.iter().filter_map(|upload| Some((&upload.id, upload.given.readers.as_ref()?)));
+    let readers = Some(readers.collect::<BTreeMap<_, _>>()).filter(|readers| !readers.is_empty());
+    deed.with("documents", uploads.iter().map(|upload| &upload.id).collect::<Vec<_>>())
+        .with_any("readers", readers)
 }
 
 pub(super) fn checked_edit(title: Option<String>, metadata: Option<Metadata>) -> Result<Edit> {

@@ -233,7 +233,9 @@ async fn compare(service: &Service, model: &BTreeMap<String, Expected>, filters:
     for filter in filters.iter().map(Some).chain([None]) {
         let passing = model.iter().filter(|(id, expected)| {
             let (all, given) = (expected.metadata.clone(), expected.metadata.clone());
-            filter.is_none_or(|filter| filter.matches(id, &DocumentMetadata { all, given }))
+            filter.is_none_or(|filter| {
+                filter.matches(id, &DocumentMetadata { all, given, ..Default::default() })
+            })
         });
         let mut wanted: Vec<_> = passing
             .flat_map(|(id, expected)| {

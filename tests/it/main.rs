@@ -22,6 +22,7 @@ mod encoder_reference;
 mod evaluation;
 mod index_consistency;
 mod indexes;
+mod learning;
 mod media;
 mod ollama;
 mod page;

@@ -3,18 +3,20 @@
 use std::sync::Arc;
 
 use futures::FutureExt;
-use lorebase_catalog::{Document, DocumentId};
+use lorebase_catalog::{Document, Selection};
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
 use lorebase_models::Usage;
 use lorebase_search::{Report, Searcher, Stage};
 use lorebase_tools::Tools;
 
+use crate::curated::Curated;
 use crate::gather::{Finding, Gatherer};
 use crate::history::History;
 use crate::judge::Judge;
 use crate::remark::Voice;
 use crate::request::{AskRequest, Asker, Question};
+use crate::source::Source;
 use crate::understand::small_talk::{self, SmallTalk};
 use crate::understand::{Understood, rewrite, spelling, understand};
 use crate::{Answering, Outcome, decide};
@@ -58,6 +60,7 @@ impl Answering {
             queries: Vec::new(),
             finding: Finding::default(),
             outcome: Outcome::SmallTalk(String::new()),
+            nearness: None,
             judge: Arc::new(judge),
             usage: Usage::default(),
             searcher,
@@ -71,14 +74,34 @@ impl Answering {
         let Question { text, history, images, attachment, .. } = &answering.question;
         let (text, has_history) = (text.clone(), !history.is_empty());
         let is_only_text = images.is_empty() && attachment.is_none();
+        let searcher = answering.searcher.clone();
+        let curated = match is_only_text {
+            true => Curated::load(&searcher, &answering.asker, &answering.question).await?,
+            false => Curated::none(&searcher),
+        };
+        if let Some(source) = curated.verbatim(&text).await? {
+            answering.take_curated(source);
+            return Ok(answering);
+        }
         match cpu::run(Urgency::Question, move || small_talk::of(&text, has_history))
             .await?
             .filter(|_| is_only_text)
         {
             Some(talk) => answering.talk(talk).await?,
-            None => answering.search().await?,
+            None => {
+                answering.search().await?;
+                let Self { searched, finding, judge, .. } = &answering;
+                let (nearness, source) = curated.reworded(searched, finding, judge).boxed().await?;
+                answering.nearness = nearness;
+                source.into_iter().for_each(|source| answering.take_curated(source));
+            }
         }
         Ok(answering)
+    }
+
+    fn take_curated(&mut self, source: Source) {
+        (self.finding, self.outcome) =
+            (Finding { sources: vec![source], ..Finding::default() }, Outcome::Curated);
     }
 
     async fn search(&mut self) -> Result<()> {
@@ -141,15 +164,16 @@ impl Answering {
     async fn talk(&mut self, talk: SmallTalk) -> Result<()> {
         let filter = self.asker.filter(&self.question);
         let is_listed = |document: &Document| {
-            document.enabled && document.chunks > 0 && document.is_within(filter.as_ref())
+            document.enabled && document.chunks > 0 && !document.metadata.curated
         };
+        let selection = Selection { scope: filter.as_ref(), ..Selection::default() };
         let mut documents = Vec::new();
         for base in self.asker.bases().filter(|_| talk == SmallTalk::Contents).collect::<Vec<_>>() {
             let most = TITLES_LISTED as i64 + 1;
             documents.extend(
                 self.searcher
                     .catalog
-                    .find_documents(base, None, DocumentId::default(), most, &is_listed)
+                    .find_documents(base, selection.clone(), most, &is_listed)
                     .await?,
             );
         }

@@ -25,7 +25,7 @@ pub struct History {
 impl History {
     pub async fn load(catalog: &Catalog, asker: &Asker, id: &str) -> Result<Self> {
         let conversation = catalog.open_conversation(&asker.correspondent(), id).await?;
-        let turns = catalog.latest_turns(conversation, asker.scope.as_ref(), REMEMBERED_TURNS);
+        let turns = catalog.latest_turns(conversation, &asker.clearance, REMEMBERED_TURNS);
         Ok(Self { conversation, turns: turns.await? })
     }
 
@@ -42,6 +42,11 @@ impl History {
     /// The documents behind the last answer.
     pub fn last_cited(&self) -> Vec<DocumentId> {
         self.answers().last().map(|(_, rows)| rows.clone()).unwrap_or_default()
+    }
+
+    /// The documents behind any answer.
+    pub fn documents(&self) -> impl Iterator<Item = DocumentId> {
+        self.answers().flat_map(|(_, rows)| rows).copied()
     }
 
     /// Passages of the question's own document are not stored. `read` holds the documents that tool calls may tell of,
@@ -69,8 +74,9 @@ impl History {
             may_repeat_any || echoed.contains(&document_row) || mentioned.contains(&document_row)
         };
         read.extend(mentioned);
-        let told_of = self.answers().flat_map(|(_, rows)| rows).copied();
-        read.extend(told_of.filter(|row| may_repeat(*row) || !answer.tool_calls.is_empty()));
+        read.extend(
+            self.documents().filter(|row| may_repeat(*row) || !answer.tool_calls.is_empty()),
+        );
 
         let sources = answer.sources.iter().filter_map(|source| {
             let cited = answer.citations.iter().filter(|citation| citation.n == source.n);
@@ -131,10 +137,11 @@ impl History {
     }
 }
 
-fn making_of(Answer { mode, model, truncated, filtered, report, .. }: &Answer) -> Making {
+fn making_of(Answer { mode, model, asked_id, truncated, filtered, report, .. }: &Answer) -> Making {
     Making {
         mode: json!(mode).as_str().map(String::from),
         model: model.clone(),
+        asked_id: asked_id.clone(),
         truncated: *truncated,
         filtered: *filtered,
         degraded: report.degraded().into_iter().map(Stage::name).collect(),

@@ -6,7 +6,9 @@ mod begin;
 mod boxes;
 mod check;
 mod compose;
+mod curated;
 mod decide;
+mod gaps;
 mod gather;
 mod history;
 mod judge;
@@ -26,7 +28,7 @@ mod verify;
 
 use std::sync::Arc;
 
-use lorebase_catalog::DocumentId;
+use lorebase_catalog::{DocumentId, Outcome as Logged};
 use lorebase_common::error::{Code, Result};
 use lorebase_models::{Chat, Usage};
 use lorebase_search::{Report, Searcher, Stage};
@@ -35,7 +37,8 @@ use tokio::sync::mpsc;
 
 pub use check::citations::Citation;
 pub use compose::templates::check_templates;
-pub use reply::Answer;
+pub use gaps::group_questions;
+pub use reply::{Answer, Trace};
 pub use request::{AskRequest, Asker, Said};
 pub use source::Source;
 pub use stream::Event;
@@ -44,6 +47,7 @@ pub use verify::{Verification, VerifyRequest, verify};
 use check::citations::Cited;
 use compose::extractive;
 use compose::generate::Generated;
+use curated::Nearness;
 use decide::{Decision, Verdict};
 use gather::tool_loop::ToolLoop;
 use gather::{Finding, TableUse};
@@ -72,6 +76,8 @@ pub struct Answering {
     queries: Vec<String>,
     finding: Finding,
     outcome: Outcome,
+    /// Of the curated answer that came nearest.
+    nearness: Option<Nearness>,
     judge: Arc<Judge>,
     usage: Usage,
     report: Arc<Report>,
@@ -80,6 +86,8 @@ pub struct Answering {
 enum Outcome {
     /// The reply to a message that needs no search.
     SmallTalk(String),
+    /// The one source is an editor's answer.
+    Curated,
     /// With what a refusal would say.
     Decided(Decision, Vec<Remark>),
 }
@@ -93,11 +101,20 @@ impl Answering {
         let mut answer =
             Answer::new(self.searched.clone(), question.conversation_id.clone(), report.clone());
         (answer.usage, answer.queries) = (self.usage, self.queries.clone());
+        answer.asked_id.clone_from(&self.asker.asked_id);
+        answer.nearness = self.nearness.clone().filter(|_| question.debug);
         let (mut tools, mut mentioned) = (None, finding.mentioned.clone());
         match &self.outcome {
             Outcome::SmallTalk(text) => {
                 (answer.answer, answer.mode, answer.refused) =
                     (text.clone(), Mode::Conversational, false)
+            }
+            Outcome::Curated => {
+                let Cited { text, citations, .. } =
+                    extractive::answer(&finding.sources).unwrap_or_default();
+                (answer.answer, answer.citations, answer.sources) =
+                    (text, citations, finding.sources.clone());
+                (answer.mode, answer.refused) = (Mode::Curated, false);
             }
             Outcome::Decided(decision, absences) => {
                 answer.decision = question.debug.then(|| decision.clone());
@@ -117,8 +134,9 @@ impl Answering {
             report.degrade(Stage::Cite, &error);
         }
         stream.finish(&answer.sources, &answer.answer).await;
+        let read = tools.map(|tools| tools.documents_read(self.sources())).unwrap_or_default();
+        answer.trace = Some(self.trace(&answer, read.iter().chain(&mentioned).copied()));
         if let Some(history) = &self.history {
-            let read = tools.map(|tools| tools.documents_read(self.sources())).unwrap_or_default();
             history.save(&self.searcher.catalog, &question.text, &answer, read, &mentioned).await?;
         }
         report.finish();
@@ -126,6 +144,38 @@ impl Answering {
             report.reveal();
         }
         Ok(answer)
+    }
+
+    /// `told_of` are the documents that the answer may repeat beside its sources.
+    fn trace(&self, answer: &Answer, told_of: impl Iterator<Item = DocumentId>) -> Trace {
+        let mut documents: Vec<(DocumentId, bool)> = Vec::new();
+        let sources = answer.sources.iter().chain(&answer.nearest).filter_map(|source| {
+            let is_cited = answer.citations.iter().any(|citation| citation.n == source.n);
+            Some((source.origin.as_ref()?.document_row, is_cited))
+        });
+        let has_read_history = self.is_follow_up || answer.mode == Mode::Generated;
+        let earlier = self.history.iter().filter(|_| has_read_history).flat_map(History::documents);
+        for (row, is_cited) in sources.chain(told_of.chain(earlier).map(|row| (row, false))) {
+            match documents.iter_mut().find(|(known, _)| *known == row) {
+                Some(known) => known.1 |= is_cited,
+                None => documents.push((row, is_cited)),
+            }
+        }
+        let outcome = match answer.mode {
+            _ if answer.refused => Logged::Refused,
+            Mode::Curated => Logged::Curated,
+            Mode::Conversational => Logged::SmallTalk,
+            Mode::Generated | Mode::Extractive => Logged::Answered,
+        };
+        // What a caller brought is not the base's to keep.
+        let is_private = !self.question.images.is_empty()
+            || answer.sources.iter().any(|source| source.origin.is_none());
+        Trace {
+            outcome,
+            searched: self.is_follow_up.then(|| self.searched.clone()),
+            answer: (!is_private).then(|| answer.answer.clone()),
+            documents,
+        }
     }
 
     /// Those that a chat model may read: none for a question that is plainly on another subject.
@@ -136,6 +186,7 @@ impl Answering {
     fn verdict(&self) -> Verdict {
         match &self.outcome {
             Outcome::Decided(decision, _) => decision.verdict,
+            Outcome::Curated => Verdict::Answerable,
             Outcome::SmallTalk(_) => Verdict::OffTopic,
         }
     }

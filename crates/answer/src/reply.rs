@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use lorebase_catalog::{DocumentId, Outcome};
 use lorebase_models::{Message, Usage};
 use lorebase_search::Report;
 use serde::Serialize;
@@ -10,6 +11,7 @@ use utoipa::ToSchema;
 use crate::check::citations::Citation;
 use crate::check::support::Weighing;
 use crate::compose::prompt::Dropped;
+use crate::curated::Nearness;
 use crate::decide::Decision;
 use crate::source::Source;
 use crate::tool_call::ToolCall;
@@ -44,6 +46,14 @@ pub struct Answer {
     pub(crate) dropped: Dropped,
     pub usage: Usage,
     conversation_id: Option<String>,
+    /// Its entry in the log of questions, for feedback. Null where the log is off.
+    pub(crate) asked_id: Option<String>,
+    /// `None` if nothing was searched.
+    #[serde(skip)]
+    pub trace: Option<Trace>,
+    /// With `debug`: how near the nearest curated answer's phrasing is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) nearness: Option<Nearness>,
     /// With `debug`: the messages that the chat model was sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) prompt: Option<Vec<Message>>,
@@ -58,12 +68,24 @@ pub struct Answer {
     pub report: Arc<Report>,
 }
 
+/// What the log of questions keeps of an answer.
+pub struct Trace {
+    pub outcome: Outcome,
+    /// A follow-up, made to stand alone.
+    pub searched: Option<String>,
+    pub answer: Option<String>,
+    /// Each document whose text it may repeat, and whether it is cited.
+    pub documents: Vec<(DocumentId, bool)>,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
 #[schema(as = AnswerMode)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Mode {
     Generated,
     Extractive,
+    /// An editor wrote it.
+    Curated,
     /// A reply to a greeting, to thanks, or to a question about the base itself.
     Conversational,
 }
@@ -100,6 +122,9 @@ impl Answer {
             dropped: Dropped::default(),
             usage: Usage::default(),
             conversation_id,
+            asked_id: None,
+            trace: None,
+            nearness: None,
             prompt: None,
             report,
         }

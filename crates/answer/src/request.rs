@@ -1,6 +1,6 @@
 //! A request for an answer, and its checks.
 
-use lorebase_catalog::{Base, Correspondent, Filter};
+use lorebase_catalog::{Base, Clearance, Correspondent, Filter};
 use lorebase_common::config::{self, LEAST_PROMPT_TOKENS, Limits};
 use lorebase_common::error::{Code, Result};
 use lorebase_document::Date;
@@ -30,6 +30,8 @@ pub struct AskRequest {
     /// As in a search.
     #[schema(value_type = Option<Object>)]
     pub filter: Option<Value>,
+    /// Only documents whose ids start with this, such as `hr/`.
+    pub folder: Option<String>,
     /// Answer from what was in force on this day, as `2025-06-30`; by default today.
     #[schema(value_type = Option<String>)]
     pub as_of: Option<Date>,
@@ -73,12 +75,43 @@ pub struct Asker {
     pub base: Base,
     /// Further bases to search.
     pub others: Vec<Base>,
-    /// The id of the caller's key.
+    /// Whose conversations it may go on with.
     pub owner: String,
-    /// The filter of that key.
-    pub scope: Option<Filter>,
+    pub clearance: Clearance,
+    /// The question's id in the log, if it is logged.
+    pub asked_id: Option<String>,
     /// An administrator reads what a model server said of a failure.
     pub is_administrator: bool,
+}
+
+impl AskRequest {
+    /// Whether it leaves all else to the base. A new field must be named here.
+    pub fn is_plain(&self) -> bool {
+        matches!(
+            self,
+            Self {
+                question: _,
+                conversation_id: _,
+                stream: _,
+                clamps_max_tokens: _,
+                history: None,
+                filter: None,
+                folder: None,
+                as_of: None,
+                bases: None,
+                top_k: None,
+                model: None,
+                temperature: None,
+                top_p: None,
+                max_tokens: None,
+                strict: None,
+                tools: None,
+                debug: None,
+                images: None,
+                document: None,
+            }
+        )
+    }
 }
 
 impl Asker {
@@ -86,9 +119,14 @@ impl Asker {
         [&self.base].into_iter().chain(&self.others)
     }
 
-    /// The request's filter and the key's.
+    /// What the caller may see. One who administers only some of the bases is a reader in all of them.
+    pub(crate) fn scope(&self) -> Option<Filter> {
+        self.bases().find_map(|base| self.clearance.scope_in(base.id)).cloned()
+    }
+
+    /// The request's filter, and that.
     pub(crate) fn filter(&self, question: &Question) -> Option<Filter> {
-        Filter::all_of([self.scope.clone(), question.filter.clone()])
+        Filter::all_of([self.scope(), question.filter.clone()])
     }
 
     pub(crate) fn correspondent(&self) -> Correspondent {

@@ -15,7 +15,7 @@ use super::{
 macro_rules! select_bases {
     ($rest:literal) => {
         concat!(
-            "SELECT b.id, b.name, b.vocabulary, b.answering, b.grants, b.promised_change, b.created_at, g.id AS generation_id, g.uuid,
+            "SELECT b.id, b.name, b.vocabulary, b.answering, b.grants, b.has_readers, b.promised_change, b.created_at, g.id AS generation_id, g.uuid,
                 g.base_id, g.profile, g.chunk_tokens, g.chunk_overlap, g.fingerprint, g.dimension, g.probes, g.vector_salt, g.passage_salt,
                 (SELECT COUNT(*) FROM operations o
                     WHERE o.base_id = b.id AND o.kind = 'reindex' AND status IN ('queued', 'running')) AS reindexes
@@ -35,6 +35,9 @@ pub struct Base {
     pub answering: AnswerSettings,
     #[sqlx(try_from = "Json<Grants>")]
     pub grants: Grants,
+    /// Whether any of its documents has ever named its readers.
+    #[sqlx(try_from = "Flag")]
+    pub has_readers: bool,
     /// Callers have been told that everything up to this entry of the change log can be found.
     pub promised_change: i64,
     #[sqlx(try_from = "Time")]
@@ -45,6 +48,13 @@ pub struct Base {
     /// Whether a re-index may put another in its place at any moment.
     #[sqlx(rename = "reindexes", try_from = "Flag")]
     pub may_switch: bool,
+}
+
+impl Base {
+    /// How long its questions are logged, where the settings allow `most` days. 0 is off.
+    pub fn question_log_days(&self, most: u32) -> u32 {
+        self.answering.question_log_days.map_or(most, |own| own.min(most))
+    }
 }
 
 json_fields!(Vocabulary, AnswerSettings, Grants);

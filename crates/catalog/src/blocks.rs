@@ -73,7 +73,7 @@ impl Catalog {
         from_json(&self.part(version_id, reading.number, part).await?.ok_or_else(jobs::outdated)?)
     }
 
-    /// All that the live generation has read in a version.
+    /// All that the live generation has read in a version, before any correction.
     pub async fn blocks(&self, version_id: VersionId) -> Result<Vec<Block>> {
         let select = sqlx::query_scalar::<_, String>(
             "SELECT p.blocks FROM versions v JOIN block_parts p ON p.version_id = v.id AND p.reading = v.reading

@@ -8,7 +8,7 @@ use sqlx::FromRow;
 
 use super::columns::{Flag, Json};
 use super::dating::{dating_columns, has_relatives_column};
-use super::metadata::Described;
+use super::metadata::{Described, access_columns};
 use super::sql::{LIST_LIMIT, query_with_list, row_as};
 use super::{
     Catalog, ChunkId, Dating, DocumentId, DocumentMetadata, GenerationId, Key, RenditionId,
@@ -143,13 +143,13 @@ impl Catalog {
         limit: i64,
     ) -> Result<Vec<(String, DocumentMetadata)>> {
         // The sum keeps SQLite from starting at the generation's renditions.
-        let rows: Vec<Described> = sqlx::query_as(
-            "SELECT d.id, d.name, v.own_metadata, v.metadata
+        let rows: Vec<Described> = sqlx::query_as(concat!(
+            "SELECT d.id, d.base_id, d.name, v.own_metadata, v.metadata, ", access_columns!(), "
             FROM renditions r JOIN versions v ON v.id = r.version_id JOIN documents d ON d.id = r.document_id
             WHERE r.id IN (SELECT rendition_id FROM chunks WHERE passage_key = $1) AND r.state = 'live'
                 AND r.generation_id + 0 = $3 AND d.is_enabled = 1
             ORDER BY r.id LIMIT $2",
-        )
+        ))
         .bind(passage_key).bind(limit).bind(generation_id)
         .fetch_all(&self.readers)
         .await?;

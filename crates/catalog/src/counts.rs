@@ -4,8 +4,8 @@ use lorebase_common::error::Result;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::documents::SCAN_PAGE;
-use super::{Base, Catalog, DocumentId, Filter, Status};
+use super::listing::{SCAN_PAGE, Select};
+use super::{Base, Catalog, Filter, Position, Selection, Status};
 
 #[derive(Debug, Default)]
 pub struct Holdings {
@@ -56,18 +56,35 @@ impl Catalog {
         Ok(Holdings { chunks, documents, keywords_only })
     }
 
-    /// Of only the documents within `scope`. It reads the whole base.
-    pub async fn holdings_within(&self, base: &Base, scope: &Filter) -> Result<Holdings> {
-        let (mut after, mut holdings) = (DocumentId::default(), Holdings::default());
+    /// Of only the documents within `scope`. A filter on metadata makes it read the whole base.
+    pub async fn holdings_within(&self, base: &Base, scope: Option<&Filter>) -> Result<Holdings> {
+        let Some(scope) = scope.and_then(|scope| scope.in_base(base)) else {
+            return self.holdings(base).await;
+        };
+        let mut selection = Selection { scope: Some(&scope), ..Selection::default() };
+        let mut holdings = Holdings::default();
+        if scope.without_readers().is_none() {
+            let start = "SELECT d.status, COUNT(*), CAST(COALESCE(SUM(r.chunks), 0) AS BIGINT), CAST(COALESCE(SUM(r.lacks_vectors), 0) AS BIGINT)
+                FROM documents d LEFT JOIN renditions r ON r.document_id = d.id AND r.generation_id = $1 AND r.state = 'live'";
+            let select = Select::new(start, base, &selection)?.then(" GROUP BY d.status");
+            select.rows(self).await?.into_iter().for_each(|row| holdings.add(row));
+            return Ok(holdings);
+        }
         loop {
-            let page = self.documents(base, None, after, SCAN_PAGE).await?;
+            let page = self.documents(base, selection.clone(), SCAN_PAGE).await?;
             let Some(last) = page.last() else { return Ok(holdings) };
-            after = last.row_id;
-            for document in page.iter().filter(|document| document.is_within(Some(scope))) {
-                holdings.chunks += document.chunks;
-                holdings.keywords_only += i64::from(document.keywords_only);
-                *holdings.documents.of(document.status) += 1;
+            selection.from = Position::After(last.row_id);
+            for document in page {
+                holdings.add((document.status, 1, document.chunks, document.keywords_only.into()));
             }
         }
+    }
+}
+
+impl Holdings {
+    fn add(&mut self, (status, documents, chunks, keywords_only): (Status, i64, i64, i64)) {
+        *self.documents.of(status) += documents;
+        self.chunks += chunks;
+        self.keywords_only += keywords_only;
     }
 }

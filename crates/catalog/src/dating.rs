@@ -15,7 +15,10 @@ use super::{DocumentId, DocumentMetadata, Metadata, Tx};
 /// The columns that [`Dating`] reads beside a name, a title and metadata. `d` is the document and `r` its rendition.
 macro_rules! dating_columns {
     () => {
-        "d.given_date, d.valid_from, d.valid_until, d.supersedes, d.stands_alone, r.dated"
+        concat!(
+            "d.given_date, d.valid_from, d.valid_until, d.supersedes, d.stands_alone, r.dated, ",
+            $crate::metadata::access_columns!()
+        )
     };
 }
 pub(super) use dating_columns;
@@ -95,7 +98,7 @@ impl FromRow<'_, AnyRow> for Dating {
             Value::String(text) => Date::read(text),
             other => Date::read(&other.to_string()),
         };
-        let DocumentMetadata { all, given } = &row.metadata;
+        let DocumentMetadata { all, given, .. } = &row.metadata;
         let noticed = || Date::most_exact([names.date(), stated(all, "date"), stored(&row.dated)]);
         Ok(Self {
             date: stored(&row.given_date).or(stated(given, "date")).or_else(noticed),

@@ -7,7 +7,6 @@ use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
 use super::columns::{Flag, Json, Time};
-use super::dating::{dating_columns, has_relatives_column};
 use super::failures::StoredError;
 use super::sql::{LIST_LIMIT, query_with_list, row_as, text};
 use super::{
@@ -15,14 +14,11 @@ use super::{
     RenditionId, Status, VersionId, missing,
 };
 
-/// How many documents are read at a time, where the database cannot tell which are wanted.
-pub(super) const SCAN_PAGE: i64 = 500;
-
 /// `$1` is the generation.
 macro_rules! select_documents {
     ($rest:literal) => {
         concat!(
-            "SELECT ", dating_columns!(), ", ", has_relatives_column!(), ",
+            "SELECT ", $crate::dating::dating_columns!(), ", ", $crate::dating::has_relatives_column!(), ",
                 d.id, d.name, d.is_enabled, d.version, d.status, d.error_code, d.error_message, d.created_at, d.updated_at,
                 v.id AS version_id, v.file_name, v.size, v.metadata, v.own_metadata, v.warnings, j.progress,
                 COALESCE(v.title, v.own_title, v.file_name, d.name) AS title, a.name AS archive,
@@ -38,6 +34,7 @@ macro_rules! select_documents {
         )
     };
 }
+pub(super) use select_documents;
 
 /// A document. All but `chunks` and `answering_version` describes its newest upload.
 #[derive(Debug, Serialize, ToSchema)]
@@ -167,49 +164,6 @@ impl Catalog {
         Ok(documents)
     }
 
-    /// Documents in the order of their first upload.
-    pub async fn documents(
-        &self,
-        base: &Base,
-        status: Option<Status>,
-        after: DocumentId,
-        limit: i64,
-    ) -> Result<Vec<Document>> {
-        let sql = match status {
-            None => select_documents!("WHERE d.base_id = $2 AND d.id > $3 ORDER BY d.id LIMIT $4"),
-            Some(_) => select_documents!(
-                "WHERE d.base_id = $2 AND d.id > $3 AND d.status = $5 ORDER BY d.id LIMIT $4"
-            ),
-        };
-        let mut select =
-            sqlx::query_as(sql).bind(base.generation.id).bind(base.id).bind(after).bind(limit);
-        if let Some(status) = status {
-            select = select.bind(status);
-        }
-        Ok(select.fetch_all(&self.readers).await?)
-    }
-
-    /// As [`Self::documents`], but only those that `is_wanted`. It may read the whole base to find them.
-    pub async fn find_documents(
-        &self,
-        base: &Base,
-        status: Option<Status>,
-        mut after: DocumentId,
-        limit: i64,
-        is_wanted: impl Fn(&Document) -> bool,
-    ) -> Result<Vec<Document>> {
-        let (mut found, mut page_size) = (Vec::new(), limit);
-        while found.len() < limit as usize {
-            let page = self.documents(base, status, after, page_size).await?;
-            let next = page.get(page_size as usize - 1).map(|last| last.row_id);
-            found.extend(page.into_iter().filter(&is_wanted));
-            let Some(next) = next else { break };
-            (after, page_size) = (next, SCAN_PAGE);
-        }
-        found.truncate(limit as usize);
-        Ok(found)
-    }
-
     /// Whether each of the documents, and each of their members, is ready, failed or gone.
     pub async fn are_finished(&self, ids: &[DocumentId]) -> Result<bool> {
         for ids in ids.chunks(LIST_LIMIT) {
@@ -265,9 +219,9 @@ struct OlderRow {
 }
 
 impl OlderRow {
-    fn into_version(self) -> Option<(StoredFile, DocumentMetadata)> {
+    fn into_version(self, newest: &DocumentMetadata) -> Option<(StoredFile, DocumentMetadata)> {
         let (version_id, size) = (self.older_id?, self.older_size? as u64);
-        let metadata = DocumentMetadata::new(self.older_own_metadata.0?, self.older_metadata.0?);
+        let metadata = newest.with(self.older_own_metadata.0?, self.older_metadata.0?);
         Some((StoredFile { version_id, name: self.older_file_name, size }, metadata))
     }
 }
@@ -290,13 +244,13 @@ impl FromRow<'_, AnyRow> for Document {
             progress: row.progress.0,
             chunks: row.chunks,
             keywords_only: row.lacks_vectors.into(),
+            older: row.older.into_version(&row.metadata),
             metadata: row.metadata,
             enabled: row.is_enabled.into(),
             dating: row.dating,
             has_relatives: row.has_relatives.into(),
             superseded_by: None,
             editions: Vec::new(),
-            older: row.older.into_version(),
             file_name: row.file_name,
             size: row.size as u64,
             archive: row.archive,

@@ -2,10 +2,11 @@
 
 use lorebase_common::error::{Code, Result};
 
-use super::metadata::Described;
+use super::metadata::{Described, select_described};
 use super::sql::{now, text, to_json};
 use super::{
-    BaseId, Catalog, DatingEdit, DocumentId, Filter, Metadata, Tx, changes, jobs, missing,
+    BaseId, Catalog, Curation, DatingEdit, DocumentId, Filter, Metadata, Readers, Tx, changes,
+    jobs, missing,
 };
 
 /// `None` leaves a value as it is.
@@ -13,11 +14,15 @@ use super::{
 pub struct Edit {
     pub title: Option<Option<String>>,
     pub metadata: Option<Metadata>,
+    /// `Some(None)` opens it to all of the base's members.
+    pub readers: Option<Option<Readers>>,
     pub is_enabled: Option<bool>,
     pub dating: DatingEdit,
+    /// Only with an upload.
+    pub curation: Option<Curation>,
 }
 
-/// How a document stands to the filter of a key.
+/// How a document stands to what a caller may see.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Standing {
     Within,
@@ -42,6 +47,16 @@ impl Catalog {
         apply(&mut tx, base_id, id, edit).await?;
         check_still_within(&mut tx, id, name, scope).await?;
         Ok(tx.commit().await?)
+    }
+
+    /// An archive's bytes hold its members', so they are only for a caller who sees all of those.
+    pub async fn check_whole(
+        &self,
+        base_id: BaseId,
+        name: &str,
+        scope: Option<&Filter>,
+    ) -> Result<()> {
+        find_within(&mut self.snapshot().await?, base_id, name, scope).await.map(drop)
     }
 
     pub async fn delete_document(
@@ -74,19 +89,20 @@ pub(super) async fn find_within(
         Standing::Within => Ok(id),
         Standing::Outside => Err(missing::document(name)),
         Standing::Split => Err(Code::Forbidden.because(format!(
-            "this key may not change all of the archive `{name}`; change its members one by one"
+            "you may not see all of the archive `{name}`; take its members one by one"
         ))),
     }
 }
 
-/// For after a write, whose transaction the error then undoes.
+/// For after a write, whose transaction the error then undoes. A writer may name readers without being one.
 pub(super) async fn check_still_within(
     tx: &mut Tx,
     document_id: DocumentId,
     name: &str,
     scope: Option<&Filter>,
 ) -> Result<()> {
-    if standing(tx, document_id, scope).await? == Standing::Within {
+    let filter = scope.and_then(Filter::without_readers);
+    if standing(tx, document_id, filter.as_ref()).await? == Standing::Within {
         return Ok(());
     }
     Err(Code::Forbidden.because(format!(
@@ -103,10 +119,7 @@ pub(super) async fn standing(
     let Some(scope) = scope else { return Ok(Standing::Within) };
     let mut standing = Standing::Within;
     for id in with_members(tx, document_id).await? {
-        let select = sqlx::query_as(
-            "SELECT d.id, d.name, v.own_metadata, v.metadata FROM documents d JOIN versions v ON v.document_id = d.id
-            WHERE d.id = $1",
-        );
+        let select = sqlx::query_as(select_described!("WHERE d.id = $1"));
         let versions: Vec<Described> = select.bind(id).fetch_all(&mut **tx).await?;
         for version in versions {
             if !scope.matches(&version.name, &version.metadata) {
@@ -164,6 +177,9 @@ pub(super) async fn apply(
             }
         }
     }
+    if let Some(readers) = &edit.readers {
+        set_readers(tx, base_id, document_id, readers.as_ref()).await?;
+    }
     if let Some(is_enabled) = edit.is_enabled {
         for id in with_members(tx, document_id).await? {
             let update = sqlx::query(
@@ -178,6 +194,38 @@ pub(super) async fn apply(
     }
     if edit.dating.apply(tx, document_id).await? {
         announce(tx, base_id, document_id).await?;
+    }
+    Ok(())
+}
+
+/// They belong to the document and not to a version, so they hold at once, also for the version that answers.
+pub(super) async fn set_readers(
+    tx: &mut Tx,
+    base_id: BaseId,
+    document_id: DocumentId,
+    readers: Option<&Readers>,
+) -> Result<()> {
+    let json = readers.map(to_json).transpose()?;
+    for id in with_members(tx, document_id).await? {
+        let update = sqlx::query(
+            "UPDATE documents SET readers = $2 WHERE id = $1 AND readers IS DISTINCT FROM $2",
+        );
+        if update.bind(id).bind(json.clone()).execute(&mut **tx).await?.rows_affected() == 0 {
+            continue;
+        }
+        sqlx::query("DELETE FROM document_readers WHERE document_id = $1")
+            .bind(id)
+            .execute(&mut **tx)
+            .await?;
+        for reader in readers.into_iter().flat_map(Readers::iter) {
+            let insert =
+                sqlx::query("INSERT INTO document_readers (document_id, reader) VALUES ($1, $2)");
+            insert.bind(id).bind(reader).execute(&mut **tx).await?;
+        }
+        let mark =
+            sqlx::query("UPDATE bases SET has_readers = 1 WHERE id = $1 AND has_readers = 0");
+        mark.bind(base_id).execute(&mut **tx).await?;
+        announce(tx, base_id, id).await?;
     }
     Ok(())
 }

@@ -6,10 +6,10 @@ use chrono::DateTime;
 use lorebase_common::error::{Code, Error, Result};
 use serde_json::Value;
 
-use crate::{DOCUMENT_ID_KEY, DocumentMetadata};
+use crate::{Base, DOCUMENT_ID_KEY, DocumentMetadata};
 
 const MAX_CONDITIONS: usize = 1_000;
-const MAX_VALUES: usize = 10_000;
+pub const MAX_VALUES: usize = 10_000;
 
 #[derive(Debug, Clone)]
 pub enum Filter {
@@ -20,6 +20,8 @@ pub enum Filter {
     },
     /// A caller gave the key, so its value is not what the file says of itself.
     Given(String),
+    /// The document names no readers, or one of these principals.
+    ReadBy(Vec<String>),
     Not(Box<Filter>),
     /// The key's value lies on `side` of the bound.
     Range {
@@ -94,11 +96,37 @@ impl Filter {
         }
     }
 
+    /// Those that a document's readers must name.
+    pub(super) fn principals(&self) -> Option<&[String]> {
+        match self {
+            Self::ReadBy(principals) => Some(principals),
+            Self::And(filters) => filters.iter().find_map(Self::principals),
+            _ => None,
+        }
+    }
+
+    /// What it asks beside that.
+    pub fn without_readers(&self) -> Option<Self> {
+        match self {
+            Self::ReadBy(_) => None,
+            Self::And(filters) => {
+                let rest: Vec<_> = filters.iter().filter_map(Self::without_readers).collect();
+                (!rest.is_empty()).then_some(Self::And(rest))
+            }
+            other => Some(other.clone()),
+        }
+    }
+
+    /// The same, as far as it can leave anything out in this base. An index is quickest with no filter.
+    pub fn in_base(&self, base: &Base) -> Option<Self> {
+        if base.has_readers { Some(self.clone()) } else { self.without_readers() }
+    }
+
     fn key(&self) -> Option<&str> {
         match self {
             Self::OneOf { key, .. } | Self::Range { key, .. } | Self::Given(key) => Some(key),
             Self::Not(filter) => filter.key(),
-            Self::And(_) | Self::Or(_) => None,
+            Self::ReadBy(_) | Self::And(_) | Self::Or(_) => None,
         }
     }
 
@@ -120,6 +148,9 @@ impl Filter {
                 order.is_some_and(|order| order == *side || *inclusive && order.is_eq())
             }),
             Self::Given(key) => metadata.given.0.contains_key(key),
+            Self::ReadBy(principals) => {
+                metadata.readers.as_ref().is_none_or(|readers| readers.has_any_of(principals))
+            }
             Self::Not(filter) => !filter.matches(document_id, metadata),
             Self::And(filters) => {
                 filters.iter().all(|filter| filter.matches(document_id, metadata))

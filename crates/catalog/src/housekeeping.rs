@@ -3,6 +3,7 @@
 use lorebase_common::error::Result;
 
 use super::edits::Standing;
+use super::metadata::select_described;
 use super::{BaseId, Catalog, Document, DocumentMetadata, Filter, edits, jobs};
 
 impl Catalog {
@@ -47,10 +48,8 @@ impl Catalog {
     ) -> Result<usize> {
         let (mut tx, mut deleted) = (self.begin_in(base_id).await?, 0);
         for document in documents {
-            let select = sqlx::query_as(
-                "SELECT v.own_metadata, v.metadata
-                FROM documents d JOIN versions v ON v.document_id = d.id AND v.number = d.version WHERE d.id = $1",
-            );
+            let select =
+                sqlx::query_as(select_described!("WHERE d.id = $1 AND v.number = d.version"));
             let newest: Option<DocumentMetadata> =
                 select.bind(document.row_id).fetch_optional(&mut *tx).await?;
             let Some(metadata) = newest else { continue };

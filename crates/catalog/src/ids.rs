@@ -20,5 +20,6 @@ row_ids!(
     OperationId,
     RenditionId,
     SourceId,
+    UserId,
     VersionId
 );

@@ -6,13 +6,15 @@ use lorebase_common::config::Secret;
 use lorebase_common::error::{Code, Result};
 use lorebase_document::Warning;
 
+use super::columns::Json;
 use super::findings::warning;
 use super::sql::from_json;
-use super::{DocumentId, Edit, Job, Tx, Upload, VersionId, edits, uploads};
+use super::{DocumentId, Edit, Job, Readers, Tx, Upload, VersionId, edits, uploads};
 
 /// Makes these the archive's only members. Returns a warning for each whose id belongs to another document.
 ///
-/// A member that is there keeps its metadata, unless this version of the archive came with other metadata.
+/// A member that is there keeps its metadata, unless this version of the archive came with other metadata. A new one gets
+/// the archive's readers.
 pub(super) async fn replace(
     tx: &mut Tx,
     job: &Job,
@@ -28,6 +30,9 @@ pub(super) async fn replace(
     let (metadata, before): (String, String) =
         select.bind(job.version_id).fetch_one(&mut **tx).await?;
     let given = Edit { metadata: Some(from_json(&metadata)?), ..Edit::default() };
+    let select = sqlx::query_scalar("SELECT readers FROM documents WHERE id = $1");
+    let Json::<Option<Readers>>(readers) =
+        select.bind(job.document_id).fetch_one(&mut **tx).await?;
     let (mut kept, mut warnings) = (HashSet::new(), Vec::new());
     for mut member in members {
         let message = format!(
@@ -36,6 +41,7 @@ pub(super) async fn replace(
         );
         if edits::find(tx, base_id, &member.id).await?.is_none() {
             member.given.metadata.clone_from(&given.metadata);
+            member.given.readers = readers.clone().map(Some);
         }
         match uploads::publish_one(
             tx,

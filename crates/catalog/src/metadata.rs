@@ -7,13 +7,21 @@ use sqlx::FromRow;
 use sqlx::any::AnyRow;
 use utoipa::ToSchema;
 
-use super::DocumentId;
-use super::columns::Json;
+use super::columns::{Flag, Json};
 use super::sql::to_json;
+use super::{BaseId, DocumentId, Readers};
 
 /// In a filter, this key stands for the document's id.
 pub const DOCUMENT_ID_KEY: &str = "document_id";
 const MAX_BYTES: usize = 16_000;
+
+/// The columns that [`DocumentMetadata`] reads of the document `d`, beside those of a version.
+macro_rules! access_columns {
+    () => {
+        "d.readers, (SELECT a.base_id FROM curated_answers a WHERE a.document_id = d.id) AS is_curated"
+    };
+}
+pub(super) use access_columns;
 
 /// Strings, numbers, booleans and lists of strings, under any key but `document_id`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -30,6 +38,10 @@ pub struct DocumentMetadata {
     /// What callers and sources gave. A replacement keeps it, and a key's filter reads only this.
     #[serde(rename = "given_metadata")]
     pub given: Metadata,
+    /// Who may see the document, beside the base's administrators. Null for all of its members.
+    pub readers: Option<Readers>,
+    /// Whether it is a curated answer.
+    pub curated: bool,
 }
 
 impl Metadata {
@@ -60,9 +72,10 @@ impl Metadata {
 }
 
 impl DocumentMetadata {
-    pub(super) fn new(mut own: Metadata, given: Metadata) -> Self {
+    /// For another version of the same document.
+    pub(super) fn with(&self, mut own: Metadata, given: Metadata) -> Self {
         own.0.extend(given.0.clone());
-        Self { all: own, given }
+        Self { all: own, given, readers: self.readers.clone(), curated: self.curated }
     }
 }
 
@@ -70,18 +83,37 @@ impl DocumentMetadata {
 struct MetadataRow {
     own_metadata: Json<Metadata>,
     metadata: Json<Metadata>,
+    readers: Json<Option<Readers>>,
+    is_curated: Flag,
 }
 
 impl FromRow<'_, AnyRow> for DocumentMetadata {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
-        MetadataRow::from_row(row).map(|row| Self::new(row.own_metadata.0, row.metadata.0))
+        let row = MetadataRow::from_row(row)?;
+        let document =
+            Self { readers: row.readers.0, curated: row.is_curated.into(), ..Self::default() };
+        Ok(document.with(row.own_metadata.0, row.metadata.0))
     }
 }
+
+/// Of every stored version `v` of the documents `d`.
+macro_rules! select_described {
+    ($rest:literal) => {
+        concat!(
+            "SELECT d.id, d.base_id, d.name, v.own_metadata, v.metadata, ",
+            $crate::metadata::access_columns!(),
+            " FROM documents d JOIN versions v ON v.document_id = d.id ",
+            $rest
+        )
+    };
+}
+pub(super) use select_described;
 
 /// What a filter reads of a version.
 #[derive(FromRow)]
 pub(super) struct Described {
     pub id: DocumentId,
+    pub base_id: BaseId,
     pub name: String,
     #[sqlx(flatten)]
     pub metadata: DocumentMetadata,

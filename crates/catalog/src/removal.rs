@@ -15,7 +15,8 @@ const OF_A_GENERATION: [&str; 4] = [
 ];
 
 /// `$1` is the base, whose generations have gone. An archive's members are newer than it, and so go first.
-const OF_A_BASE: [&str; 5] = [
+const OF_A_BASE: [&str; 6] = [
+    "DELETE FROM asked WHERE id IN (SELECT id FROM asked WHERE base_id = $1 LIMIT 500)",
     "DELETE FROM documents WHERE id IN (SELECT id FROM documents WHERE base_id = $1 ORDER BY id DESC LIMIT 64)",
     "DELETE FROM conversations WHERE id IN (SELECT id FROM conversations WHERE base_id = $1 LIMIT 64)",
     "DELETE FROM changes WHERE document_id IN (SELECT document_id FROM changes WHERE base_id = $1 LIMIT 5000)",
@@ -33,6 +34,7 @@ pub(super) async fn hide(tx: &mut Tx, base_id: BaseId) -> Result<()> {
         "DELETE FROM operations WHERE base_id = $1",
         "DELETE FROM schedules WHERE base_id = $1",
         "DELETE FROM api_key_bases WHERE base_id = $1",
+        "DELETE FROM base_members WHERE base_id = $1",
     ] {
         sqlx::query(sql).bind(base_id).execute(&mut **tx).await?;
     }
@@ -45,6 +47,11 @@ impl Catalog {
         let mut tx = self.begin_in(base_id).await?;
         hide(&mut tx, base_id).await?;
         Ok(tx.commit().await?)
+    }
+
+    pub async fn remove_all(&self, only: Option<BaseId>) -> Result<()> {
+        while self.remove_some(only).await? {}
+        Ok(())
     }
 
     /// Removes a little of what is retired or deleted, in one base or in any. Returns whether there was anything.

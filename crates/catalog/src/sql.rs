@@ -12,6 +12,7 @@ use super::{BaseId, Catalog, Tx};
 
 /// The most values in one `IN` list: SQLite looks numbered parameters up one by one.
 pub const LIST_LIMIT: usize = 256;
+pub const DAY_MS: i64 = 86_400_000;
 
 /// A query whose `{list}` stands for `values`. They take the numbers after the `earlier` values.
 pub fn query_with_list<'q, T>(

@@ -9,8 +9,8 @@ use super::columns::Json;
 use super::edits::Standing;
 use super::sql::{now, text, to_json};
 use super::{
-    BaseId, Catalog, DocumentId, Edit, Filter, StagedFile, Status, Tx, VersionId, changes, edits,
-    jobs, missing,
+    BaseId, Catalog, DocumentId, Edit, Filter, StagedFile, Status, Tx, VersionId, changes, curated,
+    edits, jobs, missing,
 };
 
 const MAX_ID_BYTES: usize = 1024;
@@ -21,7 +21,7 @@ pub struct Upload {
     pub replace: bool,
     /// `None` for text posted as JSON.
     pub file_name: Option<String>,
-    /// The title and metadata that were sent. What was not, a replacement keeps.
+    /// The title, metadata and readers that were sent. What was not, a replacement keeps.
     pub given: Edit,
     /// Never stored.
     pub password: Option<Secret>,
@@ -56,18 +56,21 @@ impl Catalog {
         base.bind(base_id).fetch_optional(&mut *tx).await?.ok_or_else(missing::base)?;
         let batch_bytes = uploads.iter().map(|upload| upload.file.size()).sum();
         let mut documents = Vec::with_capacity(uploads.len());
-        for upload in uploads {
-            let name = upload.id.clone();
+        for mut upload in uploads {
+            let (name, curation) = (upload.id.clone(), upload.given.curation.take());
             if scope.is_some()
                 && let Some(id) = edits::find(&mut tx, base_id, &name).await?
                 && edits::standing(&mut tx, id, scope).await? != Standing::Within
             {
                 return Err(Code::Forbidden
-                    .because(format!("this key may not write to the id `{name}`; give another")));
+                    .because(format!("you may not write to the id `{name}`; give another")));
             }
             let id =
                 publish_one(&mut tx, base_id, None, upload, batch_bytes, &keep_password).await?;
             edits::check_still_within(&mut tx, id, &name, scope).await?;
+            if let Some(curation) = curation {
+                curation.save(&mut tx, base_id, id).await?;
+            }
             documents.push(id);
         }
         tx.commit().await?;
@@ -110,9 +113,13 @@ pub(super) async fn publish_one(
             (title, metadata) = (row.title, row.metadata);
             let number = row.version + 1;
             supersede(tx, base_id, id, number).await?;
+            curated::forget(tx, id).await?;
             (id, number)
         }
     };
+    if let Some(readers) = &upload.given.readers {
+        edits::set_readers(tx, base_id, document_id, readers.as_ref()).await?;
+    }
     let version_id = sqlx::query_scalar(
         "INSERT INTO versions (document_id, number, file_name, size, hash, title, metadata)
         VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id",

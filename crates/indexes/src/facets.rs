@@ -9,10 +9,13 @@ use lorebase_catalog::filter::{Filter, Quantity, canonical, items};
 use lorebase_catalog::{DOCUMENT_ID_KEY, DocumentMetadata};
 use serde_json::Value;
 
+/// Of a document that names its readers. Only these carry a tag, so an index from before readers stays right.
+const RESTRICTED: &str = "r";
+
 /// What an index stores of a document so as to filter on it.
 #[derive(Debug, Default)]
 pub struct Facets {
-    /// One for each key and value, and one for each key that was given.
+    /// One for each key and value, for each key that was given, and for each reader.
     pub tags: Vec<String>,
     /// Numbers and times, each under the name of its scale.
     pub quantities: Vec<(String, f64)>,
@@ -47,6 +50,10 @@ impl Facets {
             }
         }
         facets.tags.extend(metadata.given.0.keys().map(|key| given_tag(key)));
+        if let Some(readers) = &metadata.readers {
+            facets.tags.push(RESTRICTED.into());
+            facets.tags.extend(readers.iter().map(|reader| reader_tag(reader)));
+        }
         facets
     }
 }
@@ -71,6 +78,10 @@ impl From<&Filter> for Predicate {
                 Self::Within { scale: scale(key, *bound), from, to }
             }
             Filter::Given(key) => Self::AnyTag(vec![given_tag(key)]),
+            Filter::ReadBy(principals) => Self::Any(vec![
+                Self::Not(Box::new(Self::AnyTag(vec![RESTRICTED.into()]))),
+                Self::AnyTag(principals.iter().map(|one| reader_tag(one)).collect()),
+            ]),
             Filter::Not(filter) => Self::Not(Box::new(filter.as_ref().into())),
             Filter::And(filters) => Self::All(filters.iter().map(Self::from).collect()),
             Filter::Or(filters) => Self::Any(filters.iter().map(Self::from).collect()),
@@ -84,6 +95,10 @@ fn tag(key: &str, value: &Value) -> String {
 
 fn given_tag(key: &str) -> String {
     format!("g{}", digest(key))
+}
+
+fn reader_tag(reader: &str) -> String {
+    format!("{RESTRICTED}{}", digest(reader))
 }
 
 fn scale(key: &str, quantity: Quantity) -> String {

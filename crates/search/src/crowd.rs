@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use lorebase_catalog::{ChunkId, Filter};
+use lorebase_catalog::{Base, ChunkId, Filter};
 use lorebase_indexes::{Predicate, Recalled};
 
 use super::Query;
@@ -35,8 +35,13 @@ impl Crowd {
     }
 
     /// The query's filter, without these documents.
-    pub fn predicate(&self, query: &Query) -> Option<Predicate> {
-        let own = query.filter.as_ref().map(Predicate::from);
+    pub fn predicate(&self, base: &Base, query: &Query) -> Option<Predicate> {
+        let own = query
+            .filter
+            .as_ref()
+            .and_then(|filter| filter.in_base(base))
+            .as_ref()
+            .map(Predicate::from);
         if self.documents.is_empty() {
             return own;
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lorebase_catalog::{Dating, Metadata, Passage};
+use lorebase_catalog::{Dating, DocumentId, Metadata, Passage};
 use lorebase_document::{Date, FigureName, Span};
 use lorebase_indexes::analyser;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,8 @@ use super::{Query, Ranked};
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Hit {
     pub document_id: String,
+    #[serde(skip)]
+    pub document_row: DocumentId,
     /// The upload that it comes from, as `/file?version=` takes it. Null in a question's own `document`.
     pub version: Option<i64>,
     pub chunk_id: String,
@@ -25,6 +27,8 @@ pub struct Hit {
     #[serde(flatten)]
     pub place: Place,
     pub metadata: Metadata,
+    /// Whether it is of an answer that an editor wrote.
+    pub curated: bool,
     #[serde(flatten)]
     pub currency: Currency,
     /// In 0–1; it orders the hits.
@@ -116,11 +120,13 @@ impl Hit {
                 .or(passage.file_name)
                 .unwrap_or_else(|| passage.document_id.clone()),
             document_id: passage.document_id,
+            document_row: passage.document_row,
             version: Some(passage.version),
             chunk_id: passage.chunk.id.0.to_string(),
             text: passage.chunk.text,
             heading: passage.chunk.heading,
             place: passage.chunk.span.into(),
+            curated: passage.metadata.curated,
             metadata: passage.metadata.all,
             currency: Currency::new(&passage.dating, superseded_by),
             score: 1.0,

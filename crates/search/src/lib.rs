@@ -113,7 +113,7 @@ impl Searcher {
         let (mut depth, mut may_repeat) = (depths.next().unwrap_or(query.top_k), true);
         let (mut crowd, mut rounds_for_copies) = (Crowd::default(), 0..ROUNDS_FOR_COPIES);
         let (mut found, rerank_depth) = loop {
-            let recalls = recall.run(depth, crowd.predicate(query)).await?;
+            let recalls = recall.run(depth, crowd.predicate(base, query)).await?;
             let (may_have_more, recalls) =
                 (recalls.may_have_more(), crowd.with_earlier(recalls, query));
             let mut candidates = fusion::fuse(&recalls, profile.keyword_weight);

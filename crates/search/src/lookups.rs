@@ -76,7 +76,7 @@ impl Searcher {
         look_up: impl FnOnce(&KeywordIndex, Option<&Predicate>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let index = self.indexes.of(&base.generation).keyword.at(base.promised_change).await?;
-        let filter = filter.map(Predicate::from);
+        let filter = filter.and_then(|filter| filter.in_base(base)).as_ref().map(Predicate::from);
         cpu::run(Urgency::Question, move || look_up(&index, filter.as_ref())).await?
     }
 }

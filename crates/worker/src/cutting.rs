@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lorebase_catalog::{Catalog, Job, StoredReading, Traits, VersionId};
+use lorebase_catalog::{Catalog, Corrector, Job, StoredReading, Traits};
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
 use lorebase_common::metrics;
@@ -25,7 +25,6 @@ pub(super) struct Cut {
 }
 
 pub(super) struct Cutting {
-    version_id: VersionId,
     /// `None` once all is cut.
     state: Option<Box<State>>,
     /// Of the text that has been cut.
@@ -39,6 +38,7 @@ pub(super) struct Cutting {
 /// What goes to the CPU's threads and back.
 struct State {
     text: Text,
+    corrector: Corrector,
     chunker: Chunker,
     /// Until the first blocks have come, which may give its date.
     unlabelled: Option<Unlabelled>,
@@ -63,6 +63,7 @@ impl Cutting {
         job: &Job,
         text: Text,
         parts: i64,
+        corrector: Corrector,
         options: ChunkOptions,
         model: Arc<EmbeddingModel>,
     ) -> Self {
@@ -73,6 +74,7 @@ impl Cutting {
         let (id, file_name) = (job.document_name.clone(), job.file_name.clone());
         let state = State {
             text,
+            corrector,
             chunker: Chunker::new(None, options),
             unlabelled: Some(Unlabelled { id, file_name, title: job.title.clone().or(own_title) }),
             traits: Traits::default(),
@@ -83,7 +85,6 @@ impl Cutting {
             has_all_blocks: false,
         };
         Self {
-            version_id: job.version_id,
             state: Some(Box::new(state)),
             traits: Traits::default(),
             figures: None,
@@ -93,11 +94,11 @@ impl Cutting {
     }
 
     /// The next chunks, which may be none. `None` at the end.
-    pub async fn next(&mut self, catalog: &Catalog) -> Result<Option<Vec<Cut>>> {
+    pub async fn next(&mut self, catalog: &Catalog, job: &Job) -> Result<Option<Vec<Cut>>> {
         let Some(mut state) = self.state.take() else { return Ok(None) };
         let mut stored = Vec::new();
         if let (Text::Stored(reading), true) = (&state.text, state.wants_blocks) {
-            stored = catalog.blocks_of_part(self.version_id, reading, state.parts_read).await?;
+            stored = catalog.blocks_of_part(job.version_id, reading, state.parts_read).await?;
             state.parts_read += 1;
         }
         let started = Instant::now();
@@ -106,11 +107,12 @@ impl Cutting {
         self.time += started.elapsed();
         self.chunks += cuts.len();
         if let Text::Stored(reading) = &state.text {
-            self.name_figures(&mut cuts, reading, catalog).await?;
+            self.name_figures(&mut cuts, reading, catalog, job).await?;
         }
         self.traits.clone_from(&state.traits);
         if state.has_all_blocks && state.chunker.is_empty() {
             metrics::observe("chunk", self.time);
+            catalog.note_lost_corrections(job, &state.corrector).await?;
         } else {
             self.state = Some(state);
         }
@@ -123,11 +125,12 @@ impl Cutting {
         cuts: &mut [Cut],
         reading: &StoredReading,
         catalog: &Catalog,
+        job: &Job,
     ) -> Result<()> {
         for cut in cuts.iter_mut().filter(|cut| !cut.chunk.span.figures.is_empty()) {
             let kept = match &mut self.figures {
                 Some(kept) => kept,
-                unread => unread.insert(catalog.figure_names(self.version_id, reading).await?),
+                unread => unread.insert(catalog.figure_names(job.version_id, reading).await?),
             };
             let named = &mut cut.chunk.span.figures;
             let is_named = |one: &&FigureName| named.iter().any(|name| name.number == one.number);
@@ -155,6 +158,7 @@ impl State {
                 Text::Posted(_) => blocks.len() < POSTED_BLOCKS_AT_ONCE,
                 Text::Stored(_) => self.parts_read == self.parts,
             };
+            let blocks = self.corrector.correct(blocks);
             if let Some(Unlabelled { id, file_name, title }) = self.unlabelled.take() {
                 let names =
                     Names { id: &id, file_name: file_name.as_deref(), title: title.as_deref() };

@@ -43,12 +43,14 @@ impl Worker {
             return Ok(Rendition::new(job, part, ""));
         }
         let model = self.embedder_of(&job).await?;
-        let mut cutting = Cutting::new(&job, text, parts, options(&job, &model)?, model.clone());
+        let corrector = self.catalog.corrector(job.document_id).await?;
+        let mut cutting =
+            Cutting::new(&job, text, parts, corrector, options(&job, &model)?, model.clone());
         let (mut rendition, mut cuts) =
             (Rendition::new(job, part, model.fingerprint()), Vec::new());
         loop {
             while cuts.len() <= SLICE
-                && let Some(more) = cutting.next(&self.catalog).await?
+                && let Some(more) = cutting.next(&self.catalog, &rendition.job).await?
             {
                 cuts.extend(more);
             }

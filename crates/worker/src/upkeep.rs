@@ -20,7 +20,7 @@ const RETIRING_TIME: Duration = Duration::from_millis(500);
 impl Worker {
     /// Leaves nothing of the base's deleted documents in the data folder.
     pub(super) async fn clean_up(&self, base: &Base) -> Result<()> {
-        while self.catalog.remove_some(None).await? {}
+        self.catalog.remove_all(None).await?;
         self.indexes.remove_orphans().await?;
         self.purge_indexes(base.id).await?;
         self.catalog.scrub(self.settings.vacuum).await
@@ -69,8 +69,18 @@ impl Worker {
             warn("remove unfinished restores", self.catalog.remove_abandoned_restores().await);
             warn("remove expired files", self.catalog.expire_loose_files().await);
             warn("remove empty conversations", self.catalog.expire_empty_conversations().await);
+            warn("remove what the logs no longer keep", self.expire_logs().await);
             sleep(LEFTOVER_INTERVAL).await;
         }
+    }
+
+    async fn expire_logs(&self) -> Result<()> {
+        for base in self.catalog.bases().await? {
+            let days = base.question_log_days(self.settings.question_log_days);
+            self.catalog.expire_asked(base.id, days).await?;
+        }
+        self.catalog.expire_password_tries().await?;
+        self.catalog.expire_audit_entries(self.settings.audit_log_days).await
     }
 
     pub(super) async fn keep_leases(self: Arc<Self>) {

@@ -26,15 +26,12 @@ pub fn routes() -> Routes {
 /// Adds routes that the OpenAPI description leaves out.
 pub fn mount(router: Router, _service: &Arc<Service>) -> Router {
     // Its validator is a site of its makers'.
-    let docs = SwaggerUi::new("/docs").config(Config::from("/openapi.json").validator_url("none"));
+    let docs =
+        SwaggerUi::new("/docs").config(Config::from("../openapi.json").validator_url("none"));
     router.route(mcp::PATH, any(mcp::serve)).merge(docs)
 }
 
 /// The outermost layers.
 pub fn wrap(router: axum::Router, service: &Arc<Service>) -> axum::Router {
-    let router = router.layer(middleware::from_fn(errors::translate));
-    if service.settings.cors_origins.0.is_empty() {
-        return router;
-    }
-    router.layer(cors::layer(service.settings.clone()))
+    router.layer(middleware::from_fn(errors::translate)).layer(cors::layer(service.clone()))
 }

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use futures::Stream;
 use lorebase_catalog::{
-    Base, Document, DocumentChunks, DocumentId, DocumentMetadata, Metadata, StoredChunk,
+    Action, Base, Document, DocumentChunks, Metadata, Position, Selection, StoredChunk,
 };
 use lorebase_common::error::{Code, Error, Result};
 use lorebase_document::{Block, Content};
@@ -58,30 +58,28 @@ impl Session {
         what: Exported,
     ) -> Result<impl Stream<Item = Result<Bytes>> + use<>> {
         let (base, session) = (self.open(base, Level::Read).await?, self.clone());
-        Ok(download(admit(&EXPORTS, "exports")?, move |sink| session.send_lines(base, what, sink)))
+        let permit = admit(&EXPORTS, "exports")?;
+        self.deed(Action::Export).in_base(&base).on("documents").note().await;
+        Ok(download(permit, move |sink| session.send_lines(base, what, sink)))
     }
 
     async fn send_lines(self, base: Base, what: Exported, sink: Sink) -> Result<()> {
-        let mut after = DocumentId::default();
+        let mut all = Selection { scope: self.scope(&base), ..Selection::default() };
         loop {
-            let documents =
-                self.0.catalog.documents(&base, None, after, DOCUMENTS_IN_A_PAGE).await?;
+            let mut documents =
+                self.0.catalog.documents(&base, all.clone(), DOCUMENTS_IN_A_PAGE).await?;
             let Some(last) = documents.last() else { break };
-            after = last.row_id;
+            all.from = Position::After(last.row_id);
+            self.name_editions(&base, &mut documents).await?;
             for document in documents {
                 match what {
-                    _ if !self.may_export(&document.id, &document.metadata) => {}
                     Exported::Documents => self.send_document(document, &sink).await?,
-                    Exported::Chunks => self.send_chunks(document, &sink).await?,
+                    Exported::Chunks => self.send_chunks(&base, document, &sink).await?,
                 }
             }
         }
         // The export of a base that was deleted midway must not pass for whole.
         self.0.catalog.last_change(base.id).await.map(drop)
-    }
-
-    fn may_export(&self, id: &str, metadata: &DocumentMetadata) -> bool {
-        self.scope().is_none_or(|scope| scope.matches(id, metadata))
     }
 
     async fn send_document(&self, document: Document, sink: &Sink) -> Result<()> {
@@ -103,10 +101,11 @@ impl Session {
         sink.clone().send(spawn_blocking(line).await??).await
     }
 
-    async fn send_chunks(&self, document: Document, sink: &Sink) -> Result<()> {
+    async fn send_chunks(&self, base: &Base, document: Document, sink: &Sink) -> Result<()> {
         let found = self.0.catalog.document_chunks(document.row_id).await?;
         // An older upload may be the one that answers, with other metadata.
-        let found = found.filter(|found| self.may_export(&document.id, &found.metadata));
+        let found =
+            found.filter(|found| self.clearance().sees(base.id, &document.id, &found.metadata));
         let Some(DocumentChunks { version, title, metadata, chunks, .. }) = found else {
             return Ok(());
         };

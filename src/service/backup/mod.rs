@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt, stream};
+use lorebase_catalog::Action;
 use lorebase_common::error::{Code, Result};
 use tokio::sync::{Semaphore, SemaphorePermit, mpsc};
 
@@ -16,6 +17,7 @@ pub use rehearse::rehearse_restore;
 pub use restore::{RestoreRequest, Restored, check_profile};
 
 use super::Session;
+use super::audit::Deed;
 
 /// A backup holds one of the catalog's few readers throughout.
 static BACKUPS: Semaphore = Semaphore::const_new(2);
@@ -29,7 +31,7 @@ struct Sink(mpsc::Sender<Bytes>);
 impl Session {
     /// A backup of one base, or of everything.
     ///
-    /// One base needs an administrator of all, too: it holds the conversations of every key.
+    /// One base needs an administrator of all, too: it holds the conversations of every caller.
     pub async fn back_up(
         &self,
         base: Option<&str>,
@@ -40,6 +42,7 @@ impl Session {
             None => None,
         };
         let (permit, catalog) = (admit(&BACKUPS, "backups")?, self.0.catalog.clone());
+        base.iter().fold(self.deed(Action::Backup), Deed::in_base).note().await;
         Ok(download(permit, |sink| async move {
             catalog.back_up(base.as_ref(), move |piece| sink.clone().send(piece)).await
         }))

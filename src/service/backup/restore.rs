@@ -7,7 +7,7 @@ use std::pin::Pin;
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
 use lorebase_catalog::{
-    BackedUpBase, BackupReader, BackupRow, Destination, Manifest, Restore, RestoreOutcome,
+    Action, BackedUpBase, BackupReader, BackupRow, Destination, Manifest, Restore, RestoreOutcome,
     RestorePlan, RestoredKeys,
 };
 use lorebase_common::config::Settings;
@@ -41,7 +41,7 @@ pub struct RestoreRequest {
     /// Delete bases of the same names, in the commit that shows the restored ones.
     #[serde(default)]
     pub replace: bool,
-    /// Add the backup's keys also to an installation that is in use, even those that were revoked since.
+    /// Add the backup's users and keys also to an installation that is in use, even keys that were revoked since.
     #[serde(default)]
     pub keys: bool,
 }
@@ -51,6 +51,8 @@ pub struct Restored {
     pub bases: Vec<RestoredBase>,
     /// The names of the keys that were added.
     pub keys: Vec<String>,
+    /// The names of the users that were added.
+    pub users: Vec<String>,
     /// The names of the chat models that were added.
     pub chat_models: Vec<String>,
     pub warnings: Vec<String>,
@@ -101,7 +103,8 @@ impl Session {
         if let Err(error) = tidied {
             tracing::warn!(%error, "what a restore left behind stays until the next clean-up");
         }
-        let RestoreOutcome { replaced, chat_models, keys, keys_left_out } = outcome?;
+        let RestoreOutcome { replaced, chat_models, keys, keys_left_out, users, users_left_out } =
+            outcome?;
         self.0.worker.notify_queue_changed();
         self.load_chat_models().await?;
         let describe = |BackedUpBase { name, documents, chunks, .. }| {
@@ -112,8 +115,18 @@ impl Session {
         let mut warnings = self.warnings(&bases, &keys, &keys_left_out).await?;
         warnings.extend(chat_models.iter().filter_map(|model| model.problem()));
         let chat_models = chat_models.into_iter().map(|model| model.name).collect();
-        tracing::info!(bases = bases.len(), keys = keys.len(), "a backup was restored");
-        Ok(Restored { bases, keys, chat_models, warnings })
+        if !users_left_out.is_empty() {
+            warnings.push(format!(
+                "these users were left out, as this installation is in use or has others of their names: {}; \
+                 `--replace --keys` adds those whose names are free",
+                users_left_out.join(", ")
+            ));
+        }
+        let deed = self
+            .deed(Action::Restore)
+            .with("bases", bases.iter().map(|base| &base.name).collect::<Vec<_>>());
+        deed.with("keys", &keys).with("users", &users).note().await;
+        Ok(Restored { bases, keys, users, chat_models, warnings })
     }
 
     fn plan(

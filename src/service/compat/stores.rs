@@ -50,10 +50,11 @@ impl Session {
     }
 
     pub async fn store(&self, name: &str) -> Result<Store> {
-        let id = self.open(name, Level::Read).await?.id;
-        // The size would tell a key with a filter of documents that it cannot see.
-        let bytes = if self.scope().is_some() { 0 } else { self.0.catalog.store_bytes(id).await? };
-        let label = self.0.catalog.store_label(id).await?;
+        let base = self.open(name, Level::Read).await?;
+        // The size would tell of documents that the caller cannot see.
+        let bytes =
+            if self.sees_a_part(&base) { 0 } else { self.0.catalog.store_bytes(base.id).await? };
+        let label = self.0.catalog.store_label(base.id).await?;
         Ok(Store { base: self.base(name).await?, label, bytes })
     }
 

@@ -1,19 +1,24 @@
-//! Keys, limits on load, metrics and housekeeping.
+//! Users, keys, readers, limits on load, metrics and housekeeping.
 
+mod audit;
 mod filters;
 mod grants;
 mod housekeeping;
 mod keys;
 mod load;
 mod metrics;
+mod readers;
+mod users;
 mod walk;
+mod widget;
 
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
-use crate::support::{Reply, Server, each, list, text};
+use crate::support::{Reply, Server, each, eventually, list, text};
 
 const ADMIN_KEY: &str = "the-administrators-key";
+const PASSWORD: &str = "a long enough password";
 
 async fn guarded_server() -> Server {
     Server::with("", &[("LOREBASE_API_KEY", ADMIN_KEY)]).await
@@ -35,6 +40,25 @@ impl<'a> Caller<'a> {
         Self { server, key: ADMIN_KEY.into() }
     }
 
+    async fn signed_in(server: &'a Server, name: &str) -> Self {
+        let session = server.send(
+            Method::POST,
+            "/api/v1/sessions",
+            json!({ "name": name, "password": PASSWORD }),
+        );
+        Self { server, key: text(&session.await.expect(201)["token"]).into() }
+    }
+
+    async fn add_user(&self, name: &str, groups: &[&str]) {
+        self.post("/api/v1/users", json!({ "name": name, "password": PASSWORD, "groups": groups }))
+            .await
+            .expect(201);
+    }
+
+    async fn admit(&self, base: &str, member: &str, level: &str) {
+        self.put(&format!("{base}/members/{member}"), json!({ "level": level })).await.expect(200);
+    }
+
     /// The holder of a new key.
     async fn grant(&self, mut rights: Value) -> Self {
         rights["name"] = json!("a test");
@@ -53,6 +77,31 @@ impl<'a> Caller<'a> {
 
     async fn post(&self, path: &str, body: Value) -> Reply {
         Reply::to(self.request(Method::POST, path).json(&body)).await
+    }
+
+    async fn put(&self, path: &str, body: Value) -> Reply {
+        Reply::to(self.request(Method::PUT, path).json(&body)).await
+    }
+
+    async fn download(&self, path: &str) -> Vec<u8> {
+        let response = self.request(Method::GET, path).send().await.unwrap();
+        response.error_for_status().unwrap().bytes().await.unwrap().into()
+    }
+
+    /// Starts a job, and waits until it has succeeded.
+    async fn run(&self, path: &str, body: Value) -> Value {
+        self.wait_for(text(&self.post(path, body).await.expect(202)["id"])).await
+    }
+
+    async fn wait_for(&self, id: &str) -> Value {
+        let mut job = Value::Null;
+        eventually("the job ends", async || {
+            job = self.get(&format!("/api/v1/jobs/{id}")).await.expect(200);
+            !["queued", "running"].contains(&text(&job["status"]))
+        })
+        .await;
+        assert_eq!(job["status"], "succeeded", "{job}");
+        job
     }
 
     async fn patch(&self, path: &str, body: Value) -> Reply {

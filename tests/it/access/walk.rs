@@ -1,4 +1,4 @@
-//! Tries every route of the OpenAPI description with keys that must not get through.
+//! Tries every route of the OpenAPI description with callers who must not get through.
 //!
 //! The lists below say what a limited key may call. A new route is on none of them, so it must
 //! refuse such a key until someone adds it on purpose.
@@ -10,7 +10,11 @@ use serde_json::{Map, Value, json};
 use super::{Caller, guarded_server, team};
 use crate::support::{Server, list, text};
 
-const PUBLIC: &[&str] = &["GET /healthz", "GET /readyz"];
+const PUBLIC: &[&str] = &["GET /healthz", "GET /readyz", "GET /sign-in"];
+/// They heed no key, and have tests of their own.
+const SIGNING_IN: &[&str] =
+    &["POST /sessions", "GET /sessions/oidc", "GET /sessions/oidc/callback"];
+const FOR_A_WIDGET: &[&str] = &["GET /widget", "POST {base}/ask", "PUT {base}/asked/{id}/feedback"];
 /// Routes without a description that are public too, beside the description itself.
 const PAGES: &[&str] = &["/", "/docs/"];
 /// They name no base, and show only what the key reaches.
@@ -27,6 +31,7 @@ const FOR_ANY_KEY: &[&str] = &[
 const READING: &[&str] = &[
     "POST {base}/search",
     "POST {base}/ask",
+    "PUT {base}/asked/{id}/feedback",
     "POST {base}/verify",
     "POST {base}/evaluate",
     "DELETE {base}/conversations/{id}",
@@ -42,6 +47,11 @@ const WRITING: &[&str] = &[
     "PATCH {base}/documents/{id}",
     "DELETE {base}/documents/{id}",
     "POST {base}/documents/{id}/retry",
+    "PATCH {base}/documents/{id}/chunks/{chunk}",
+    "DELETE {base}/corrections/{id}",
+    "POST {base}/curated",
+    "PUT {base}/curated/{id}",
+    "DELETE {base}/curated/{id}",
     "POST {base}/retry",
     "POST {base}/delete",
     "POST {base}/questions",
@@ -113,6 +123,7 @@ impl Description {
             }
         }
         assert!(routes.len() > 30, "only {} routes are described", routes.len());
+        routes.retain(|route| !route.is_in(SIGNING_IN));
         routes
     }
 
@@ -122,6 +133,7 @@ impl Description {
         let path =
             route.path.replace("{base}", target.base).replace("{id}", id).replace("{name}", "any");
         let path = path.replace("{page}", "1").replace("{figure}", "any");
+        let path = path.replace("{chunk}", "1").replace("{member}", "group:any");
         let request = server.request(route.method.clone(), &path);
         let content = &route.operation["requestBody"]["content"];
         match content.get("application/json") {
@@ -183,12 +195,12 @@ impl Description {
 }
 
 /// Makes a base with a hidden and an open document, and returns the id of a job in it.
-async fn fill(admin: &Caller<'_>, base: &str) -> String {
+async fn fill(admin: &Caller<'_>, base: &str, readers: Value) -> String {
     admin.create_base(base).await;
     let hidden = format!("The vault opens with the word {SECRET}.");
     let documents = json!([
-        { "id": "hidden", "title": SECRET, "text": hidden, "metadata": { "team": "b" } },
-        { "id": SECRET, "text": "The vault is locked.", "metadata": { "team": "b" } },
+        { "id": "hidden", "title": SECRET, "text": hidden, "metadata": { "team": "b" }, "readers": readers },
+        { "id": SECRET, "text": "The vault is locked.", "metadata": { "team": "b" }, "readers": readers },
         { "id": "open", "text": "The vault is locked.", "metadata": { "team": "a" } },
     ]);
     admin.add(base, documents).await;
@@ -213,7 +225,7 @@ async fn only_a_short_list_of_routes_answers_without_a_key() {
     let target = Target { base: "default", id: "any", job: "any" };
     let mut faults = Vec::new();
     for route in description.routes() {
-        for key in [None, Some("wrong"), Some("lbk_wrong")] {
+        for key in [None, Some("wrong"), Some("lbk_wrong"), Some("lbp_wrong"), Some("lbs_wrong")] {
             let request = description.request(&server, &route, &target);
             let request = key.into_iter().fold(request, RequestBuilder::bearer_auth);
             let status = request.send().await.unwrap().status();
@@ -235,7 +247,8 @@ async fn only_a_short_list_of_routes_answers_without_a_key() {
 async fn a_key_for_one_base_reads_no_other_and_stays_within_its_level() {
     let server = guarded_server().await;
     let (admin, description) = (Caller::admin(&server), Description::of(&server).await);
-    let (own_job, other_job) = (fill(&admin, "own").await, fill(&admin, "classified").await);
+    let (own_job, other_job) =
+        (fill(&admin, "own", Value::Null).await, fill(&admin, "classified", Value::Null).await);
     let own = Target { base: "own", id: "hidden", job: &own_job };
     let other = Target { base: "classified", id: "hidden", job: &other_job };
     let mut faults = Vec::new();
@@ -245,7 +258,8 @@ async fn a_key_for_one_base_reads_no_other_and_stays_within_its_level() {
             description.routes().iter().filter(|route| !route.is_in(&[PUBLIC, OWN_FILES].concat()))
         {
             let (status, body) = description.call(&caller, route, &other).await;
-            let is_open = route.is_in(FOR_ANY_KEY);
+            let is_open =
+                route.is_in(FOR_ANY_KEY) || level == "admin" && route.is_in(&["GET /groups"]);
             let is_safe = match status {
                 200 => is_open && !body.contains("classified"),
                 403 => !is_open,
@@ -280,22 +294,77 @@ async fn a_key_for_one_base_reads_no_other_and_stays_within_its_level() {
 }
 
 #[tokio::test]
-async fn no_route_shows_or_changes_what_a_keys_filter_hides() {
+async fn a_publishable_key_opens_no_other_route() {
     let server = guarded_server().await;
     let (admin, description) = (Caller::admin(&server), Description::of(&server).await);
-    let job = fill(&admin, "own").await;
-    let target = Target { base: "own", id: "hidden", job: &job };
+    let origin = "https://intranet.example";
+    let rights = json!({ "level": "read", "bases": ["default"], "origins": [origin], "requests_per_minute": 1000 });
+    let (widget, target) =
+        (admin.grant(rights).await, Target { base: "default", id: "any", job: "any" });
+    for route in description.routes().iter().filter(|route| !route.is_in(PUBLIC)) {
+        let request = description
+            .request(&server, route, &target)
+            .bearer_auth(&widget.key)
+            .header("origin", origin);
+        let status =
+            request.header("x-lorebase-visitor", "v".repeat(22)).send().await.unwrap().status();
+        assert_eq!(status != 403, route.is_in(FOR_A_WIDGET), "{}: {status}", route.name());
+    }
+}
+
+#[tokio::test]
+async fn no_route_shows_or_changes_what_a_keys_filter_hides() {
+    let server = guarded_server().await;
+    let admin = Caller::admin(&server);
+    let job = fill(&admin, "own", Value::Null).await;
     let member = admin.grant(json!({ "level": "write", "filter": team("a") })).await;
+    nothing_hidden_is_found(&admin, &member, &job).await;
+}
+
+#[tokio::test]
+async fn no_route_shows_a_user_or_changes_what_names_other_readers() {
+    let server = guarded_server().await;
+    let admin = Caller::admin(&server);
+    let job = fill(&admin, "own", json!(["group:hr"])).await;
+    admin.add_user("driver", &["staff"]).await;
+    admin.admit("own", "group:staff", "write").await;
+    admin.patch("own/documents/open", json!({ "supersedes": SECRET })).await.expect(200);
+    let curated = json!({ "phrasings": ["vault"], "answer": SECRET, "rests_on": ["hidden"] });
+    let curated = admin.post("own/curated", curated).await.expect(201);
+    let open = json!({ "phrasings": ["Is it locked?"], "answer": "Yes.", "rests_on": [SECRET], "readers": null });
+    admin.post("own/curated", open).await.expect(201);
+    admin.wait_for(&job).await;
+    let chunk = admin.get("own/documents/hidden/chunks").await.expect(200)["chunks"][0].take();
+    let corrected = json!({ "text": format!("{} Quickly.", text(&chunk["text"])) });
+    admin
+        .patch(&format!("own/documents/hidden/chunks/{}", text(&chunk["id"])), corrected)
+        .await
+        .expect(200);
+    let kept =
+        nothing_hidden_is_found(&admin, &Caller::signed_in(&server, "driver").await, &job).await;
+    assert!(kept.iter().any(|id| *id == curated["document_id"]));
+    assert_eq!(list(&admin.get("own/corrections").await.expect(200)["corrections"]).len(), 1);
+}
+
+/// Returns the documents that are left.
+async fn nothing_hidden_is_found(
+    admin: &Caller<'_>,
+    member: &Caller<'_>,
+    job: &str,
+) -> Vec<String> {
+    let (description, target) =
+        (Description::of(admin.server).await, Target { base: "own", id: "hidden", job });
     let mut routes = description.routes();
     // What deletes comes last, so that the other routes have something to show.
     routes.sort_by_key(|route| route.name().to_lowercase().contains("delete"));
+    routes.retain(|route| !route.is_in(&["DELETE /sessions/current"]));
     let (mut faults, mut shown_to_admin) = (Vec::new(), 0);
     for route in routes {
         if route.method == Method::GET || route.is_in(READING) && route.method == Method::POST {
             shown_to_admin +=
-                usize::from(description.call(&admin, &route, &target).await.1.contains(SECRET));
+                usize::from(description.call(admin, &route, &target).await.1.contains(SECRET));
         }
-        let (status, body) = description.call(&member, &route, &target).await;
+        let (status, body) = description.call(member, &route, &target).await;
         // What is no text, such as a page, must seem to be of no document.
         let is_known =
             route.path.contains("/documents/{id}") && !body.contains("document_not_found");
@@ -305,5 +374,7 @@ async fn no_route_shows_or_changes_what_a_keys_filter_hides() {
     }
     assert!(faults.is_empty(), "{faults:#?}");
     assert!(shown_to_admin >= 8, "only {shown_to_admin} routes had anything to hide");
-    assert_eq!(admin.listed("own/documents").await, ["hidden", SECRET]);
+    let left = admin.listed("own/documents").await;
+    assert!(left[..2] == ["hidden", SECRET] && !left.contains(&"open".into()), "{left:?}");
+    left
 }

@@ -273,10 +273,11 @@ async fn every_table_and_column_is_carried_or_left_out_on_purpose() {
         // Made anew by a restore.
         "changes bases.last_change bases.promised_change generations.uuid generations.state renditions.state",
         "renditions.edition chunks.id ingest_jobs.id ingest_jobs.base_id labelled_questions.id loose_files.id",
+        "corrections.id audit_entries.id",
         // Carried in the first line, and in the rows of chunks.
         "bases.name vectors",
-        // They expire within a day.
-        "loose_file_parts file_batches",
+        // They expire within days.
+        "loose_file_parts file_batches sessions password_tries",
     ];
     let left_out: BTreeSet<_> = left_out.iter().flat_map(|names| names.split(' ')).collect();
     let server = Server::with("", &[("LOREBASE_DATABASE_URL", "")]).await;

@@ -96,6 +96,8 @@ impl Attachment {
             heading: Vec::new(),
             place: Span::default().into(),
             metadata: Metadata::default(),
+            document_row: Default::default(),
+            curated: false,
             currency: Currency::new(&dating, None),
             score: 1.0,
             also_in: Vec::new(),

@@ -68,7 +68,7 @@ impl Gatherer<'_> {
                 query: text.clone(),
                 top_k: Some(count),
                 rerank: Some(false),
-                scope: self.asker.scope.clone(),
+                scope: self.asker.scope(),
                 within: Filter::all_of([
                     self.question.filter.clone(),
                     only.map(Filter::documents),

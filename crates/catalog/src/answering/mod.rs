@@ -17,6 +17,8 @@ pub struct AnswerSettings {
     /// Names of tools, and patterns that end in `*`. `None` stands for the built-in tools.
     pub allowed_tools: Option<Vec<String>>,
     pub prompt: Templates,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question_log_days: Option<u32>,
 }
 
 /// Parts of the prompt, with `{{base}}`, `{{date}}`, `{{language}}` and `{{question}}`. Null keeps the built-in part.

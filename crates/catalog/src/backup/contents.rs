@@ -5,6 +5,7 @@ use lorebase_common::error::Result;
 use lorebase_document::Block;
 use sqlx::FromRow;
 
+use crate::metadata::access_columns;
 use crate::sql::{from_json, row_as};
 use crate::{Catalog, DocumentId, DocumentMetadata, RenditionId, StoredChunk, VersionId};
 
@@ -43,13 +44,13 @@ impl Catalog {
     /// `None` if the document does not answer, or is gone.
     pub async fn document_chunks(&self, document_id: DocumentId) -> Result<Option<DocumentChunks>> {
         let mut tx = self.snapshot().await?;
-        let select = sqlx::query_as(
+        let select = sqlx::query_as(concat!(
             "SELECT r.id AS rendition_id, v.number AS version, COALESCE(v.title, v.own_title, v.file_name, d.name) AS title,
-                v.own_metadata, v.metadata
+                v.own_metadata, v.metadata, ", access_columns!(), "
             FROM documents d JOIN generations g ON g.base_id = d.base_id AND g.state = 'live'
             JOIN renditions r ON r.document_id = d.id AND r.generation_id = g.id AND r.state = 'live'
             JOIN versions v ON v.id = r.version_id WHERE d.id = $1",
-        );
+        ));
         let found: Option<DocumentChunks> =
             select.bind(document_id).fetch_optional(&mut *tx).await?;
         let Some(document) = found else { return Ok(None) };

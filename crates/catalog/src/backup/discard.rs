@@ -45,7 +45,7 @@ impl Catalog {
                 removal::hide(&mut tx, id).await?;
             }
             tx.commit().await?;
-            while self.remove_some(Some(id)).await? {}
+            self.remove_all(Some(id)).await?;
         }
         Ok(())
     }

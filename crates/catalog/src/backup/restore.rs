@@ -27,7 +27,7 @@ pub struct RestorePlan {
     pub bases: Vec<Destination>,
     /// Whether a base may take the place of one with its name.
     pub replace: bool,
-    /// Whether to take the chat models and keys too.
+    /// Whether to take the chat models, users, keys and audit log too.
     pub whole: bool,
     pub keys: RestoredKeys,
 }
@@ -53,6 +53,8 @@ pub struct RestoreOutcome {
     pub keys: Vec<String>,
     /// The backup's keys that this installation lacks and did not get.
     pub keys_left_out: Vec<String>,
+    pub users: Vec<String>,
+    pub users_left_out: Vec<String>,
 }
 
 /// A restore under way. End it with `tidy`.
@@ -177,6 +179,16 @@ impl Restore {
                 let grants =
                     sqlx::query("UPDATE api_key_bases SET base_id = $2 WHERE base_id = $1");
                 grants.bind(old_id).bind(*id).execute(&mut *tx).await?;
+                if !is_blank {
+                    // So do its members, and none who has been taken out since.
+                    sqlx::query("DELETE FROM base_members WHERE base_id = $1")
+                        .bind(*id)
+                        .execute(&mut *tx)
+                        .await?;
+                    let members =
+                        sqlx::query("UPDATE base_members SET base_id = $2 WHERE base_id = $1");
+                    members.bind(old_id).bind(*id).execute(&mut *tx).await?;
+                }
                 removal::hide(&mut tx, old_id).await?;
                 self.displaced.push(old_id);
                 outcome.replaced.extend((!is_blank).then(|| name.clone()));
@@ -207,6 +219,8 @@ impl Restore {
                 outcome
                     .chat_models
                     .extend(add_chat_model(&mut tx, &row, &self.catalog.keyring).await?);
+            } else if table == "users" {
+                add_user(&mut tx, row, &mut self.ids, takes_keys, &mut outcome).await?;
             } else if table == "api_keys" && !takes_keys {
                 let known =
                     sqlx::query("SELECT id FROM api_keys WHERE uuid = $1").bind(row.text("uuid"));
@@ -226,10 +240,31 @@ impl Restore {
     /// Removes the bases that were replaced, and whatever was written and not published.
     pub async fn tidy(self) -> Result<()> {
         for base_id in &self.displaced {
-            while self.catalog.remove_some(Some(*base_id)).await? {}
+            self.catalog.remove_all(Some(*base_id)).await?;
         }
         self.catalog.discard_hidden_bases(&self.turn).await
     }
+}
+
+/// A user who is here stays as it is, so that no old password or group comes back.
+async fn add_user(
+    tx: &mut Tx,
+    row: Row,
+    ids: &mut Ids,
+    is_wanted: bool,
+    outcome: &mut RestoreOutcome,
+) -> Result<()> {
+    let known = sqlx::query_scalar("SELECT id FROM users WHERE uuid = $1").bind(row.text("uuid"));
+    if let Some((old_id, id)) = row.int("id").zip(known.fetch_optional(&mut **tx).await?) {
+        ids.insert("users", old_id, id);
+        return Ok(());
+    }
+    let name = row.text("name").filter(|_| row.text("state").as_deref() != Some("deleted"));
+    match is_wanted && insert(tx, row, ids, "").await?.is_some() {
+        true => outcome.users.extend(name),
+        false => outcome.users_left_out.extend(name),
+    }
+    Ok(())
 }
 
 /// Seals its secrets first, so that those of format 1 never reach the disk in clear. `None` if it gave way.
@@ -270,7 +305,7 @@ async fn is_blank(tx: &mut Tx, base_id: BaseId) -> Result<bool> {
         "SELECT id FROM bases WHERE id = $1 AND name = 'default' AND last_change = 0 AND vocabulary = $2 AND answering = $3",
     );
     for table in TABLES.iter().filter(|table| table.part == Part::Base) {
-        if !["bases", "generations"].contains(&table.name) {
+        if !["bases", "generations", "asked"].contains(&table.name) {
             sql += &format!(" AND NOT EXISTS (SELECT 1 FROM {} WHERE {})", table.name, table.rows);
         }
     }
@@ -281,10 +316,10 @@ async fn is_blank(tx: &mut Tx, base_id: BaseId) -> Result<bool> {
     Ok(select.fetch_optional(&mut **tx).await?.is_some())
 }
 
-/// Whether this is another installation than the backup's, with no key and nothing that a key could reach.
+/// Whether this is another installation than the backup's, with no key or user and nothing that they could reach.
 async fn is_new(tx: &mut Tx, origin: &Option<String>) -> Result<bool> {
     let used = sqlx::query(
-        "SELECT id FROM api_keys UNION ALL SELECT id FROM installation WHERE uuid = $1",
+        "SELECT id FROM api_keys UNION ALL SELECT id FROM users UNION ALL SELECT id FROM installation WHERE uuid = $1",
     );
     if used.bind(origin.as_deref().map(sql::text)).fetch_optional(&mut **tx).await?.is_some() {
         return Ok(false);

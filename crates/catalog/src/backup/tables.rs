@@ -94,7 +94,7 @@ pub static TABLES: &[Table] = &[
     Table {
         name: "bases",
         rows: "id = $1",
-        columns: &[("id", Id), ("vocabulary", Text), ("answering", Text), ("grants", Text), ("format", Int), ("created_at", Int), ("rechunk_below", Int)],
+        columns: &[("id", Id), ("vocabulary", Text), ("answering", Text), ("grants", Text), ("format", Int), ("created_at", Int), ("rechunk_below", Int), ("has_readers", Int)],
         filled: &[("name", Filling::HiddenName)],
         ..OF_A_BASE
     },
@@ -115,8 +115,62 @@ pub static TABLES: &[Table] = &[
             ("id", Id), ("base_id", Link("bases")), ("name", Text), ("archive_id", Link("documents")), ("version", Int),
             ("status", Text), ("error_code", Text), ("error_message", Text), ("created_at", Int), ("updated_at", Int),
             ("is_enabled", Int), ("given_date", Text), ("valid_from", Text), ("valid_until", Text), ("supersedes", Text),
-            ("stands_alone", Int),
+            ("stands_alone", Int), ("readers", Text),
         ],
+        ..OF_A_BASE
+    },
+    Table {
+        name: "document_readers",
+        rows: concat!("document_id IN ", documents!()),
+        order: "",
+        columns: &[("document_id", Link("documents")), ("reader", Text)],
+        ..OF_A_BASE
+    },
+    Table {
+        name: "base_members",
+        order: "",
+        columns: &[("base_id", Link("bases")), ("member", Text), ("level", Text)],
+        ..OF_A_BASE
+    },
+    Table {
+        name: "corrections",
+        rows: concat!("document_id IN ", documents!()),
+        columns: &[
+            ("document_id", Link("documents")), ("old_text", Text), ("new_text", Text), ("patches", Text), ("is_lost", Int),
+            ("created_at", Int),
+        ],
+        ..OF_A_BASE
+    },
+    Table {
+        name: "curated_answers",
+        order: "",
+        columns: &[
+            ("document_id", Link("documents")), ("base_id", Link("bases")), ("phrasings", Text), ("answer", Text),
+            ("updated_at", Int),
+        ],
+        ..OF_A_BASE
+    },
+    Table {
+        name: "curated_grounds",
+        rows: concat!("answer_id IN ", documents!()),
+        order: "",
+        columns: &[("answer_id", Link("documents")), ("number", Int), ("document_id", Link("documents")), ("state", Text)],
+        ..OF_A_BASE
+    },
+    Table {
+        name: "asked",
+        columns: &[
+            ("id", Id), ("base_id", Link("bases")), ("name", Text), ("owner", Text), ("actor", Text), ("way", Text),
+            ("question", Text), ("searched", Text), ("outcome", Text), ("answer", Text), ("ms", Int), ("vote", Text),
+            ("comment", Text), ("created_at", Int),
+        ],
+        ..OF_A_BASE
+    },
+    Table {
+        name: "asked_sources",
+        rows: "asked_id IN (SELECT id FROM asked WHERE base_id = $1)",
+        order: "",
+        columns: &[("asked_id", Link("asked")), ("number", Int), ("document_id", Link("documents")), ("is_cited", Int)],
         ..OF_A_BASE
     },
     Table {
@@ -267,10 +321,26 @@ pub static TABLES: &[Table] = &[
         ..OF_THE_INSTALLATION
     },
     Table {
+        name: "audit_entries",
+        columns: &[
+            ("uuid", Text), ("created_at", Int), ("actor", Text), ("address", Text), ("action", Text), ("base", Text),
+            ("target", Text), ("detail", Text),
+        ],
+        ..OF_THE_INSTALLATION
+    },
+    Table {
+        name: "users",
+        columns: &[
+            ("id", Id), ("uuid", Text), ("name", Text), ("state", Text), ("is_admin", Int), ("group_names", Text),
+            ("password_hash", Text), ("issuer", Text), ("subject", Text), ("created_at", Int),
+        ],
+        ..OF_THE_INSTALLATION
+    },
+    Table {
         name: "api_keys",
         columns: &[
             ("id", Id), ("uuid", Text), ("hash", Blob), ("name", Text), ("level", Text), ("every_base", Int),
-            ("filter", Text), ("requests_per_minute", Int), ("created_at", Int),
+            ("filter", Text), ("requests_per_minute", Int), ("created_at", Int), ("user_id", Link("users")), ("origins", Text),
         ],
         ..OF_THE_INSTALLATION
     },

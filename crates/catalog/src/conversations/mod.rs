@@ -16,7 +16,14 @@ use super::{BaseId, Catalog, ConversationId, missing};
 /// No answer takes this long.
 const FIRST_TURN_MS: i64 = 24 * 3_600_000;
 
-/// The conversations of one key in one base.
+macro_rules! select_conversations {
+    () => {
+        "SELECT id, name, title, created_at, updated_at, (SELECT COALESCE(MAX(t.id), 0) FROM turns t WHERE t.conversation_id = c.id) AS last_turn
+        FROM conversations c WHERE base_id = $1 AND owner = $2 AND title <> ''"
+    };
+}
+
+/// The conversations of one user, key or visitor in one base.
 #[derive(Clone)]
 pub struct Correspondent {
     pub base_id: BaseId,
@@ -28,6 +35,8 @@ pub struct Conversation {
     #[serde(skip)]
     #[sqlx(rename = "id")]
     pub row_id: ConversationId,
+    #[serde(skip)]
+    pub last_turn: i64,
     #[sqlx(rename = "name")]
     id: String,
     /// The start of its first question.
@@ -67,17 +76,18 @@ impl Catalog {
         row_id.ok_or_else(missing::base)
     }
 
-    /// Newest first, from below the row `before`.
+    /// By their last turns, newest first, from below the turn `before`.
     pub async fn conversations(
         &self,
         with: &Correspondent,
-        before: ConversationId,
+        before: i64,
         limit: i64,
     ) -> Result<Vec<Conversation>> {
-        let select = sqlx::query_as(
-            "SELECT id, name, title, created_at, updated_at FROM conversations
-            WHERE base_id = $1 AND owner = $2 AND id < $3 AND title <> '' ORDER BY id DESC LIMIT $4",
-        );
+        let select = sqlx::query_as(concat!(
+            "SELECT * FROM (",
+            select_conversations!(),
+            ") own WHERE last_turn < $3 ORDER BY last_turn DESC LIMIT $4"
+        ));
         Ok(select
             .bind(with.base_id)
             .bind(&with.owner)
@@ -88,10 +98,7 @@ impl Catalog {
     }
 
     pub async fn conversation(&self, with: &Correspondent, name: &str) -> Result<Conversation> {
-        let select = sqlx::query_as(
-            "SELECT id, name, title, created_at, updated_at FROM conversations
-            WHERE base_id = $1 AND owner = $2 AND name = $3 AND title <> ''",
-        );
+        let select = sqlx::query_as(concat!(select_conversations!(), " AND name = $3"));
         let row = select
             .bind(with.base_id)
             .bind(&with.owner)

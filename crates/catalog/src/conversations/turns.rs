@@ -1,5 +1,5 @@
 //! A conversation's turns. Deleting a document takes its passages out of them, with the answers and tool calls
-//! that may repeat it. To a key that may no longer see a document, they read as if it had been deleted.
+//! that may repeat it. To a caller who may no longer see a document, they read as if it had been deleted.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use crate::metadata::Described;
+use crate::metadata::{Described, select_described};
 use crate::sql::{from_json, now, rfc3339, text, to_json};
-use crate::{Catalog, ConversationId, DocumentId, Filter, Tx};
+use crate::{Catalog, Clearance, ConversationId, DocumentId, Level, Tx, Vote};
 
 const TITLE_CHARS: usize = 80;
 /// The fields of a tool call that can hold a document's text.
@@ -28,7 +28,7 @@ pub struct Turn {
     #[serde(skip)]
     pub row_id: i64,
     pub question: String,
-    /// Null once a document that it drew on is deleted, or hidden from this key.
+    /// Null once a document that it drew on is deleted, or hidden from the caller.
     pub answer: Option<String>,
     pub refused: bool,
     /// As in the answer.
@@ -39,6 +39,8 @@ pub struct Turn {
     pub tool_calls: Vec<Value>,
     #[serde(flatten)]
     pub making: Making,
+    /// What the caller said of the answer.
+    vote: Option<Vote>,
     #[schema(format = DateTime)]
     created_at: String,
 }
@@ -50,6 +52,8 @@ pub struct Making {
     /// Null for a turn that was stored without it.
     pub mode: Option<String>,
     pub model: Option<String>,
+    /// Its entry in the log of questions.
+    pub asked_id: Option<String>,
     pub truncated: bool,
     pub filtered: bool,
     pub degraded: Vec<String>,
@@ -172,12 +176,12 @@ impl Catalog {
     pub async fn turns(
         &self,
         conversation_id: ConversationId,
-        scope: Option<&Filter>,
+        clearance: &Clearance,
         after: i64,
         limit: i64,
     ) -> Result<Vec<Turn>> {
         let mut tx = self.snapshot().await?;
-        let hidden = hidden_documents(&mut tx, conversation_id, scope).await?;
+        let hidden = hidden_documents(&mut tx, conversation_id, clearance).await?;
         let select = sqlx::query_as(
             "SELECT id, question, answer, unsupported, making, refused, created_at FROM turns WHERE conversation_id = $1 AND id > $2
             ORDER BY id LIMIT $3",
@@ -195,6 +199,15 @@ impl Catalog {
                 select.bind(row_id).fetch_all(&mut *tx).await?;
             let (unseen, sources): (Vec<_>, Vec<_>) =
                 sources.into_iter().partition(|(document, ..)| hidden.contains(document));
+            let making: Making = from_json(&making)?;
+            let select = sqlx::query_scalar(
+                "SELECT a.vote FROM conversations c JOIN asked a ON a.base_id = c.base_id WHERE c.id = $1 AND a.name = $2",
+            );
+            let vote = select
+                .bind(conversation_id)
+                .bind(making.asked_id.clone())
+                .fetch_optional(&mut *tx)
+                .await?;
             let mut turn = Turn {
                 row_id,
                 question,
@@ -204,7 +217,8 @@ impl Catalog {
                 unsupported: Vec::new(),
                 sources: Vec::new(),
                 tool_calls: calls(&mut tx, row_id, unseen.is_empty()).await?,
-                making: from_json(&making)?,
+                making,
+                vote: vote.flatten(),
                 created_at: rfc3339(created_at),
             };
             for (_, _, source, citations) in sources {
@@ -226,11 +240,11 @@ impl Catalog {
     pub async fn latest_turns(
         &self,
         conversation_id: ConversationId,
-        scope: Option<&Filter>,
+        clearance: &Clearance,
         limit: i64,
     ) -> Result<Vec<EarlierTurn>> {
         let mut tx = self.snapshot().await?;
-        let hidden = hidden_documents(&mut tx, conversation_id, scope).await?;
+        let hidden = hidden_documents(&mut tx, conversation_id, clearance).await?;
         let select = sqlx::query_as(
             "SELECT id, question, answer FROM turns WHERE conversation_id = $1 ORDER BY id DESC LIMIT $2",
         );
@@ -249,21 +263,22 @@ impl Catalog {
     }
 }
 
-/// The rows of the conversation's documents that lie outside `scope` now, in any of their versions.
+/// The rows of the conversation's documents that the caller may not see now, in any of their versions.
 async fn hidden_documents(
     tx: &mut Tx,
     conversation_id: ConversationId,
-    scope: Option<&Filter>,
+    clearance: &Clearance,
 ) -> Result<HashSet<DocumentId>> {
     let mut hidden = HashSet::new();
-    let Some(scope) = scope else { return Ok(hidden) };
-    let select = sqlx::query_as(
-        "SELECT d.id, d.name, v.own_metadata, v.metadata FROM documents d JOIN versions v ON v.document_id = d.id
-        WHERE d.id IN (SELECT s.document_id FROM turns t JOIN turn_sources s ON s.turn_id = t.id WHERE t.conversation_id = $1)",
-    );
+    if clearance.everywhere == Some(Level::Admin) {
+        return Ok(hidden);
+    }
+    let select = sqlx::query_as(select_described!(
+        "WHERE d.id IN (SELECT s.document_id FROM turns t JOIN turn_sources s ON s.turn_id = t.id WHERE t.conversation_id = $1)"
+    ));
     let versions: Vec<Described> = select.bind(conversation_id).fetch_all(&mut **tx).await?;
     for version in versions {
-        if !scope.matches(&version.name, &version.metadata) {
+        if !clearance.sees(version.base_id, &version.name, &version.metadata) {
             hidden.insert(version.id);
         }
     }

@@ -5,11 +5,12 @@ use std::collections::{HashMap, HashSet};
 use lorebase_common::error::{Code, Result};
 use sqlx::FromRow;
 
-use super::BaseSource;
+use super::{BaseSource, SourceSpec};
+use crate::columns::Json;
 use crate::sql::{LIST_LIMIT, query_with_list, row_as};
 use crate::{
-    BaseId, Catalog, DocumentError, DocumentId, Edit, Operation, Retry, StagedFile, Tx, Upload,
-    deaths, edits, jobs, missing, operations, uploads,
+    BaseId, Catalog, DocumentError, DocumentId, Edit, Operation, Readers, Retry, StagedFile, Tx,
+    Upload, deaths, edits, jobs, missing, operations, uploads,
 };
 
 pub struct SyncedFile {
@@ -92,9 +93,10 @@ impl Catalog {
         updates: Vec<FileUpdate>,
     ) -> Result<Vec<Option<DocumentId>>> {
         let mut tx = self.begin_sync(operation, source).await?;
+        let readers = readers_now(&mut tx, source).await?;
         let mut documents = Vec::with_capacity(updates.len());
         for file in updates {
-            documents.push(update(&mut tx, operation, source, file).await?);
+            documents.push(update(&mut tx, operation, source, readers.as_ref(), file).await?);
         }
         deaths::note_progress_of_operation(&mut tx, operation.row_id).await?;
         tx.commit().await?;
@@ -140,12 +142,18 @@ impl Catalog {
         let sql = "UPDATE synced_files SET source_id = $2, metadata_edition = $3
             WHERE source_id IN (SELECT id FROM sources WHERE base_id = $1 AND is_followed = 0)
                 AND name IN ({list}) AND document_id IS NOT NULL
-                AND NOT EXISTS (SELECT 1 FROM synced_files own WHERE own.source_id = $2 AND own.name = synced_files.name)";
+                AND NOT EXISTS (SELECT 1 FROM synced_files own WHERE own.source_id = $2 AND own.name = synced_files.name)
+            RETURNING document_id";
         for ids in ids.chunks(LIST_LIMIT) {
             let mut tx = self.begin_sync(operation, source).await?;
             let update =
                 query_with_list(sql, &[operation.base_id.0, source.row_id.0, edition], ids);
-            update.execute(&mut *tx).await?;
+            let adopted = update.try_map(row_as::<(DocumentId,)>).fetch_all(&mut *tx).await?;
+            if let Some(readers) = readers_now(&mut tx, source).await? {
+                for (id,) in adopted {
+                    edits::set_readers(&mut tx, operation.base_id, id, Some(&readers)).await?;
+                }
+            }
             tx.commit().await?;
         }
         Ok(())
@@ -194,6 +202,13 @@ impl Catalog {
     }
 }
 
+/// They may have changed since the run began.
+async fn readers_now(tx: &mut Tx, source: &BaseSource) -> Result<Option<Readers>> {
+    let select = sqlx::query_scalar("SELECT spec FROM sources WHERE id = $1").bind(source.row_id);
+    let Json::<SourceSpec>(spec) = select.fetch_one(&mut **tx).await?;
+    Ok(spec.readers().cloned())
+}
+
 enum Holder {
     Nobody,
     Source {
@@ -208,6 +223,7 @@ async fn update(
     tx: &mut Tx,
     operation: &Operation,
     source: &BaseSource,
+    readers: Option<&Readers>,
     FileUpdate { id, stamp, content }: FileUpdate,
 ) -> Result<Option<DocumentId>> {
     let base_id = operation.base_id;
@@ -219,6 +235,7 @@ async fn update(
     };
     let given = Edit {
         metadata: (!keeps_metadata).then(|| source.spec.metadata().clone()),
+        readers: owned.is_none().then(|| readers.cloned()),
         ..Edit::default()
     };
     let job = if content.is_some() { operation.id.as_str() } else { "" };

@@ -13,7 +13,7 @@ pub use files::{FileContent, FileUpdate, SyncedDocument, SyncedFile};
 
 use super::columns::{Flag, Json, json_fields};
 use super::sql::{text, to_json};
-use super::{BaseId, Catalog, DocumentId, Metadata, SourceId, edits, missing};
+use super::{BaseId, Catalog, DocumentId, Metadata, Readers, SourceId, edits, missing};
 
 /// How many documents one transaction deletes.
 const DELETE_BATCH: i64 = 128;
@@ -66,6 +66,8 @@ pub enum SourceSpec {
         exclude: Vec<String>,
         #[serde(default)]
         metadata: Metadata,
+        /// Who may see its documents. By default all of the base's members.
+        readers: Option<Readers>,
     },
     Web {
         #[serde(default)]
@@ -74,6 +76,8 @@ pub enum SourceSpec {
         sitemap: Option<String>,
         #[serde(default)]
         metadata: Metadata,
+        /// Who may see its documents. By default all of the base's members.
+        readers: Option<Readers>,
     },
 }
 
@@ -81,6 +85,11 @@ impl SourceSpec {
     pub fn metadata(&self) -> &Metadata {
         let (Self::Folder { metadata, .. } | Self::Web { metadata, .. }) = self;
         metadata
+    }
+
+    pub fn readers(&self) -> Option<&Readers> {
+        let (Self::Folder { readers, .. } | Self::Web { readers, .. }) = self;
+        readers.as_ref()
     }
 
     /// Whether it takes in nothing that `other` does not.
@@ -118,6 +127,7 @@ impl Catalog {
     }
 
     /// A source of the same name keeps its documents, and one that was deleted without them takes them back.
+    /// Other readers hold from this commit on.
     pub async fn put_source(
         &self,
         base_id: BaseId,
@@ -136,6 +146,16 @@ impl Catalog {
             if !old.is_followed {
                 let forget = "DELETE FROM synced_files WHERE source_id = $1 AND document_id IS NULL AND stamp <> ''";
                 sqlx::query(forget).bind(old.row_id).execute(&mut *tx).await?;
+            }
+            let gives_readers = match old.is_followed {
+                true => old.spec.readers() != spec.readers(),
+                false => spec.readers().is_some(),
+            };
+            if gives_readers {
+                let select = "SELECT document_id FROM synced_files WHERE source_id = $1 AND document_id IS NOT NULL";
+                for id in sqlx::query_scalar(select).bind(old.row_id).fetch_all(&mut *tx).await? {
+                    edits::set_readers(&mut tx, base_id, id, spec.readers()).await?;
+                }
             }
             // Documents that are taken back keep their metadata unless there is new.
             let gives_metadata = old.is_followed || !spec.metadata().0.is_empty();

@@ -62,6 +62,22 @@ impl Settings {
         }
     }
 
+    fn check_sign_in(&self) -> anyhow::Result<()> {
+        check_url("public_url", self.public_url.as_deref())?;
+        let path = self.public_path();
+        ensure!(
+            !self.public_url.as_ref().is_some_and(|url| url.contains(['?', '#', ';']))
+                && !matches!(path.split('/').nth(1), Some("api" | "v1" | "web")),
+            "`public_url` is the page's address with no query, and its path cannot start with /api, /v1 or /web"
+        );
+        let Some(oidc) = &self.oidc else { return Ok(()) };
+        ensure!(
+            !oidc.issuer.is_empty() && !oidc.client_id.is_empty() && self.public_url.is_some(),
+            "single sign-on needs `oidc.issuer`, `oidc.client_id` and `public_url`"
+        );
+        check_url("oidc.issuer", Some(&oidc.issuer))
+    }
+
     fn check(&self) -> anyhow::Result<()> {
         for (name, spec) in &self.chat_models {
             let setting = if name == DEFAULT_CHAT {
@@ -94,6 +110,8 @@ impl Settings {
             (2..=3_600).contains(&self.lease_seconds),
             "`lease_seconds` must be between 2 and 3600"
         );
+        self.check_sign_in()?;
+        ensure!(self.audit_log_days > 0, "`audit_log_days` must be at least 1");
         check_url("qdrant_url", self.qdrant_url.as_deref())?;
         check_url("transcription_url", self.transcription_url.as_deref())?;
         check_url("ocr_url", self.ocr_url.as_deref())?;

@@ -4,6 +4,7 @@ mod chat;
 mod limits;
 mod list;
 mod load;
+mod oidc;
 mod profile;
 mod qdrant;
 mod sources;
@@ -20,6 +21,7 @@ pub use chat::{
 };
 pub use limits::Limits;
 pub use list::List;
+pub use oidc::OidcSettings;
 pub use profile::{EmbeddingProvider, EmbeddingSpec, Pooling, Profile, RerankProvider, RerankSpec};
 pub use qdrant::*;
 pub use sources::*;
@@ -35,6 +37,12 @@ pub struct Settings {
     /// The service that commands call, in place of the one on the data folder.
     pub url: Option<String>,
     pub api_key: Option<Secret>,
+    /// The address at which people open the page, with its path behind a proxy.
+    pub public_url: Option<String>,
+    pub oidc: Option<OidcSettings>,
+    /// The longest that a base logs its questions; 0 logs none.
+    pub question_log_days: u32,
+    pub audit_log_days: u32,
     pub log_format: LogFormat,
     pub offline: bool,
     pub onnx_runtime: Option<PathBuf>,
@@ -111,6 +119,12 @@ impl Settings {
             Code::UnknownProfile
                 .because(format!("the settings have no profile `{name}`; use one of: {known}"))
         })
+    }
+
+    /// The path of `public_url` with no slash at its end, which is empty at the root.
+    pub fn public_path(&self) -> String {
+        let url = self.public_url.as_deref().and_then(|url| url::Url::parse(url).ok());
+        url.map(|url| url.path().trim_end_matches('/').to_owned()).unwrap_or_default()
     }
 
     /// Without an address of its own, the vision model is on the default chat model's server.

@@ -36,7 +36,11 @@ pub enum Code {
     LimitExceeded,
     UnknownProfile,
     SourceNotAllowed,
+    WrongState,
     Unauthorized,
+    ProviderRefused,
+    InvalidToken,
+    AccountDisabled,
     Forbidden,
     ForbiddenOrigin,
     BaseNotFound,
@@ -46,6 +50,11 @@ pub enum Code {
     ConversationNotFound,
     ChatModelNotFound,
     KeyNotFound,
+    UserNotFound,
+    MemberNotFound,
+    QuestionNotFound,
+    ChunkNotFound,
+    CorrectionNotFound,
     SourceNotFound,
     JobNotFound,
     RouteNotFound,
@@ -53,6 +62,7 @@ pub enum Code {
     RequestTimeout,
     BaseExists,
     DocumentExists,
+    UserExists,
     InUse,
     JobUnderWay,
     NeedsForce,
@@ -67,6 +77,7 @@ pub enum Code {
     RateLimited,
     Internal,
     ModelUnavailable,
+    ProviderUnavailable,
     ModelChanged,
     CatalogUnavailable,
     CatalogDamaged,
@@ -86,9 +97,10 @@ impl Code {
             | Self::EmptyQuery
             | Self::LimitExceeded
             | Self::UnknownProfile
-            | Self::SourceNotAllowed => 400,
-            Self::Unauthorized => 401,
-            Self::Forbidden | Self::ForbiddenOrigin => 403,
+            | Self::SourceNotAllowed
+            | Self::WrongState => 400,
+            Self::Unauthorized | Self::ProviderRefused | Self::InvalidToken => 401,
+            Self::Forbidden | Self::ForbiddenOrigin | Self::AccountDisabled => 403,
             Self::BaseNotFound
             | Self::DocumentNotFound
             | Self::PageNotFound
@@ -96,6 +108,11 @@ impl Code {
             | Self::ConversationNotFound
             | Self::ChatModelNotFound
             | Self::KeyNotFound
+            | Self::UserNotFound
+            | Self::MemberNotFound
+            | Self::QuestionNotFound
+            | Self::ChunkNotFound
+            | Self::CorrectionNotFound
             | Self::SourceNotFound
             | Self::JobNotFound
             | Self::RouteNotFound => 404,
@@ -103,6 +120,7 @@ impl Code {
             Self::RequestTimeout => 408,
             Self::BaseExists
             | Self::DocumentExists
+            | Self::UserExists
             | Self::InUse
             | Self::JobUnderWay
             | Self::NeedsForce => 409,
@@ -116,6 +134,7 @@ impl Code {
             Self::Overloaded | Self::RateLimited => 429,
             Self::Internal => 500,
             Self::ModelUnavailable
+            | Self::ProviderUnavailable
             | Self::ModelChanged
             | Self::CatalogUnavailable
             | Self::CatalogDamaged

@@ -123,6 +123,7 @@ impl<'a> Opened<'a> {
         let LiveDocument { row_id, id, version, title, metadata, dating, .. } = &self.document;
         let hit = Hit {
             document_id: id.clone(),
+            document_row: *row_id,
             version: Some(*version),
             chunk_id,
             title: title.clone(),
@@ -130,6 +131,7 @@ impl<'a> Opened<'a> {
             heading,
             place,
             metadata: metadata.all.clone(),
+            curated: metadata.curated,
             currency: Currency::new(dating, None),
             score: 1.0,
             also_in: Vec::new(),

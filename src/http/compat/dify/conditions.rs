@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::service::{Paging, Session};
+use crate::service::{Listing, Session};
 
 const MAX_CONDITIONS: usize = 32;
 
@@ -132,8 +132,9 @@ async fn values_meeting(
 ) -> Result<Vec<Value>> {
     let (mut values, mut cursor) = (HashSet::new(), None);
     loop {
-        let page =
-            session.documents(base, None, None, Paging { limit: Some(1_000), cursor }).await?;
+        let page = session
+            .documents(base, Listing { limit: Some(1_000), cursor, ..Listing::default() })
+            .await?;
         for mut document in page.documents {
             document.metadata.all.0.insert(DOCUMENT_ID_KEY.into(), document.id.into());
             let items = match document.metadata.all.0.remove(key) {

@@ -13,7 +13,7 @@ use crate::http::Routes;
 use crate::http::bases::BasePath;
 use crate::http::extract::{JsonBody, Path, Query};
 use crate::http::problem::Reply;
-use crate::service::{DocumentEdit, FileToAttach, Paging, Session};
+use crate::service::{DocumentEdit, FileToAttach, Listing, Paging, Session};
 
 /// Tells OpenAI's clients how soon to ask again.
 pub const POLL_AFTER: [(&str, &str); 1] = [("openai-poll-after-ms", "250")];
@@ -147,7 +147,8 @@ async fn list_store_files(
     };
     let mut files = Vec::new();
     loop {
-        let page = session.documents(&base, None, None, Paging { limit: PAGE, cursor }).await?;
+        let page =
+            session.documents(&base, Listing { limit: PAGE, cursor, ..Listing::default() }).await?;
         let read = page.documents.into_iter().map(|document| StoreFile::new(&base, document));
         files.extend(read.filter(|file| selection.admits(file)));
         cursor = page.next_cursor;

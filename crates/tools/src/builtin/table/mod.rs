@@ -153,10 +153,11 @@ async fn compute(
         return Err("the document is too large to query; it has to be split".into());
     }
     let blocks = searcher.catalog.blocks(version).await?;
+    let mut corrector = searcher.catalog.corrector(opened.document.row_id).await?;
     opened.confirm(searcher).await?;
     let work = move || {
         let _turn = turn;
-        work(tables::all(blocks))
+        work(tables::all(corrector.correct(blocks)))
     };
     let ((text, span), title) = cpu::run(Urgency::Question, work).await??;
     let chunk_id = format!("table-{}-{}", version.0, &blake3::hash(text.as_bytes()).to_hex()[..16]);
