@@ -2,18 +2,41 @@
 
 import { authorization } from "./key.js";
 
-const ROOT = "api/v1/";
+/** Another site's page cannot send this header, so it shows that a call with the cookie is this page's own. */
+const pageHeaders = () => ({ "x-lorebase-page": "1", ...authorization() });
+
+/** @type {{root: string, headers: () => Record<string, string>}} */
+let service = { root: "api/v1/", headers: pageHeaders };
+
+/** The widget calls from another site, with a key of its own. @param {typeof service} other */
+export function connectTo(other) {
+  service = other;
+}
+
+/** @param {string} route */
+export const routeAddress = (route) => service.root + route;
+
+/** Fires `unauthorized` when the service does not know the caller. */
+export const apiEvents = new EventTarget();
 
 export class Problem extends Error {
-  /** @param {string} code @param {string} detail */
-  constructor(code, detail) {
+  /** @param {string} code @param {string} [detail] @param {number} [status] */
+  constructor(code, detail = "", status = 0) {
     super(detail);
     this.code = code;
+    this.status = status;
   }
 }
 
 /** @param {unknown} error @param {string} code */
 export const hasCode = (error, code) => error instanceof Problem && error.code === code;
+
+/**
+ * For `catch`, where a status means something more exact than it does elsewhere.
+ * @param {Record<number, string>} codes By status.
+ */
+export const recode = (codes) => (/** @type {unknown} */ error) =>
+  Promise.reject(error instanceof Problem && codes[error.status] ? new Problem(codes[error.status]) : error);
 
 /**
  * A template tag that percent-encodes its values.
@@ -32,10 +55,13 @@ export function query(values) {
 
 /** @param {string} method @param {string} route @param {unknown} [body] @param {AbortSignal} [signal] */
 export async function send(method, route, body, signal) {
-  const headers = { ...authorization(), ...(body ? { "content-type": "application/json" } : {}) };
-  const response = await fetch(ROOT + route, { method, headers, body: JSON.stringify(body), signal }).catch(
-    (error) => Promise.reject(signal?.aborted ? error : new Problem("unreachable", "")),
-  );
+  const headers = { ...service.headers(), ...(body ? { "content-type": "application/json" } : {}) };
+  const response = await fetch(routeAddress(route), {
+    method,
+    headers,
+    body: JSON.stringify(body),
+    signal,
+  }).catch((error) => Promise.reject(signal?.aborted ? error : new Problem("unreachable", "")));
   if (!response.ok) throw problemOf(response.status, await response.json().catch(() => null));
   return response;
 }
@@ -54,14 +80,14 @@ export const get = (route, signal) => call("GET", route, undefined, signal);
 
 /**
  * The items of every page of a list.
- * @param {string} route @param {string} field
+ * @param {string} route @param {string} field @param {Record<string, string>} [filters]
  */
-export async function getAll(route, field) {
+export async function getAll(route, field, filters) {
   /** @type {any[]} */
   const items = [];
   let cursor = "";
   do {
-    const page = await get(route + query({ limit: 1000, cursor }));
+    const page = await get(route + query({ ...filters, limit: 1000, cursor }));
     items.push(...page[field]);
     cursor = page.next_cursor;
   } while (cursor);
@@ -69,29 +95,30 @@ export async function getAll(route, field) {
 }
 
 /**
- * Posts a form. Unlike `fetch`, this tells how much has been sent.
- * @param {string} route @param {FormData} form @param {(share: number) => void} onProgress
- * @returns {Promise<void>}
+ * Posts a form or a file. Unlike `fetch`, this tells how much has been sent.
+ * @param {string} route @param {FormData | Blob} body @param {(share: number) => void} onProgress
+ * @returns {Promise<any>}
  */
-export function postForm(route, form, onProgress) {
+export function postWithProgress(route, body, onProgress) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open("POST", ROOT + route);
+    request.open("POST", routeAddress(route));
     request.responseType = "json";
-    Object.entries(authorization()).forEach(([name, value]) => request.setRequestHeader(name, value));
+    Object.entries(service.headers()).forEach(([name, value]) => request.setRequestHeader(name, value));
     request.upload.onprogress = ({ loaded, total }) => onProgress(total ? loaded / total : 0);
     request.onerror = () => reject(new Problem("unreachable", ""));
     request.onload = () =>
-      request.status < 300 ? resolve() : reject(problemOf(request.status, request.response));
-    request.send(form);
+      request.status < 300 ? resolve(request.response) : reject(problemOf(request.status, request.response));
+    request.send(body);
   });
 }
 
 /** @param {number} status @param {{code?: string, detail?: string} | null} body A proxy's is not JSON. */
 function problemOf(status, body) {
-  if (status === 401) dispatchEvent(new Event("unauthorized"));
+  if (status === 401) apiEvents.dispatchEvent(new Event("unauthorized"));
   return new Problem(
     body?.code ?? (status === 413 ? "too_large" : "unreachable"),
     body?.detail ?? `HTTP ${status}`,
+    status,
   );
 }

@@ -8,7 +8,10 @@ type SearchReply = Omit<Api.SearchReply, "results"> & { results: ExplainedHit[] 
 /** An answer, or a stored turn, which keeps less and whose lists are described without their items. */
 type Answer = Partial<Omit<Api.Answer, "answer">> &
   Required<Pick<Api.Turn, "answer">> &
-  Pick<Api.Answer, "refused" | "citations" | "sources">;
+  Pick<Api.Answer, "refused" | "citations" | "sources"> & { vote?: Api.Vote | null };
+
+/** Enough of a document to show it and to name it in a request. */
+type Named = Pick<Api.Document, "id" | "title">;
 
 /** The description gives `request` and `result` no fields. */
 type Job = Omit<Api.Job, "request" | "result"> & {

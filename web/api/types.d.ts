@@ -3,6 +3,7 @@
 declare namespace Api {
   type Answer = Report & {
     answer: string;
+    asked_id?: string | null;
     citations: Citation[];
     conversation_id?: string | null;
     decision?: Decision | null;
@@ -12,6 +13,7 @@ declare namespace Api {
     mode: AnswerMode;
     model?: string | null;
     nearest: Source[];
+    nearness?: Nearness | null;
     prompt?: Message[] | null;
     queries: string[];
     refused: boolean;
@@ -47,7 +49,7 @@ declare namespace Api {
     version?: number | null;
   };
   type Verdict = "answerable" | "doubtful" | "off_topic";
-  type AnswerMode = "generated" | "extractive" | "conversational";
+  type AnswerMode = "generated" | "extractive" | "curated" | "conversational";
   type Source = Hit & {
     base?: string | null;
     n: number;
@@ -56,6 +58,7 @@ declare namespace Api {
     Currency & {
       also_in: string[];
       chunk_id: string;
+      curated: boolean;
       document_id: string;
       explain?: Explanation | null;
       heading: string[];
@@ -72,8 +75,47 @@ declare namespace Api {
     created_at: string;
     id: string;
     name: string;
+    user?: string | null;
   };
   type Level = "read" | "write" | "admin";
+  type Outcome = "answered" | "curated" | "refused" | "small_talk" | "searched";
+  type Vote = "up" | "down";
+  type AuditAction =
+    | "sign_in"
+    | "failed_sign_in"
+    | "sign_out"
+    | "change_password"
+    | "create_user"
+    | "edit_user"
+    | "delete_user"
+    | "create_key"
+    | "revoke_key"
+    | "put_member"
+    | "delete_member"
+    | "create_base"
+    | "edit_base"
+    | "delete_base"
+    | "reindex"
+    | "roll_back"
+    | "put_chat_model"
+    | "delete_chat_model"
+    | "put_source"
+    | "delete_source"
+    | "put_schedule"
+    | "delete_schedule"
+    | "sync"
+    | "upload"
+    | "edit_document"
+    | "delete_document"
+    | "delete_documents"
+    | "download"
+    | "export"
+    | "backup"
+    | "restore"
+    | "curate"
+    | "correct"
+    | "undo_correction"
+    | "delete_asked";
   type Backup = string;
   type BaseSource = SourceSpec & {
     documents: number;
@@ -85,18 +127,22 @@ declare namespace Api {
         include?: string[];
         metadata?: Metadata;
         path: string;
+        readers?: Readers | null;
         type: "folder";
       }
     | {
         metadata?: Metadata;
+        readers?: Readers | null;
         sitemap?: string | null;
         type: "web";
         urls?: string[];
       };
+  type Readers = string[];
   type Caller = Rights & {
     id?: string | null;
     name?: string | null;
     needs_key: boolean;
+    user?: User | null;
   };
   type Preset =
     | "compatible"
@@ -119,6 +165,9 @@ declare namespace Api {
     id: string;
     text: string;
   };
+  type CitedDocument = TitledDocument & {
+    count: number;
+  };
   type Code =
     | "malformed_json"
     | "unknown_field"
@@ -130,7 +179,11 @@ declare namespace Api {
     | "limit_exceeded"
     | "unknown_profile"
     | "source_not_allowed"
+    | "wrong_state"
     | "unauthorized"
+    | "provider_refused"
+    | "invalid_token"
+    | "account_disabled"
     | "forbidden"
     | "forbidden_origin"
     | "base_not_found"
@@ -140,6 +193,11 @@ declare namespace Api {
     | "conversation_not_found"
     | "chat_model_not_found"
     | "key_not_found"
+    | "user_not_found"
+    | "member_not_found"
+    | "question_not_found"
+    | "chunk_not_found"
+    | "correction_not_found"
     | "source_not_found"
     | "job_not_found"
     | "route_not_found"
@@ -147,6 +205,7 @@ declare namespace Api {
     | "request_timeout"
     | "base_exists"
     | "document_exists"
+    | "user_exists"
     | "in_use"
     | "job_under_way"
     | "needs_force"
@@ -161,6 +220,7 @@ declare namespace Api {
     | "rate_limited"
     | "internal"
     | "model_unavailable"
+    | "provider_unavailable"
     | "model_changed"
     | "catalog_unavailable"
     | "catalog_damaged"
@@ -169,6 +229,7 @@ declare namespace Api {
   type CreatedKey = ApiKey & {
     key: string;
   };
+  type GroundChange = "changed" | "superseded" | "deleted";
   type Document = DocumentMetadata &
     Dating & {
       answering_version?: number | null;
@@ -197,6 +258,12 @@ declare namespace Api {
     ndcg: number;
   };
   type Loss = "never_read" | "filtered_out" | "not_recalled" | "merged" | "outranked" | "returned";
+  type Insights = NeverCited & {
+    days: Day[];
+    gaps: Gap[];
+    most_cited: CitedDocument[];
+    voted_down: Asked[];
+  };
   type JobKind = "reindex" | "sync";
   type JobStatus = "queued" | "running" | "succeeded" | "failed" | "cancelled";
   type Mode = "hybrid" | "keyword" | "vector";
@@ -223,6 +290,7 @@ declare namespace Api {
     sources: unknown[];
     tool_calls: unknown[];
     unsupported: string[];
+    vote?: Vote | null;
   };
   type Verification = Report & {
     sentences: VerifiedSentence[];
@@ -296,6 +364,13 @@ declare namespace Api {
   interface Metadata {
     [k: string]: unknown;
   }
+  interface Nearness {
+    phrasing: string;
+    score: number;
+    signs: {
+      [k: string]: number;
+    };
+  }
   interface Message {
     calls?: ModelCall[];
     content: string;
@@ -332,6 +407,7 @@ declare namespace Api {
     bases?: string[] | null;
     filter?: {} | null;
     level: Level;
+    origins?: string[] | null;
     requests_per_minute?: number | null;
   }
   interface AskRequest {
@@ -341,6 +417,7 @@ declare namespace Api {
     debug?: boolean | null;
     document?: Attachment | null;
     filter?: {} | null;
+    folder?: string | null;
     history?: Said[] | null;
     images?: string[] | null;
     max_tokens?: number | null;
@@ -362,6 +439,49 @@ declare namespace Api {
     content: string;
     role: Role;
   }
+  interface Asked {
+    answer?: string | null;
+    at: string;
+    by?: string | null;
+    comment?: string | null;
+    id: string;
+    ms: number;
+    outcome: Outcome;
+    question: string;
+    searched?: string | null;
+    sources: AskedSource[];
+    vote?: Vote | null;
+    way: Way;
+  }
+  interface AskedSource {
+    cited: boolean;
+    document_id: string;
+    title: string;
+  }
+  interface Way {
+    mrr: number;
+    name: string;
+    ndcg: number;
+    recall: number;
+  }
+  interface AskedPage {
+    asked: Asked[];
+    next_cursor?: string | null;
+  }
+  interface AuditEntry {
+    action: AuditAction;
+    address?: string | null;
+    at: string;
+    base?: string | null;
+    by: string;
+    detail: {};
+    id: string;
+    target?: string | null;
+  }
+  interface AuditPage {
+    entries: AuditEntry[];
+    next_cursor?: string | null;
+  }
   interface Base {
     allowed_folders?: string[] | null;
     allowed_hosts?: string[] | null;
@@ -373,10 +493,14 @@ declare namespace Api {
     created_at: string;
     dictionary: string[];
     documents: Counts;
+    has_readers: boolean;
     keywords_only: number;
+    level: Level;
     name: string;
+    previous?: Previous | null;
     profile: string;
     prompt: Templates;
+    question_log_days: number;
     strict: boolean;
     synonyms: string[][];
     tools: boolean;
@@ -386,6 +510,10 @@ declare namespace Api {
     processing: number;
     queued: number;
     ready: number;
+  }
+  interface Previous {
+    chunk_tokens: number;
+    profile: string;
   }
   interface Templates {
     examples?: string | null;
@@ -405,6 +533,7 @@ declare namespace Api {
     chunk_tokens?: number | null;
     dictionary?: string[] | null;
     prompt?: Templates | null;
+    question_log_days?: number | null;
     strict?: boolean | null;
     synonyms?: string[][] | null;
     tools?: boolean | null;
@@ -415,6 +544,14 @@ declare namespace Api {
   interface Beir {
     qrels: string;
     queries: string;
+  }
+  interface User {
+    admin: boolean;
+    created_at: string;
+    disabled: boolean;
+    groups: string[];
+    name: string;
+    single_sign_on: boolean;
   }
   interface ChatModel {
     has_api_key: boolean;
@@ -481,9 +618,17 @@ declare namespace Api {
     score: number;
     vector?: number | null;
   }
+  interface ChunkEdit {
+    hidden?: boolean | null;
+    text?: string | null;
+  }
   interface ChunkPage {
     chunks: Chunk[];
     next_cursor?: string | null;
+  }
+  interface TitledDocument {
+    document_id: string;
+    title: string;
   }
   interface Conversation {
     created_at: string;
@@ -495,6 +640,37 @@ declare namespace Api {
     conversations: Conversation[];
     next_cursor?: string | null;
   }
+  interface Correction {
+    after?: string | null;
+    before: string;
+    created_at: string;
+    document_id: string;
+    id: number;
+    lost: boolean;
+    title: string;
+  }
+  interface CorrectionPage {
+    corrections: Correction[];
+    next_cursor?: string | null;
+  }
+  interface Curated {
+    answer: string;
+    document_id: string;
+    id: string;
+    needs_review: boolean;
+    phrasings: string[];
+    readers?: Readers | null;
+    rests_on: Ground[];
+    updated_at: string;
+  }
+  interface Ground {
+    change?: GroundChange | null;
+    document_id?: string | null;
+    title?: string | null;
+  }
+  interface CuratedList {
+    curated: Curated[];
+  }
   interface Dating {
     date?: string | null;
     edition?: string | null;
@@ -503,6 +679,12 @@ declare namespace Api {
     valid_from?: string | null;
     valid_until?: string | null;
   }
+  interface Day {
+    answered: number;
+    day: string;
+    refused: number;
+    searched: number;
+  }
   interface Deleted {
     deleted: number;
   }
@@ -510,8 +692,10 @@ declare namespace Api {
     filter: {};
   }
   interface DocumentMetadata {
+    curated: boolean;
     given_metadata: Metadata;
     metadata: Metadata;
+    readers?: Readers | null;
   }
   interface DocumentError {
     code: string;
@@ -531,6 +715,7 @@ declare namespace Api {
     date?: string | null;
     enabled?: boolean | null;
     metadata?: Metadata | null;
+    readers?: string[] | null;
     stands_alone?: boolean | null;
     supersedes?: string | null;
     title?: string | null;
@@ -546,12 +731,6 @@ declare namespace Api {
     top_k: number;
     ways: Way[];
     worst: Miss[];
-  }
-  interface Way {
-    mrr: number;
-    name: string;
-    ndcg: number;
-    recall: number;
   }
   interface LabelledQuestion {
     id: string;
@@ -571,16 +750,44 @@ declare namespace Api {
     rank?: number | null;
     stage: Loss;
   }
+  interface Feedback {
+    comment?: string | null;
+    vote?: Vote | null;
+  }
   interface Files {
     file: string;
     id?: string | null;
     metadata?: string | null;
     password?: string | null;
+    readers?: string | null;
     title?: string | null;
+  }
+  interface Folder {
+    documents: number;
+    path: string;
+  }
+  interface FolderList {
+    folders: Folder[];
+  }
+  interface Gap {
+    count: number;
+    question: string;
+    wordings: string[];
+  }
+  interface Group {
+    name: string;
+    users: number;
+  }
+  interface GroupList {
+    groups: Group[];
   }
   interface Health {
     status: string;
     version: string;
+  }
+  interface NeverCited {
+    never_cited: TitledDocument[];
+    never_cited_count: number;
   }
   interface Job {
     base: string;
@@ -610,6 +817,7 @@ declare namespace Api {
     next_cursor?: string | null;
   }
   interface Making {
+    asked_id?: string | null;
     degraded?: string[];
     degraded_reasons?: {
       [k: string]: string;
@@ -625,6 +833,16 @@ declare namespace Api {
       [k: string]: number;
     };
   }
+  interface Member {
+    level: Level;
+    member: string;
+  }
+  interface MemberList {
+    members: Member[];
+  }
+  interface Membership {
+    level: Level;
+  }
   interface NewBase {
     allowed_folders?: string[] | null;
     allowed_hosts?: string[] | null;
@@ -636,9 +854,20 @@ declare namespace Api {
     name: string;
     profile?: string | null;
     prompt?: Templates | null;
+    question_log_days?: number | null;
     strict?: boolean | null;
     synonyms?: string[][] | null;
     tools?: boolean | null;
+  }
+  interface NewCurated {
+    answer: string;
+    /**
+     * @minItems 1
+     * @maxItems 50
+     */
+    phrasings: [string, ...string[]];
+    readers?: string[] | null;
+    rests_on?: string[] | null;
   }
   interface NewKey {
     /**
@@ -648,6 +877,10 @@ declare namespace Api {
     filter?: {} | null;
     level: Level;
     name: string;
+    /**
+     * @minItems 1
+     */
+    origins?: [string, ...string[]] | null;
     requests_per_minute?: number | null;
   }
   interface NewQuestion {
@@ -668,9 +901,19 @@ declare namespace Api {
     if_changed?: boolean | null;
     profile?: string | null;
   }
+  interface NewUser {
+    admin?: boolean | null;
+    groups?: string[] | null;
+    name: string;
+    password: string;
+  }
   interface OfferedModels {
     detail?: string | null;
     models: string[];
+  }
+  interface PasswordChange {
+    old_password: string;
+    password: string;
   }
   interface Problem {
     code: Code;
@@ -700,6 +943,7 @@ declare namespace Api {
     bases: RestoredBase[];
     chat_models: string[];
     keys: string[];
+    users: string[];
     warnings: string[];
   }
   interface RestoredBase {
@@ -728,11 +972,23 @@ declare namespace Api {
     rerank?: boolean | null;
     top_k?: number | null;
   }
+  interface SignIn {
+    cookie?: boolean;
+    name: string;
+    password: string;
+  }
+  interface SignedIn {
+    expires_at: string;
+    token?: string | null;
+  }
   interface SourceList {
     sources: BaseSource[];
   }
   interface Stored {
     stored: number;
+  }
+  interface Suggestions {
+    questions: string[];
   }
   interface SyncRequest {
     force?: boolean;
@@ -741,6 +997,7 @@ declare namespace Api {
   interface Text {
     id?: string | null;
     metadata?: Metadata | null;
+    readers?: string[] | null;
     text: string;
     title?: string | null;
   }
@@ -760,6 +1017,16 @@ declare namespace Api {
   interface Uploaded {
     documents: Document[];
   }
+  interface UserEdit {
+    admin?: boolean | null;
+    disabled?: boolean | null;
+    groups?: string[] | null;
+    password?: string | null;
+  }
+  interface UserPage {
+    next_cursor?: string | null;
+    users: User[];
+  }
   interface VerifiedSentence {
     citations: Citation[];
     conflict?: Conflict | null;
@@ -770,5 +1037,14 @@ declare namespace Api {
     as_of?: string | null;
     filter?: {} | null;
     text: string;
+  }
+  interface WaysIn {
+    has_users: boolean;
+    needs_key: boolean;
+    single_sign_on?: string | null;
+  }
+  interface Widget {
+    base: string;
+    question_log_days: number;
   }
 }

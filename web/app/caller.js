@@ -1,4 +1,4 @@
-// What the user's key allows. The page only hides what the service would refuse.
+// What the user may do. The page only hides what the service would refuse.
 
 import { get } from "../api/client.js";
 
@@ -7,6 +7,8 @@ export const LEVELS = ["read", "write", "admin"];
 
 /** @type {Api.Caller | null} */
 let caller = null;
+/** @type {Api.Base | undefined} */
+let shown;
 
 /** @param {AbortSignal} signal */
 export async function identify(signal) {
@@ -17,11 +19,23 @@ export function forgetCaller() {
   caller = null;
 }
 
-/** @param {Api.Level} level */
-export const may = (level) => caller !== null && LEVELS.indexOf(caller.level) >= LEVELS.indexOf(level);
+/** Rights differ from base to base. @param {Api.Base | undefined} base */
+export function enterBase(base) {
+  shown = base;
+}
 
-export const mayLabel = () => may("write") && !caller?.filter;
+/** In the base that is shown. @param {Api.Level} level */
+export const may = (level) => shown !== undefined && LEVELS.indexOf(shown.level) >= LEVELS.indexOf(level);
 
-export const isAdministrator = () => may("admin") && !caller?.bases;
+export const mayLabel = () => may(shown?.has_readers ? "admin" : "write") && !caller?.filter;
 
-export const needsKey = () => Boolean(caller?.needs_key);
+export const isAdministrator = () => caller?.level === "admin" && !caller.bases;
+
+/** False while anyone on the machine is the administrator. */
+export const isGuarded = () => Boolean(caller?.needs_key || caller?.user);
+
+/** Null for a key that is nobody's. */
+export const currentUser = () => caller?.user ?? null;
+
+/** The levels up to the highest that the user has anywhere. */
+export const ownLevels = () => LEVELS.slice(0, LEVELS.indexOf(caller?.level ?? "read") + 1);

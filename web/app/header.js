@@ -1,17 +1,17 @@
 // The bar with the bases, the views and the user's own choices.
 
-import { forgetKey, storedKey } from "../api/key.js";
 import { isChinese, switchLanguage, t } from "../text/language.js";
 import { button, iconButton, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { isAdministrator } from "./caller.js";
+import { currentUser, isAdministrator, isGuarded } from "./caller.js";
 import { newBase } from "./new-base.js";
-import { go, link } from "./routes.js";
+import { go, lastPlace, link, NO_BASE } from "./routes.js";
+import { signOut } from "./sign-in.js";
 import { switchTheme } from "./theme.js";
 
 /** @import { View } from "./views.js" */
-/** @typedef {{base: string, views: View[], view: View}} Position */
+/** @typedef {{base: string, views: View[], view?: View}} Position */
 
 /** @param {Api.Base[]} bases @param {Position} [position] */
 export function header(bases, position) {
@@ -32,7 +32,8 @@ export function header(bases, position) {
         lang: isChinese() ? "en" : "zh-CN",
       }),
       iconButton("theme", t("Light or dark"), switchTheme),
-      storedKey() && iconButton("leave", t("Sign out"), signOut),
+      accountLink(),
+      isGuarded() && iconButton("leave", t("Sign out"), signOut),
     ),
   ];
 }
@@ -45,15 +46,23 @@ function basePicker(bases, position) {
   );
   picker.value = position?.base ?? "";
   picker.ariaLabel = picker.title = t("Knowledge base");
-  picker.onchange = () => go(link(picker.value, position?.view.name));
+  picker.onchange = () => go(link(picker.value, position?.view?.name));
   return h("div", { class: "bases" }, picker, isAdministrator() && iconButton("add", t("New base"), newBase));
 }
 
 /** @param {Position} position */
 function tabs({ base, views, view }) {
   const tab = (/** @type {View} */ { name, title }) =>
-    h("a", { href: link(base, name), "aria-current": name === view.name && "page" }, icon(name), t(title));
-  return h("nav", { class: "views" }, views.map(tab));
+    h(
+      "a",
+      {
+        href: (name === "chat" ? lastPlace : link)(base, name),
+        "aria-current": name === view?.name && "page",
+      },
+      icon(name),
+      t(title),
+    );
+  return h("nav", { class: "views", "aria-label": t("Views") }, views.map(tab));
 }
 
 function changeLanguage() {
@@ -61,8 +70,13 @@ function changeLanguage() {
   go();
 }
 
-/** Reloading also drops whatever the page still holds of this caller's. */
-function signOut() {
-  forgetKey();
-  location.replace(location.pathname);
+function accountLink() {
+  const user = currentUser();
+  if (!user) return null;
+  const label = t("Account of {name}", { name: user.name });
+  return h(
+    "a",
+    { class: "button quiet square", href: link(NO_BASE, "account"), title: label, "aria-label": label },
+    icon("user"),
+  );
 }

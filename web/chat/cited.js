@@ -46,6 +46,17 @@ export function citedText(text, citations, unsupported, open) {
   });
 }
 
+/** Says what the underlining means, if there is any. @param {string[]} unsupported */
+export const doubtLegend = (unsupported) =>
+  unsupported.length > 0 &&
+  h(
+    "p",
+    { class: "legend" },
+    h("span", { class: "unsupported" }, t("No source supports this")),
+    " ",
+    t("Check such sentences before you rely on them."),
+  );
+
 /** @param {Api.Citation} citation @param {(citation: Api.Citation) => void} open */
 function markButton(citation, open) {
   const { n, verified, quote } = citation;

@@ -4,11 +4,10 @@ import { icon } from "../ui/icons.js";
 
 /**
  * The box for a question. Its button sends, or stops the answer under way.
- * @param {(question: string, signal: AbortSignal) => Promise<void>} answer
+ * @param {import("./conversation.js").Conversation} conversation @param {AbortSignal | undefined} signal
+ * @param {...import("../ui/dom.js").Child} tools
  */
-export function composer(answer) {
-  /** @type {AbortController | null} */
-  let underWay = null;
+export function composer(conversation, signal, ...tools) {
   const label = t("Ask about your documents");
   const box = h("textarea", {
     rows: 1,
@@ -17,40 +16,35 @@ export function composer(answer) {
     enterkeyhint: "send",
     autofocus: true,
   });
+  box.oninput = () => (conversation.draft = box.value);
   const action = h("button", {
     type: "button",
     class: "button primary square",
-    onclick: () => (underWay ? underWay.abort() : sendBox()),
+    // The second click of a double click would stop what the first one sent.
+    onclick: ({ detail }) => detail > 1 || (conversation.underWay ? conversation.underWay.abort() : send()),
   });
 
-  function drawAction() {
-    action.ariaLabel = action.title = t(underWay ? "Stop" : "Send");
-    fill(action, icon(underWay ? "stop" : "send"));
+  function draw() {
+    // Setting the same value would end a word in an input method.
+    if (box.value !== conversation.draft) box.value = conversation.draft;
+    action.ariaLabel = action.title = t(conversation.underWay ? "Stop" : "Send");
+    fill(action, icon(conversation.underWay ? "stop" : "send"));
   }
 
-  /** @param {string} question */
-  async function ask(question) {
-    if (underWay) return;
-    underWay = new AbortController();
-    drawAction();
-    await answer(question, underWay.signal);
-    underWay = null;
-    drawAction();
-  }
-
-  function sendBox() {
+  function send() {
     const question = box.value.trim();
-    if (!question || underWay) return;
-    box.value = "";
-    ask(question);
+    if (!question || conversation.underWay) return;
+    conversation.draft = "";
+    conversation.ask(question);
   }
 
   box.addEventListener("keydown", (event) => {
     // Enter also ends a word in an input method, which Safari reports only by the code 229.
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
     event.preventDefault();
-    sendBox();
+    send();
   });
-  drawAction();
-  return { element: h("div", { class: "composer" }, box, action), ask };
+  conversation.addEventListener("change", draw, { signal });
+  draw();
+  return h("div", { class: "composer" }, box, tools, action);
 }

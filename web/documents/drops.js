@@ -12,8 +12,12 @@ import { enqueue } from "./queue.js";
 /** Hidden files, Office's lock files and the like, within a folder. */
 const LITTER = /\/(\.|~\$|Thumbs\.db$|desktop\.ini$|__MACOSX(\/|$))/i;
 
+/** The readers that the user has chosen for new files, by base. @type {Map<string, string[] | undefined>} */
+export const uploadReaders = new Map();
+
 /** @param {string} base @param {Picked[]} files */
-export const upload = (base, files) => enqueue(files.map((picked) => ({ base, ...picked })));
+export const upload = (base, files) =>
+  enqueue(files.map((picked) => ({ base, readers: uploadReaders.get(base), ...picked })));
 
 /**
  * Opens the browser's chooser.

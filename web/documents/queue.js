@@ -1,6 +1,6 @@
 // Files on their way to the service. The queue outlives a view, so that the user can go on meanwhile.
 
-import { hasCode, path, postForm } from "../api/client.js";
+import { apiEvents, hasCode, path, postWithProgress } from "../api/client.js";
 
 const AT_ONCE = 2;
 const BUSY_PAUSE_MS = 3_000;
@@ -12,6 +12,7 @@ const BUSY_PAUSE_MS = 3_000;
  * @property {Blob} file
  * @property {string} [replaces] The id of a document.
  * @property {string} [password]
+ * @property {string[]} [readers]
  * @property {number} [share] How much of it has been sent.
  * @property {unknown} [error]
  */
@@ -19,10 +20,12 @@ const BUSY_PAUSE_MS = 3_000;
 /** @type {Record<"waiting" | "sending" | "refused", Set<Upload>>} */
 export const uploads = { waiting: new Set(), sending: new Set(), refused: new Set() };
 
-/** Fires `change`, and `stored` for each file that the service has taken. */
+/** Fires `change`, and for each file `stored` or `refused`. */
 export const uploadEvents = new EventTarget();
 
 addEventListener("beforeunload", (event) => uploads.sending.size && event.preventDefault());
+// Whoever signs in next may be someone else.
+apiEvents.addEventListener("unauthorized", () => discard([...uploads.waiting, ...uploads.refused]));
 
 /** @param {Upload[]} added */
 export function enqueue(added) {
@@ -61,6 +64,7 @@ async function send(upload) {
       uploads.waiting.add(upload);
     } else {
       uploads.refused.add(upload);
+      uploadEvents.dispatchEvent(new CustomEvent("refused", { detail: upload }));
     }
   }
   uploads.sending.delete(upload);
@@ -69,12 +73,13 @@ async function send(upload) {
 
 /** @param {Upload} upload */
 async function post(upload) {
-  const { base, name, file, replaces, password } = upload;
+  const { base, name, file, replaces, password, readers } = upload;
   const form = new FormData();
   if (replaces) form.append("id", replaces);
   if (password) form.append("password", password);
+  if (readers) form.append("readers", JSON.stringify(readers));
   form.append("file", file, name);
-  await postForm(path`bases/${base}/documents`, form, (share) => {
+  await postWithProgress(path`bases/${base}/documents`, form, (share) => {
     upload.share = share;
     uploadEvents.dispatchEvent(new Event("change"));
   });

@@ -2,17 +2,19 @@
 
 import { link } from "../app/routes.js";
 import { counted, t } from "../text/language.js";
+import { smallButton } from "../ui/controls.js";
 import { h, steadyRows } from "../ui/dom.js";
 import { notice, progress } from "../ui/feedback.js";
 
 /** @typedef {Api.Counts & Pick<Api.Base, "keywords_only">} Counts */
+/** @typedef {Counts & {partlyRead: number, isAllListed: boolean}} Standing */
 
-/** Counts from the moment that the view was opened. @param {Api.Base} base */
-export function readingSummary(base) {
+/** Counts from the moment that the view was opened. @param {Api.Base} base @param {() => unknown} showFailed */
+export function readingSummary(base, showFailed) {
   const [element, before] = [h("div", { role: "status" }), base.documents];
 
-  /** @param {Counts} counts */
-  function summary({ queued, processing, ready, failed, keywords_only }) {
+  /** @param {Standing} standing */
+  function summary({ queued, processing, ready, failed, keywords_only, partlyRead, isAllListed }) {
     const ask = h("a", { class: "button primary small", href: link(base.name, "chat") }, t("Ask a question"));
     const left = queued + processing;
     if (left) {
@@ -32,18 +34,37 @@ export function readingSummary(base) {
       const share = done ? done / (done + left) : undefined;
       return h("div", { class: "card" }, progress(label, share), hint && h("p", { class: "hint" }, hint));
     }
-    return failed > before.failed
-      ? notice(
-          "warning",
-          t("Some documents could not be read; the list says what to do. The others are ready."),
+    if (failed) {
+      const words = counted(failed, "1 document could not be read.", "{n} documents could not be read.");
+      return notice("warning", words, "", smallButton(t("Show which"), showFailed), ready > 0 && ask);
+    }
+    if (partlyRead)
+      return notice(
+        "warning",
+        t("Some documents were only partly read. The list says what is missing."),
+        "",
+        ask,
+      );
+    // The counts do not tell of documents that were partly read.
+    return isAllListed
+      ? notice("good", t("Your documents are ready."), "", ask)
+      : notice(
+          "plain",
+          t("Reading has ended. The list marks any document that was only partly read."),
           "",
           ask,
-        )
-      : notice("good", t("Your documents are ready."), "", ask);
+        );
   }
 
   const draw = steadyRows(element, summary);
-  const update = (/** @type {Counts} */ counts) =>
-    draw(counts.queued + counts.processing > 0 || counts.ready > before.ready ? [counts] : []);
+
+  /** @param {Counts} counts @param {Api.Document[]} listed */
+  function update(counts, listed) {
+    const hasNews = counts.queued + counts.processing + counts.failed > 0 || counts.ready > before.ready;
+    const partlyRead = listed.filter(({ warnings }) => warnings.length).length;
+    const isAllListed = listed.filter(({ status }) => status === "ready").length === counts.ready;
+    draw(hasNews ? [{ ...counts, partlyRead, isAllListed }] : []);
+  }
+
   return { element, update };
 }

@@ -1,17 +1,17 @@
 // The uploads under way, and those that the service refused.
 
 import { hasCode } from "../api/client.js";
+import { currentRoute, link } from "../app/routes.js";
 import { counted, t } from "../text/language.js";
-import { button, iconButton } from "../ui/controls.js";
+import { iconButton, smallButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { errorNotice, progress } from "../ui/feedback.js";
+import { errorNotice, progress, toastFailure } from "../ui/feedback.js";
 import { row, rows } from "../ui/sections.js";
 import { discard, enqueue, uploadEvents, uploads } from "./queue.js";
 
 /** @import { Upload } from "./queue.js" */
 
 const REFUSALS_SHOWN = 5;
-const SMALL = { class: "button small" };
 
 /** @param {string} base @param {AbortSignal} signal */
 export function tray(base, signal) {
@@ -21,7 +21,7 @@ export function tray(base, signal) {
     "div",
     { class: "actions" },
     count,
-    button(t("Cancel"), () => discard(own(uploads.waiting)), SMALL),
+    smallButton(t("Cancel"), () => discard(own(uploads.waiting))),
   );
   const element = h("div", { class: "card tray" }, bars, queued, refusals);
   /** @type {Upload[]} */
@@ -52,6 +52,17 @@ export function tray(base, signal) {
   return element;
 }
 
+/** Tells of a refusal whose tray is out of sight. */
+export function announceRefusals() {
+  uploadEvents.addEventListener("refused", (event) => {
+    const { base, name } = /** @type {CustomEvent<Upload>} */ (event).detail;
+    const route = currentRoute();
+    if (route.base === base && route.view === "documents") return;
+    const why = h("a", { class: "button small", href: link(base, "documents") }, t("See why"));
+    toastFailure(t("“{name}” was not added.", { name }), why);
+  });
+}
+
 /** @param {Upload[]} refused */
 function refusalList(refused) {
   const line = (/** @type {Upload} */ upload) =>
@@ -61,18 +72,19 @@ function refusalList(refused) {
       [iconButton("close", t("Dismiss"), () => discard([upload]))],
       errorNotice(
         upload.error,
-        button(t(isTaken(upload) ? "Replace it" : "Try again"), () => sendAgain([upload]), SMALL),
+        smallButton(t(isTaken(upload) ? "Replace it" : "Try again"), () => sendAgain([upload])),
       ),
     );
-  const taken = refused.filter(isTaken);
+  const [taken, others] = [refused.filter(isTaken), refused.filter((upload) => !isTaken(upload))];
   return [
     refused.length > 1 &&
       h(
         "div",
         { class: "actions" },
         h("span", {}, t("{n} files were not added.", { n: refused.length })),
-        taken.length > 0 && button(t("Replace those already here"), () => sendAgain(taken), SMALL),
-        button(t("Dismiss all"), () => discard(refused), SMALL),
+        taken.length > 0 && smallButton(t("Replace those already here"), () => sendAgain(taken)),
+        others.length > 0 && smallButton(t("Try all again"), () => sendAgain(others)),
+        smallButton(t("Dismiss all"), () => discard(refused)),
       ),
     refused.length > 0 && rows(refused.slice(0, REFUSALS_SHOWN).map(line)),
   ];

@@ -1,10 +1,11 @@
-import { may } from "../app/caller.js";
+import { isGuarded, may } from "../app/caller.js";
+import { editReaders, readersName } from "../people/readers.js";
 import { t } from "../text/language.js";
 import { button } from "../ui/controls.js";
-import { h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { heading } from "../ui/sections.js";
-import { pick, upload } from "./drops.js";
+import { pick, upload, uploadReaders } from "./drops.js";
 import { documentList } from "./list.js";
 import { tray } from "./tray.js";
 
@@ -14,7 +15,10 @@ export async function documentsView(context) {
   return h(
     "div",
     { class: "page" },
-    heading(t("Documents"), t("Add your documents, then ask about them.")),
+    heading(
+      t("Documents"),
+      t(may("write") ? "Add your documents, then ask about them." : "The documents that you may read."),
+    ),
     may("write") && dropZone(base.name),
     tray(base.name, signal),
     await documentList(context),
@@ -34,6 +38,7 @@ function dropZone(base) {
       {},
       h("h2", {}, t("Drop files or folders here")),
       h("p", {}, t("PDF, Office files, web pages, mail, text, scans and archives")),
+      isGuarded() && readersButton(base),
     ),
     h(
       "div",
@@ -42,4 +47,19 @@ function dropZone(base) {
       button(t("Choose a folder"), choose({ webkitdirectory: true })),
     ),
   );
+}
+
+/** @param {string} base */
+function readersButton(base) {
+  const label = () => [
+    icon("lock"),
+    t("Readers of new files: {names}", { names: readersName(uploadReaders.get(base)) }),
+  ];
+  const choose = () =>
+    editReaders(t("Who may read the files that you add?"), uploadReaders.get(base), (readers) => {
+      uploadReaders.set(base, readers ?? undefined);
+      fill(element, label());
+    });
+  const element = button(label(), choose, { class: "button quiet small readers" });
+  return element;
 }

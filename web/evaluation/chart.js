@@ -24,7 +24,7 @@ export function chart({ ways, top_k }) {
         "label",
         { class: `bar ${way.name}` },
         h("span", {}, t(WAYS[way.name])),
-        h("progress", { role: "meter", value: way[measure] }),
+        h("progress", { role: "meter", value: way[measure], "aria-label": t(WAYS[way.name]) }),
         h("b", {}, way[measure].toFixed(2)),
       ),
     );

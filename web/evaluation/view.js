@@ -1,12 +1,12 @@
 import { call, getAll, path } from "../api/client.js";
 import { mayLabel } from "../app/caller.js";
 import { go, link } from "../app/routes.js";
-import { dotted } from "../text/format.js";
 import { counted, t } from "../text/language.js";
 import { button, iconButton } from "../ui/controls.js";
+import { confirmThen } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { badge, emptyState, errorNotice, waiting } from "../ui/feedback.js";
-import { card, heading, row, rows } from "../ui/sections.js";
+import { actions, card, heading, row, rows } from "../ui/sections.js";
 import { chart } from "./chart.js";
 
 const QUESTIONS_SHOWN = 200;
@@ -35,11 +35,13 @@ export async function evaluationView({ base, api, signal }) {
 
   /** @param {Api.LabelledQuestion} labelled @param {import("../ui/dom.js").Child} action */
   const questionRow = ({ question, relevant }, action) => {
-    const ids = Object.keys(relevant);
+    const explain = (/** @type {string} */ text, expect = "") =>
+      h("a", { href: link(base.name, "search", "", { q: question, expect }) }, text);
     return row(
-      h("a", { href: link(base.name, "search", "", { q: question, expect: ids[0] }) }, question),
-      dotted(...ids),
+      explain(question),
+      "",
       [action],
+      actions(Object.keys(relevant).map((id) => h("small", {}, explain(id, id)))),
     );
   };
 
@@ -64,7 +66,12 @@ export async function evaluationView({ base, api, signal }) {
             "Measured on {n} questions; 1.00 is best. Answers use the last bar.",
           ),
         ),
-        worst.length > 0 && card(t("Where search did worst"), t("Open a question to see why."), rows(worst)),
+        worst.length > 0 &&
+          card(
+            t("Where search did worst"),
+            t("Open a right document to see where search put it."),
+            rows(worst),
+          ),
       );
     } catch (error) {
       fill(outcome, errorNotice(error));
@@ -76,7 +83,9 @@ export async function evaluationView({ base, api, signal }) {
   const remove = (/** @type {Api.LabelledQuestion} */ { id, question }) =>
     mayLabel() &&
     iconButton("remove", t("Delete “{name}”", { name: question }), () =>
-      call("DELETE", api + path`/questions/${id}`).then(() => go()),
+      confirmThen(t("Delete this labelled question?"), question, t("Delete"), () =>
+        call("DELETE", api + path`/questions/${id}`).then(() => go()),
+      ),
     );
   const newest = questions.slice(-QUESTIONS_SHOWN).reverse();
   const summary =

@@ -78,6 +78,7 @@ function hitCard(base, hit, index, markButton) {
         h("p", {}, whereabouts(title, hit)),
       ),
       !hit.in_force && badge("warning", t(hit.superseded_by ? "Superseded" : "Not in force")),
+      hit.curated && badge("good", t("Curated answer")),
       explain.exact && badge("good", t("Exact match")),
       badge("plain", t("Score {score}", { score: score.toFixed(2) })),
     ),

@@ -2,7 +2,17 @@ import { call, get } from "../api/client.js";
 import { isAdministrator } from "../app/caller.js";
 import { go } from "../app/routes.js";
 import { t } from "../text/language.js";
-import { button, checkbox, field, form, itemsOf, linesInput, select } from "../ui/controls.js";
+import {
+  button,
+  changesFrom,
+  checkbox,
+  field,
+  form,
+  input,
+  itemsOf,
+  linesInput,
+  select,
+} from "../ui/controls.js";
 import { confirmThen } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { toast } from "../ui/feedback.js";
@@ -36,6 +46,11 @@ export async function baseSettings({ base, api }) {
       linesInput("synonyms", written, { placeholder: "PTO, annual leave, 年假" }),
       t("One group on each line, with commas between its words."),
     ),
+    field(
+      t("Days for which questions are kept"),
+      input("question_log_days", { type: "number", min: 0, required: true, value: base.question_log_days }),
+      t("Administrators of this base can read them, and the chat says so. 0 keeps none."),
+    ),
   ];
   /** A line that was left alone stays as it is, even if its words hold commas. @param {string} line */
   const groupOf = (line) => base.synonyms[written.indexOf(line)] ?? itemsOf(line, /[,，、]/);
@@ -43,18 +58,15 @@ export async function baseSettings({ base, api }) {
   let saved = { ...base };
   const save = form(
     t("Save"),
-    async ({ chat_model, strict, tools, synonyms }) => {
+    async ({ chat_model, strict, tools, synonyms, question_log_days }) => {
       const values = {
         chat_model,
         strict: Boolean(strict),
         tools: Boolean(tools),
         synonyms: itemsOf(synonyms).map(groupOf),
+        question_log_days: Number(question_log_days),
       };
-      // Someone else may have changed the others since they were shown.
-      const changed = Object.entries(values).filter(
-        ([name, value]) => JSON.stringify(value) !== JSON.stringify(saved[name]),
-      );
-      await call("PATCH", api, Object.fromEntries(changed));
+      await call("PATCH", api, changesFrom(saved, values));
       saved = values;
       toast(t("Saved"));
     },

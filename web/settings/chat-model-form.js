@@ -3,6 +3,7 @@ import { counted, t } from "../text/language.js";
 import { field, input, linesInput, select } from "../ui/controls.js";
 import { formDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
+import { refuseIfTaken } from "./names.js";
 
 /** Each preset's name, and its usual address. A cloud needs none. @returns {Record<string, [string, string]>} */
 export const presets = () => ({
@@ -93,6 +94,7 @@ export function editChatModel(model, names, then) {
     t("Save and test"),
     fields,
     async ({ name = model?.name ?? "", context_tokens, extra_body, ...texts }) => {
+      if (!model) await refuseIfTaken("chat-models", "chat_models", name);
       const given = Object.fromEntries(Object.entries(texts).map(([key, value]) => [key, value || null]));
       await call("PUT", path`chat-models/${name}`, {
         ...settings,

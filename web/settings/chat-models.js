@@ -4,7 +4,7 @@ import { t } from "../text/language.js";
 import { button, iconButton } from "../ui/controls.js";
 import { confirmThen } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
-import { badge, errorNotice, notice, waiting } from "../ui/feedback.js";
+import { badge, errorNotice, explainedNotice, notice, waiting } from "../ui/feedback.js";
 import { card, row, rows } from "../ui/sections.js";
 import { editChatModel, presets } from "./chat-model-form.js";
 
@@ -67,7 +67,7 @@ async function testConnection(route, verdict) {
   const outcome = call("POST", `${route}/test`).then(({ ok, detail, ms }) =>
     ok
       ? notice("good", t("Connected. The model answered in {time}.", { time: duration(ms) }))
-      : notice("bad", t("The model did not answer. Check its address, name and key."), detail),
+      : explainedNotice("bad", t("The model did not answer. Check its address, name and key."), detail),
   );
   fill(verdict, await outcome.catch(errorNotice));
 }

@@ -13,14 +13,15 @@ import { card, row, rows } from "../ui/sections.js";
 /**
  * @typedef {object} Kind
  * @property {"sync" | "reindex"} name It is also the route that starts one.
- * @property {(job: Job) => {summary: string, details?: Child[]}} describe
- * @property {() => unknown} [onEnd] Runs when a job that was seen under way has ended.
+ * @property {(job: Job & {isNewest: boolean}) => {summary: string, details?: Child[], hasFailures?: boolean}} describe
+ * @property {() => unknown} [onEnd] Runs when a job has ended, whoever started it.
  */
 
 const STATUSES = /** @type {const} */ ({
   queued: ["plain", "Queued"],
   running: ["plain", "Running"],
   succeeded: ["good", "Done"],
+  partly: ["warning", "Done, with failures"],
   failed: ["bad", "Failed"],
   cancelled: ["plain", "Cancelled"],
 });
@@ -30,17 +31,18 @@ const SMALL = { class: "button small" };
 export async function jobHistory({ api, signal }, { name, describe, onEnd }) {
   const list = rows();
   const element = card(t("Recent runs"), "", list);
-  let wasBusy = false;
+  /** @type {string | undefined} */
+  let ended;
 
   /** @param {object} request @param {string} [route] */
   async function start(request, route = name) {
     await call("POST", `${api}/${route}`, request);
-    wasBusy = true;
     await refresh();
   }
 
   const draw = steadyRows(list, (/** @type {Job & {isNewest: boolean}} */ job) => {
-    const [[tone, words], { summary, details = [] }] = [STATUSES[job.status], describe(job)];
+    const { summary, details = [], hasFailures } = describe(job);
+    const [tone, words] = STATUSES[job.status === "succeeded" && hasFailures ? "partly" : job.status];
     const cancel = () => call("POST", path`jobs/${job.id}/cancel`).then(refresh);
     const force =
       job.isNewest &&
@@ -57,15 +59,27 @@ export async function jobHistory({ api, signal }, { name, describe, onEnd }) {
   });
 
   const refresh = await poll(async () => {
-    /** @type {{jobs: Job[]}} */
-    const { jobs } = await get(`${api}/jobs${query({ kind: name, limit: 10 })}`, signal);
+    const jobs = await recentJobs(api, name, signal);
     draw(jobs.map((job, at) => ({ ...job, isNewest: at === 0 })));
     element.hidden = !jobs.length;
-    const isBusy = jobs.some(isUnderWay);
-    if (wasBusy && !isBusy) await onEnd?.();
-    return (wasBusy = isBusy);
+    const [before, lastEnded] = [ended, jobs.find((job) => !isUnderWay(job))?.id ?? ""];
+    if (before !== undefined && before !== lastEnded) await onEnd?.();
+    ended = lastEnded;
+    return jobs.some(isUnderWay);
   }, signal);
   return { element, start };
+}
+
+/**
+ * The newest job, and the last ten that did something: quiet runs of a schedule would push those out.
+ * @param {string} api @param {string} kind @param {AbortSignal} signal @returns {Promise<Job[]>}
+ */
+async function recentJobs(api, kind, signal) {
+  /** @param {Parameters<typeof query>[0]} wanted @returns {Promise<Job[]>} */
+  const list = async (wanted) => (await get(`${api}/jobs${query({ kind, ...wanted })}`, signal)).jobs;
+  const eventful = await list({ limit: 10, quiet: "false" });
+  const newest = await list({ limit: 1 });
+  return [...newest, ...eventful.filter(({ id }) => id !== newest.at(0)?.id)];
 }
 
 /** @param {Job} job */

@@ -49,13 +49,18 @@ async function reindexForm(base, start) {
     checkbox("extract", t("Read the files again"), false, t("For example, after OCR has been installed.")),
   ];
   const number = (/** @type {string} */ text) => (text ? Number(text) : undefined);
-  const rollBack = () =>
-    confirmThen(
-      t("Roll back?"),
-      t("The base goes back to the index that it had before. No document is lost."),
-      t("Roll back"),
-      () => start({}, "rollback"),
-    );
+  const rollBack =
+    (/** @type {NonNullable<Api.Base["previous"]>} */ { profile, chunk_tokens }) =>
+    () =>
+      confirmThen(
+        t("Roll back?"),
+        t("The base goes back to the search models “{name}” and chunks of {n} tokens. No document is lost.", {
+          name: profile,
+          n: chunk_tokens,
+        }),
+        t("Roll back"),
+        () => start({}, "rollback"),
+      );
   return form(
     t("Start"),
     ({ profile, chunk_tokens, chunk_overlap, extract }) =>
@@ -66,7 +71,7 @@ async function reindexForm(base, start) {
         extract: Boolean(extract),
       }),
     fields,
-    button(t("Roll back"), rollBack),
+    base.previous && button(t("Roll back"), rollBack(base.previous)),
   );
 }
 

@@ -1,6 +1,6 @@
 import { call, get } from "../api/client.js";
 import { go } from "../app/routes.js";
-import { date } from "../text/format.js";
+import { zonedDate } from "../text/format.js";
 import { t } from "../text/language.js";
 import { button, checkbox, field, form, input } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
@@ -51,7 +51,12 @@ export async function scheduleSettings({ api }) {
     t("Schedule"),
     t("Syncs the sources, checks the indexes and cleans up."),
     schedule.next_run
-      ? notice("good", t("The next run is on {time}.", { time: date(schedule.next_run) }))
+      ? notice(
+          "good",
+          t("The next run is on {time}.", {
+            time: zonedDate(schedule.next_run, schedule.time_zone ?? "UTC"),
+          }),
+        )
       : notice("plain", t("Nothing is scheduled.")),
     form(
       t("Save"),

@@ -1,8 +1,11 @@
 import { call, path } from "../api/client.js";
+import { isGuarded } from "../app/caller.js";
+import { readersField, readersOf } from "../people/readers.js";
 import { t } from "../text/language.js";
 import { field, input, itemsOf, linesInput } from "../ui/controls.js";
 import { formDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
+import { refuseIfTaken } from "./names.js";
 
 /** @import { Values } from "../ui/controls.js" */
 
@@ -16,10 +19,21 @@ export function editSource(api, source, then) {
   const name =
     !source.name &&
     field(t("Name"), input("name", { required: true, maxlength: 64 }), t("Letters, digits, - and _."));
-  formDialog(title, t("Save"), [name, ...fields], (values) =>
-    call("PUT", api + path`/sources/${source.name ?? values.name}`, { type, metadata, ...read(values) }).then(
-      then,
-    ),
+  formDialog(
+    title,
+    t("Save"),
+    [name, ...fields, isGuarded() && readersField(source.readers)],
+    async (values) => {
+      if (!source.name) await refuseIfTaken(`${api}/sources`, "sources", values.name);
+      const readers = isGuarded() ? readersOf(values) : source.readers;
+      await call("PUT", api + path`/sources/${source.name ?? values.name}`, {
+        type,
+        metadata,
+        readers,
+        ...read(values),
+      });
+      await then();
+    },
   );
 }
 

@@ -1,4 +1,5 @@
 import { call, get, path, query } from "../api/client.js";
+import { readersBadge } from "../people/readers.js";
 import { dotted } from "../text/format.js";
 import { counted, t } from "../text/language.js";
 import { button, checkbox, iconButton } from "../ui/controls.js";
@@ -23,20 +24,16 @@ export async function sourceSettings(context) {
   /** @param {FollowedSource} source */
   function sourceRow(source) {
     const { name, documents } = source;
-    const keep = checkbox(
-      "keep",
-      t("Keep its documents"),
-      true,
-      t("Otherwise they are deleted from the base."),
-    );
+    const keep = () =>
+      checkbox("keep", t("Keep its documents"), true, t("Otherwise they are deleted from the base."));
     const remove = () =>
-      formDialog(t("Stop following “{name}”?", { name }), t("Stop following"), [keep], ({ keep }) =>
+      formDialog(t("Stop following “{name}”?", { name }), t("Stop following"), [keep()], ({ keep }) =>
         call("DELETE", api + path`/sources/${name}` + query({ keep_documents: keep && "true" })).then(
           refresh,
         ),
       );
     return row(
-      name,
+      [name, readersBadge(source.readers)],
       dotted(
         source.path ?? source.sitemap ?? source.urls?.at(0),
         counted(documents, "1 document", "{n} documents"),

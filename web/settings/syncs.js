@@ -1,9 +1,12 @@
 // The history of a base's syncs.
 
+import { adviceOn } from "../text/advice.js";
+import { plainCause } from "../text/causes.js";
 import { dotted } from "../text/format.js";
 import { t } from "../text/language.js";
+import { smallButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { faultNotice } from "../ui/feedback.js";
+import { faultNotice, notice } from "../ui/feedback.js";
 import { jobHistory } from "./jobs.js";
 
 const OUTCOMES = /** @type {const} */ ({
@@ -18,24 +21,49 @@ const OUTCOMES = /** @type {const} */ ({
 /** @typedef {{id: string, outcome: keyof typeof OUTCOMES, reason: Api.DocumentError | null}} Synced */
 
 /** @param {import("../app/routes.js").Context} context @param {() => unknown} onEnd */
-export const syncHistory = (context, onEnd) => jobHistory(context, { name: "sync", describe, onEnd });
+export async function syncHistory(context, onEnd) {
+  const restoreDeleted = () => history.start({ restore_deleted: true });
+  const history = await jobHistory(context, {
+    name: "sync",
+    describe: (job) => describe(job, restoreDeleted),
+    onEnd,
+  });
+  return history;
+}
 
-/** @param {Job} job */
-function describe({ result }) {
+/** @param {Job & {isNewest: boolean}} job @param {() => unknown} restoreDeleted */
+function describe({ result, isNewest }, restoreDeleted) {
   /** @type {{documents?: Synced[], failed_sources?: (Api.DocumentError & {name: string})[]}} */
   const { documents = [], failed_sources = [] } = result ?? {};
   const line = (/** @type {Synced} */ { id, outcome, reason }) =>
-    h("li", {}, dotted(t(OUTCOMES[outcome]), id, reason?.message));
+    h(
+      "li",
+      {},
+      dotted(
+        t(OUTCOMES[outcome]),
+        id,
+        reason && (plainCause(reason.message) || adviceOn(reason.code) || reason.message),
+      ),
+    );
   return {
+    hasFailures: result?.failed > 0 || failed_sources.length > 0,
     summary: dotted(
       ...Object.entries(OUTCOMES).map(
         ([outcome, words]) => result?.[outcome] && `${t(words)} ${result[outcome]}`,
       ),
     ),
     details: [
-      ...failed_sources.map(({ name, code, message }) =>
-        faultNotice({ code, message: dotted(`“${name}”`, message) }, "warning"),
+      ...failed_sources.map((fault) =>
+        h("div", {}, h("small", {}, fault.name), faultNotice(fault, "warning")),
       ),
+      isNewest &&
+        documents.some(({ reason }) => reason?.code === "deleted") &&
+        notice(
+          "plain",
+          t("Documents that were deleted here stay out, though their source still has them."),
+          "",
+          smallButton(t("Bring them back"), restoreDeleted),
+        ),
       documents.length > 0 &&
         h("details", {}, h("summary", {}, t("Documents")), h("ul", { class: "hint" }, documents.map(line))),
     ],

@@ -1,45 +1,49 @@
 import { isAdministrator } from "../app/caller.js";
-import { link } from "../app/routes.js";
+import { auditSettings } from "../people/audit.js";
+import { memberSettings } from "../people/members.js";
+import { userSettings } from "../people/users.js";
 import { t } from "../text/language.js";
 import { h } from "../ui/dom.js";
 import { heading } from "../ui/sections.js";
+import { tabbed } from "../ui/tabs.js";
+import { backupSettings } from "./backups.js";
 import { baseSettings } from "./base.js";
 import { chatModelSettings } from "./chat-models.js";
 import { keySettings } from "./keys.js";
+import { promptSettings } from "./prompt.js";
 import { reindexSettings } from "./reindex.js";
 import { scheduleSettings } from "./schedule.js";
 import { sourceSettings } from "./sources.js";
+import { widgetSettings } from "./widget.js";
 
-/** Those that concern the whole service are its administrator's. */
-const SECTIONS = /** @type {const} */ ([
-  { name: "models", title: "Chat models", draw: chatModelSettings, isOfService: true },
-  { name: "base", title: "This base", draw: baseSettings, isOfService: false },
-  { name: "sources", title: "Sources", draw: sourceSettings, isOfService: false },
-  { name: "schedule", title: "Schedule", draw: scheduleSettings, isOfService: false },
-  { name: "reindex", title: "Re-index", draw: reindexSettings, isOfService: false },
-  { name: "keys", title: "Keys", draw: keySettings, isOfService: true },
-]);
+/** @type {import("../ui/tabs.js").Section[]} */
+const OF_SERVICE = [
+  { name: "models", title: "Chat models", draw: chatModelSettings },
+  { name: "users", title: "Users", draw: userSettings },
+  { name: "keys", title: "Keys", draw: keySettings },
+  { name: "widget", title: "Widget", draw: widgetSettings },
+  { name: "audit", title: "Audit log", draw: auditSettings },
+  { name: "backups", title: "Backups", draw: backupSettings },
+];
+
+/** @type {import("../ui/tabs.js").Section[]} */
+const OF_BASE = [
+  { name: "base", title: "General", draw: baseSettings },
+  { name: "members", title: "Members", draw: memberSettings },
+  { name: "prompt", title: "Prompt", draw: promptSettings },
+  { name: "sources", title: "Sources", draw: sourceSettings },
+  { name: "schedule", title: "Schedule", draw: scheduleSettings },
+  { name: "reindex", title: "Re-index", draw: reindexSettings },
+];
 
 /** @param {import("../app/routes.js").Context} context */
-export async function settingsView(context) {
-  const sections = SECTIONS.filter(({ isOfService }) => !isOfService || isAdministrator());
-  const section = sections.find(({ name }) => name === context.item) ?? sections[0];
-  const tabs = sections.map(({ name, title }) =>
-    h(
-      "a",
-      {
-        class: "chip",
-        href: link(context.base.name, "settings", name),
-        "aria-current": name === section.name && "page",
-      },
-      t(title),
-    ),
-  );
-  return h(
+export const settingsView = async (context) =>
+  h(
     "div",
     { class: "page" },
     heading(t("Settings"), "", h("a", { href: "docs", target: "_blank" }, t("API reference"))),
-    h("nav", { class: "actions", "aria-label": t("Settings") }, tabs),
-    await section.draw(context),
+    await tabbed(context, "settings", [
+      [t("The service"), isAdministrator() ? OF_SERVICE : []],
+      [t("This base"), OF_BASE],
+    ]),
   );
-}

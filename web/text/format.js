@@ -12,6 +12,10 @@ export function size(bytes) {
 export const date = (time) =>
   new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short" });
 
+/** The time on the clocks of that zone, which it names. @param {string} time @param {string} timeZone */
+export const zonedDate = (time, timeZone) =>
+  `${new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short", timeZone })} (${timeZone})`;
+
 /** @param {number} ms */
 export function duration(ms) {
   if (ms < 1000) return t("{n} ms", { n: Math.round(ms) });

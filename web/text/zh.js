@@ -13,12 +13,23 @@ export const zh = {
     "填写服务的 LOREBASE_API_KEY，或管理员发给你的密钥。",
   "Remember on this device": "在这台设备上记住",
   "Lorebase needs a key": "请输入密钥",
-  "Sign in": "进入",
+  "Sign in": "登录",
   Chat: "问答",
   Documents: "文档",
   Search: "检索",
   Evaluation: "评测",
   Settings: "设置",
+  "You have been signed out. Sign in again to go on.": "你已退出登录，请重新登录后继续。",
+  "Use a key": "使用密钥",
+  "Sign in to Lorebase": "登录 Lorebase",
+  "Sign in with {name}": "通过 {name} 登录",
+  "User name": "用户名",
+  "Use this key": "用密钥进入",
+  Views: "主导航",
+  "Account of {name}": "{name} 的账户",
+  Insights: "洞察",
+  Account: "账户",
+  "Ask an administrator to make you a member of a base.": "请联系管理员，把你加为某个知识库的成员。",
 
   // Everywhere
   Name: "名称",
@@ -44,6 +55,12 @@ export const zh = {
   "pages {from}–{to}": "第 {from}–{to} 页",
   "row {n}": "第 {n} 行",
   "rows {from}–{to}": "第 {from}–{to} 行",
+  Remove: "移除",
+  "Remove “{name}”": "移除“{name}”",
+  "Remove “{name}”?": "移除“{name}”？",
+  Add: "添加",
+  Apply: "应用",
+  "Export all as CSV": "全部导出为 CSV",
 
   // Chat
   "What would you like to know?": "想了解什么？",
@@ -91,7 +108,29 @@ export const zh = {
   "This passage was not found to support the sentence that cites it.":
     "核对未能确认这个段落支持引用它的句子。",
   "All chunks": "全部分块",
-  "Open the PDF at page {n}": "打开 PDF 第 {n} 页",
+  Enlarge: "放大",
+  Figure: "插图",
+  "Questions and answers are kept for 1 day, and administrators can read them.":
+    "提问和回答会保留 1 天，管理员可以查看。",
+  "Questions and answers are kept for {n} days, and administrators can read them.":
+    "提问和回答会保留 {n} 天，管理员可以查看。",
+  "Limit to some documents": "限定文档范围",
+  "Ask about a file, without storing it": "就一个文件提问（不入库）",
+  "Only in {name}": "仅限：{name}",
+  "Or only these documents": "或仅限这些文档",
+  "Only this folder": "仅限这个文件夹",
+  "Choose a folder or documents, not both.": "文件夹和文档只能二选一。",
+  "A question's file may have {n} MB at most.": "提问所附的文件不能超过 {n} MB。",
+  "The documents do not answer this. Try other words.": "文档里没有这个问题的答案，请换个说法。",
+  "What was searched": "实际检索的内容",
+  "Written by an editor of this base.": "由本知识库的编辑撰写。",
+  "Good answer": "有帮助",
+  "Bad answer": "没帮助",
+  "Send comment": "提交意见",
+  "Thank you. The administrators will see this.": "谢谢，管理员会看到你的意见。",
+  "Anything to add?": "还有什么想补充的？",
+  "What was wrong?": "哪里不对？",
+  "Answers show their sources.": "回答会注明出处。",
 
   // Documents
   "Add your documents, then ask about them.": "添加文档后，就可以就它们提问。",
@@ -119,7 +158,6 @@ export const zh = {
   "{n} already answer by their keywords; search by meaning follows.":
     "其中 {n} 份已可按关键词作答，语义搜索随后可用。",
   "Partly read": "部分读取",
-  "Find by title": "按标题查找",
   "No document matches.": "没有符合条件的文档。",
   Previous: "上一页",
   Next: "下一页",
@@ -128,8 +166,6 @@ export const zh = {
   "The first one takes longer if the models have to be downloaded.": "如果需要先下载模型，第一份会慢一些。",
   "Reading page {done} of {total}": "正在读取第 {done} 页，共 {total} 页",
   "Indexing chunk {done} of {total}": "正在索引第 {done} 个分块，共 {total} 个",
-  "Some documents could not be read; the list says what to do. The others are ready.":
-    "有些文档未能读取，处理办法见列表。其余文档已就绪。",
   "Your documents are ready.": "文档已就绪。",
   "Ask a question": "去提问",
   "1 chunk": "1 个分块",
@@ -144,6 +180,48 @@ export const zh = {
   Unlock: "解锁",
   "Its text goes for good, with the stored answers that drew on it.":
     "文档内容以及依据它的历史回答将被永久删除。",
+  "Readers: {names}": "可见范围：{names}",
+  "Who may read “{name}”?": "谁可以查看“{name}”？",
+  "Title and metadata": "标题与元数据",
+  "See why": "查看原因",
+  "“{name}” was not added.": "“{name}”未能添加。",
+  "Try all again": "全部重试",
+  "Find by title or file name": "按标题或文件名查找",
+  "Delete 1 document?": "删除 1 份文档？",
+  "Delete {n} documents?": "删除 {n} 份文档？",
+  "Their text goes for good, with the stored answers that drew on it. An archive takes its members along.":
+    "文档内容以及依据它们的历史回答将被永久删除。压缩包里的文档会随压缩包一起删除。",
+  "Who may read this document?": "谁可以查看这份文档？",
+  "Who may read these {n} documents?": "谁可以查看这 {n} 份文档？",
+  "Ask about these": "就所选文档提问",
+  "{n} selected": "已选 {n} 份",
+  "Select all on this page": "全选本页",
+  "Select “{name}”": "选择“{name}”",
+  "All folders": "全部文件夹",
+  Folders: "文件夹",
+  "Ask in this folder": "就此文件夹提问",
+  "The earlier version of this document still answers.": "问答仍在使用这份文档的上一个版本。",
+  "This is an archive. All documents that were unpacked from it go for good too, with the stored answers that drew on them.":
+    "这是一个压缩包。从中解压出的所有文档，以及依据它们的历史回答，也将被永久删除。",
+  Title: "标题",
+  "If empty, it is read from the file.": "留空则从文件中读取。",
+  Metadata: "元数据",
+  "A name, a colon and a value on each line.": "每行一项，写成“名称: 值”。",
+  "“{line}” has no colon after its name.": "“{line}”的名称后面缺少冒号。",
+  "The documents that you may read.": "你可以查看的文档。",
+  "Readers of new files: {names}": "新文件的可见范围：{names}",
+  "Who may read the files that you add?": "谁可以查看你添加的文件？",
+  "1 document could not be read.": "有 1 份文档未能读取。",
+  "{n} documents could not be read.": "有 {n} 份文档未能读取。",
+  "Show which": "查看是哪些",
+  "Some documents were only partly read. The list says what is missing.":
+    "有些文档只读取了一部分，缺少的内容见列表。",
+  "Reading has ended. The list marks any document that was only partly read.":
+    "读取已结束。如有文档只读取了一部分，列表中会标出。",
+  "Newest first": "最新在前",
+  "Oldest first": "最早在前",
+  "By name": "按名称",
+  Order: "排序",
 
   // Search
   "See which passages a question finds, and why.": "看看一个问题能找到哪些段落，以及为什么。",
@@ -165,11 +243,6 @@ export const zh = {
   "Why was a document not found?": "为什么没找到某份文档？",
   "The document that you expected": "你期望找到的文档",
   Explain: "查看原因",
-  "It has no text to search. Check its name, and its status in the documents.":
-    "它没有可检索的文字。请检查名称，以及它在文档列表中的状态。",
-  "A filter left it out.": "它被过滤条件排除了。",
-  "Neither keywords nor meaning reached it. Look at its chunks, or add a synonym in the settings.":
-    "关键词和语义都没有召回它。请查看它的分块，或在设置中添加同义词。",
   "Hit {rank} holds the same passage, and stands for it.": "第 {rank} 条结果含有相同的段落，两者已合并。",
   "It was found, at number {fused} after fusion, but other passages ranked higher.":
     "它已被召回，融合后排第 {fused} 名，但其他段落的排名更靠前。",
@@ -177,6 +250,13 @@ export const zh = {
   "Mark as right": "标为正确",
   "Marked as right": "已标为正确",
   "Evaluation uses the documents that you mark as right.": "标为正确的文档会用于评测。",
+  "It has no text to search. See its status.": "它没有可检索的文字，请查看它的状态。",
+  "It is switched off, so searches leave it out.": "它已停用，不参与检索。",
+  "Neither keywords nor meaning reached it. Look at its chunks, or try other words.":
+    "关键词和语义都没有召回它。请查看它的分块，或换个说法。",
+  "Add a synonym": "添加同义词",
+  "No single document is called “{name}”. Pick one from the list.":
+    "无法确定“{name}”是哪份文档，请从列表中选择。",
 
   // Evaluation
   "How well search finds the documents that you marked as right.": "衡量检索能否找到你标为正确的文档。",
@@ -196,9 +276,10 @@ export const zh = {
   "Measured on {n} questions; 1.00 is best. Answers use the last bar.":
     "基于 {n} 个问题，满分 1.00。问答采用的是最后一种方式。",
   "Where search did worst": "效果最差的问题",
-  "Open a question to see why.": "打开问题可查看原因。",
   "Labelled questions": "标注问题",
   "The newest {shown} of {n}.": "共 {n} 个，显示最新的 {shown} 个。",
+  "Open a right document to see where search put it.": "点击正确文档，可查看它在检索中的名次。",
+  "Delete this labelled question?": "删除这个标注问题？",
 
   // Chat models
   "API reference": "API 文档",
@@ -252,6 +333,24 @@ export const zh = {
   "Delete this base": "删除本知识库",
   "Its documents, conversations and labelled questions go for good.":
     "其中的文档、对话和标注问题将被永久删除。",
+  "The service": "整个服务",
+  General: "常规",
+  "Days for which questions are kept": "提问记录的保留天数",
+  "Administrators of this base can read them, and the chat says so. 0 keeps none.":
+    "本知识库的管理员可以查看，问答页面也会告知用户。填 0 则不记录。",
+  Prompt: "提示词",
+  Role: "角色",
+  Workflow: "工作流程",
+  Skills: "技能",
+  Examples: "示例",
+  Guardrails: "约束",
+  Question: "问题",
+  "The built-in text": "使用内置文本",
+  "Keep the word NO_ANSWER: a reply that starts with it counts as a refusal.":
+    "请保留 NO_ANSWER 一词：以它开头的回复会被视为拒答。",
+  "What the chat model is told in this base. A part that you leave empty keeps its built-in text.":
+    "本知识库给对话模型的指令。留空的部分沿用内置文本。",
+  "Placeholders:": "可用的占位符：",
 
   // Sources and the schedule
   Sources: "数据源",
@@ -292,6 +391,9 @@ export const zh = {
   "The next run is on {time}.": "下次运行：{time}。",
   "Nothing is scheduled.": "尚未设置定时任务。",
   "Turn off": "停用",
+  "Documents that were deleted here stay out, though their source still has them.":
+    "在这里删除过的文档不会再导入，即使数据源中仍然存在。",
+  "Bring them back": "重新导入",
 
   // Dates and editions
   "The nearest passages": "最接近的段落",
@@ -330,8 +432,6 @@ export const zh = {
   Start: "开始",
   "Roll back": "回滚",
   "Roll back?": "确定回滚？",
-  "The base goes back to the index that it had before. No document is lost.":
-    "知识库将恢复使用之前的索引，不会丢失文档。",
   "Recent runs": "最近的运行",
   Running: "运行中",
   Done: "完成",
@@ -340,17 +440,15 @@ export const zh = {
   "Working…": "正在处理…",
   "{done} of {total}": "{done} / {total}",
   "about {time} left": "约剩 {time}",
+  "Done, with failures": "完成，部分失败",
+  "The base goes back to the search models “{name}” and chunks of {n} tokens. No document is lost.":
+    "知识库将恢复为检索模型“{name}”、每块 {n} 个 token，不会丢失文档。",
 
   // Keys
   Keys: "密钥",
-  "Give each person and program a key of its own, with only the rights that it needs.":
-    "给每个人、每个程序单独的密钥，只授予所需的权限。",
-  "No key is set, so Lorebase serves only this machine. Start it with LOREBASE_API_KEY to let others in, and to make keys here.":
-    "尚未设置密钥，Lorebase 只为本机服务。启动时设置 LOREBASE_API_KEY，即可让他人访问，并在这里创建密钥。",
   "New key": "新建密钥",
   "Whose it is, or what it is for.": "给谁用，或作什么用。",
   Rights: "权限",
-  "Ask and search": "提问和检索",
   "Also change documents": "还可修改文档",
   Administer: "管理",
   "Requests a minute": "每分钟请求数",
@@ -365,6 +463,213 @@ export const zh = {
   Revoke: "吊销",
   "Revoke “{name}”?": "吊销“{name}”？",
   "Whoever uses this key is locked out at once.": "使用这个密钥的人或程序将立即无法访问。",
+  "Give each program a key of its own, with only the rights that it needs.":
+    "给每个程序单独的密钥，只授予所需的权限。",
+  "Lorebase has no key and no users, so it serves only this machine. Start it with LOREBASE_API_KEY or add a user, to make keys here.":
+    "尚未设置密钥或用户，Lorebase 只为本机服务。启动时设置 LOREBASE_API_KEY 或添加用户后，即可在这里创建密钥。",
+  "Ask, search and download": "提问、检索和下载",
+  "Even the lowest level can download and export every document that it may read.":
+    "即使是最低的权限，也能下载和导出它可查看的全部文档。",
+  Widget: "网页挂件",
+  "Chat widget": "问答挂件",
+  "One script tag adds a chat to your own site. Whoever sees that site can ask about all documents in this base that name no readers.":
+    "加一个 script 标签，就能把问答放进你自己的网站。能打开该网站的人，都可以就本知识库中未限定可见范围的文档提问。",
+  "New widget": "新建挂件",
+  "Sites that may show it": "允许使用的网站",
+  "For all visitors together.": "所有访客合计。",
+  "Script tag": "嵌入代码",
+  "Paste this into your site's pages. It will not be shown again.":
+    "请把它粘贴到你的网页中，之后不会再显示。",
+  "“{name}” is no address that starts with http:// or https://.":
+    "“{name}”不是以 http:// 或 https:// 开头的网址。",
+
+  // Backups
+  Backups: "备份与恢复",
+  "Back up": "备份",
+  "The file holds every document, and is not encrypted. Keep it safe.":
+    "备份文件包含全部文档，且未加密，请妥善保管。",
+  "Back up everything": "备份全部",
+  "Back up “{name}”": "备份“{name}”",
+  "Restoring…": "正在恢复…",
+  "Backup file": "备份文件",
+  "Under another name": "恢复为新名称",
+  "For a backup of one base, so that it can stand beside its original.":
+    "适用于单个知识库的备份，可与原知识库并存。",
+  "Replace bases of the same names": "替换同名知识库",
+  "Replace bases of the same names?": "替换同名知识库？",
+  "All that they gained since the backup goes for good.": "它们在备份之后新增的内容将永久丢失。",
+  Restore: "恢复",
+  "“{name}” was restored.": "已恢复“{name}”。",
+  "Not everything could be restored.": "有部分内容未能恢复。",
+
+  // People
+  "Only a user who has signed in has an account.": "以用户身份登录后才有账户。",
+  Administrator: "管理员",
+  "You sign in through your organisation, so you have no password here.":
+    "你通过单点登录进入，在这里没有密码。",
+  "Changing it signs you out everywhere else.": "修改后，其他设备上的登录都会退出。",
+  "Personal keys": "个人密钥",
+  "For MCP and OpenAI clients. Such a key never has more rights than you have.":
+    "供 MCP 和 OpenAI 客户端使用，权限不会超过你本人。",
+  "Present password": "当前密码",
+  "New password": "新密码",
+  "New password again": "再次输入新密码",
+  "Change password": "修改密码",
+  "Your password has been changed.": "密码已修改。",
+  Users: "用户",
+  User: "用户",
+  Groups: "用户组",
+  Group: "用户组",
+  "Groups: {names}": "用户组：{names}",
+  "At least {n} characters.": "至少 {n} 个字符。",
+  "Leave it empty to keep the present one.": "留空则不修改。",
+  "There are no users yet.": "还没有用户。",
+  "A group exists as soon as a user is put into it.": "把用户加入某个组，这个组就会自动建立。",
+  "1 user": "1 人",
+  "{n} users": "{n} 人",
+  "A user sees a base after becoming one of its members, by name or through a group.":
+    "用户本人或其所在的组成为知识库的成员后，才能看到该知识库。",
+  "New user": "新建用户",
+  "The account goes for good, and its name cannot be used again. To lock someone out for a while, disable the account.":
+    "账户将被永久删除，用户名也不能再用。如果只是暂时禁止登录，请停用账户。",
+  "Single sign-on": "单点登录",
+  Disabled: "停用",
+  "Has every right, in every base.": "拥有所有知识库的全部权限。",
+  "The first user is the administrator. From then on, everybody must sign in.":
+    "第一个用户就是管理员。此后所有人都必须登录。",
+  "This user's groups come from the sign-in provider.": "该用户所在的组由身份提供方决定。",
+  "Is signed out at once, and personal keys stop working.": "立即退出登录，个人密钥同时失效。",
+  Readers: "可见范围",
+  "Group {name}": "用户组 {name}",
+  "User {name}": "用户 {name}",
+  "Key {name}": "密钥 {name}",
+  "Every member of this base": "本知识库的所有成员",
+  "Only administrators": "仅管理员",
+  Restricted: "限定可见",
+  "One name on each line. Administrators can always read it.": "每行一个名称。管理员始终可以查看。",
+  "Only those named": "仅指定的人",
+  Members: "成员",
+  "This base has no members, so only administrators and keys reach it.":
+    "本知识库还没有成员，只有管理员和密钥可以访问。",
+  "Rights of {name}": "{name} 的权限",
+  "The rights that this membership gives end at once.": "该成员身份带来的权限将立即失效。",
+  Kind: "类型",
+  "Add a member": "添加成员",
+  "Members of “{name}”": "“{name}”的成员",
+  "Users and groups that may use this base. A document can be limited further to its own readers.":
+    "可以使用本知识库的用户和用户组。每份文档还可以另行限定可见范围。",
+
+  // The audit log
+  "Audit log": "审计日志",
+  "No entry matches.": "没有符合条件的记录。",
+  Action: "操作",
+  By: "操作者",
+  "Sign-ins, changes of rights and settings, uploads, deletes, downloads and exports.":
+    "记录登录、权限和设置的变更、上传、删除、下载和导出。",
+  Filter: "筛选",
+  "Signed in": "登录",
+  "Failed to sign in": "登录失败",
+  "Signed out": "退出登录",
+  "Changed a password": "修改密码",
+  "Added a user": "新建用户",
+  "Changed a user": "修改用户",
+  "Deleted a user": "删除用户",
+  "Made a key": "创建密钥",
+  "Revoked a key": "吊销密钥",
+  "Set a member's rights": "设置成员权限",
+  "Removed a member": "移除成员",
+  "Made a base": "新建知识库",
+  "Changed a base": "修改知识库",
+  "Deleted a base": "删除知识库",
+  "Started a re-index": "重建索引",
+  "Rolled back": "回滚索引",
+  "Saved a chat model": "保存对话模型",
+  "Deleted a chat model": "删除对话模型",
+  "Saved a source": "保存数据源",
+  "Deleted a source": "删除数据源",
+  "Set the schedule": "设置定时任务",
+  "Turned the schedule off": "停用定时任务",
+  "Started a sync": "同步数据源",
+  Uploaded: "上传",
+  "Changed a document": "修改文档",
+  "Deleted a document": "删除文档",
+  "Deleted documents by a filter": "按条件删除文档",
+  Downloaded: "下载",
+  Exported: "导出",
+  "Made a backup": "备份",
+  "Restored a backup": "恢复备份",
+  "Saved a curated answer": "保存标准答案",
+  "Corrected a chunk": "更正分块",
+  "Removed a correction": "移除更正",
+  "Deleted a logged question": "删除提问记录",
+
+  // Insights
+  "Learn from what people ask, and improve the answers.": "了解大家在问什么，让回答越来越好。",
+  Overview: "概览",
+  "Question log": "提问记录",
+  "{n} days": "{n} 天",
+  "1 time": "1 次",
+  "{n} times": "{n} 次",
+  "Questions over time": "提问趋势",
+  Gaps: "知识缺口",
+  "Similar questions that the documents did not answer.": "文档未能回答的问题，相似的归为一组。",
+  "Answers voted down": "收到差评的回答",
+  "Most cited": "引用最多",
+  "Never cited": "从未被引用",
+  "None in this period.": "这段时间内没有。",
+  Answered: "已回答",
+  "Not answered": "未能回答",
+  "Small talk": "闲聊",
+  Searched: "仅检索",
+  "Voted up": "好评",
+  "Voted down": "差评",
+  "This page": "网页",
+  "No question matches.": "没有符合条件的提问。",
+  "Any outcome": "全部结果",
+  "Any vote": "全部评价",
+  "This base keeps no questions.": "本知识库不记录提问。",
+  "Delete this question from the log?": "从记录中删除这个提问？",
+  "Keep as a labelled question": "存为标注问题",
+  "Kept for evaluation": "已加入评测",
+
+  // Curated answers and corrections
+  "Curated answer": "标准答案",
+  "Curated answers": "标准答案",
+  "Write an answer": "撰写答案",
+  "Saved as a curated answer.": "已存为标准答案。",
+  "Documents that it rests on": "所依据的文档",
+  "Questions that it answers": "适用的问题",
+  "One phrasing on each line. Similar ones are understood too.": "每行一种问法，相近的问法也能识别。",
+  Answer: "答案",
+  "“{name}” has changed since this answer was saved.": "保存这条答案之后，“{name}”有过改动。",
+  "“{name}” has a newer edition.": "“{name}”已有新版本。",
+  "A document that it rested on has been deleted.": "它所依据的一份文档已被删除。",
+  "There are no curated answers yet.": "还没有标准答案。",
+  "Delete this curated answer?": "删除这条标准答案？",
+  "Needs review": "待复核",
+  Review: "复核",
+  "A curated answer wins over the documents for its questions. It is flagged for review when a document that it rests on changes.":
+    "遇到对应的问题时，标准答案优先于文档。所依据的文档有变化时，它会被标为待复核。",
+  "New curated answer": "新建标准答案",
+  Corrections: "更正",
+  "There are no corrections yet.": "还没有更正。",
+  "Open a document to correct or hide one of its chunks. That survives a re-index.":
+    "打开文档，即可更正或隐藏其中的分块。重建索引后依然有效。",
+  Correct: "更正",
+  "Correct this chunk": "更正这个分块",
+  Text: "内容",
+  "Searches and answers use your text. The file stays as it is.": "检索和回答将使用你写的内容，原文件不变。",
+  Hide: "隐藏",
+  "Hide this chunk?": "隐藏这个分块？",
+  "Searches and answers leave it out, until you undo this.": "撤销之前，检索和回答都不会用到它。",
+  Undo: "撤销",
+  "Remove this correction?": "移除这项更正？",
+  "Searches and answers use the document's own text.": "检索和回答将使用文档原文。",
+  Lost: "已失效",
+  Corrected: "已更正",
+  Hidden: "已隐藏",
+  "The new edition no longer has this text, so the correction does not apply. Check whether it needs another.":
+    "新版本里已没有这段文字，这项更正不再生效。请检查是否需要重新更正。",
 
   // Errors
   "That did not work.": "操作没有成功。",
@@ -372,11 +677,9 @@ export const zh = {
     "无法连接 Lorebase。请确认它正在运行，然后重试。",
   "The answer broke off. Try again.": "回答中断了，请重试。",
   "This key is not accepted.": "这个密钥无效。",
-  "Your key does not allow this. Ask the administrator for another.": "你的密钥没有这项权限，请联系管理员。",
   "Something in this request is not valid.": "填写的内容有误。",
   "A base with this name exists. Choose another name.": "已有同名的知识库，请换一个名称。",
   "A different file with this name is already here.": "已有一个同名但内容不同的文件。",
-  "This document has been deleted.": "这份文档已被删除。",
   "This conversation is gone. Start a new one.": "这段对话已不存在，请开始新对话。",
   "This is still in use.": "它仍在使用中。",
   "Such a job is under way. Wait for it, or cancel it.": "已有同类任务在运行。请等它结束，或先取消它。",
@@ -404,12 +707,64 @@ export const zh = {
     "无法读取这类文件。请另存为 PDF、Word 或文本。",
   "This file is encrypted. Enter its password, or replace it with an unlocked copy.":
     "文件已加密。请输入密码，或换成未加密的副本。",
-  "Scanned pages were not read. Install Tesseract on the server, then retry.":
-    "扫描页未能读取。请在服务器上安装 Tesseract 后重试。",
   "Recordings need a transcription model. Set one up, then retry.": "录音需要语音转写模型。请配置后重试。",
   "The file's name does not match its content, so it was read as text.": "文件名与内容不符，已按纯文本读取。",
   "Some characters could not be read. Save the file as UTF-8, and replace it.":
     "部分字符无法读取。请另存为 UTF-8 后替换。",
   "A chat model failed. Test it in the settings.": "对话模型调用失败。请在设置中测试连接。",
   "A step failed and was skipped, so the result may be worse.": "有一个步骤失败并被跳过，结果可能变差。",
+  "Technical details": "技术细节",
+  "A chat model failed. If this goes on, tell your administrator.":
+    "对话模型调用失败。如果持续出现，请联系管理员。",
+  "You have no right to do this. Ask an administrator.": "你没有这项权限，请联系管理员。",
+  "The name or the password is wrong.": "用户名或密码不正确。",
+  "The present password is wrong.": "当前密码不正确。",
+  "The two new passwords differ.": "两次输入的新密码不一致。",
+  "Too many tries. Wait a while, then sign in again.": "尝试次数过多，请稍后再登录。",
+  "This sign-in has expired, or began in another browser. Sign in again.":
+    "这次登录已过期，或是在另一个浏览器中发起的。请重新登录。",
+  "The sign-in provider refused. Sign in again.": "身份提供方拒绝了这次登录，请重新登录。",
+  "The provider's proof of who you are was not valid. Sign in again, or tell your administrator.":
+    "身份提供方签发的凭证无效。请重新登录，或联系管理员。",
+  "Your account is disabled. Ask an administrator.": "你的账户已停用，请联系管理员。",
+  "The sign-in provider cannot be reached. Try again later.": "无法连接身份提供方，请稍后重试。",
+  "This name is taken. Choose another.": "这个名称已被占用，请换一个。",
+  "Too many requests at once. Wait a moment, then try again.": "请求过于频繁，请稍后重试。",
+  "This question is too long. It is back in the box, so that you can shorten it.":
+    "问题太长。内容已放回输入框，请精简后再发送。",
+  "This file cannot be read. It may be damaged or encrypted.": "无法读取这个文件，它可能已损坏或已加密。",
+  "This file is no backup, or it is damaged or from a newer release.":
+    "这不是备份文件，或者它已损坏、来自更新的版本。",
+  "A base of this backup is already here. Give it another name, or choose to replace it.":
+    "已有与备份同名的知识库。请填写新名称，或选择替换。",
+  "This base has been deleted.": "这个知识库已被删除。",
+  "Its document was deleted here, so it stays out.": "对应的文档曾在这里被删除，因此不再导入。",
+  "Something went wrong in Lorebase. Try again, or tell your administrator.":
+    "Lorebase 内部出错。请重试，或联系管理员。",
+  "The database cannot be reached. Try again in a moment.": "无法连接数据库，请稍后重试。",
+  "The search index cannot be reached. Try again in a moment.": "无法连接检索索引，请稍后重试。",
+  "Some text is in a font that cannot be read, and was left out.": "部分文字的字体无法解析，已略去。",
+  "A part of a scanned table could not be read. Check it against the original.":
+    "扫描的表格有一部分未能识别，请对照原件核实。",
+  "This file has more figures than are kept.": "文件中的插图过多，只保留了一部分。",
+  "This document has been deleted, or you may no longer read it.": "这份文档已被删除，或你已无权查看。",
+  "Scanned pages were not read, because text recognition (OCR) is switched off or missing on the server.":
+    "服务器的文字识别（OCR）已关闭或未安装，扫描页未能读取。",
+  "The search model has changed, and the base must be re-indexed. Tell your administrator.":
+    "检索模型已变化，知识库需要重建索引。请联系管理员。",
+  "A model is not available. Try again later, or tell your administrator.":
+    "模型不可用。请稍后重试，或联系管理员。",
+  "The server's disk is full. Tell your administrator.": "服务器磁盘已满，请联系管理员。",
+  "This is too large. Split it into smaller files.": "内容太大，请拆成几个较小的文件。",
+  "The server is not set up to read recordings. Tell your administrator.":
+    "服务器尚未配置语音转写，请联系管理员。",
+  "Nothing answers at that address. Is the server running?": "该地址没有响应。服务是否已启动？",
+  "The name in the address is not known.": "无法解析地址中的域名。",
+  "The server's certificate is not trusted.": "对方服务器的证书不受信任。",
+  "The server took too long to answer.": "对方服务器响应超时。",
+  "Lorebase has no permission to read it.": "Lorebase 没有读取它的权限。",
+  "That file or folder does not exist.": "该文件或文件夹不存在。",
+  "The server did not accept the key or password.": "对方服务器不接受这个密钥或密码。",
+  "The server does not know that address or name.": "对方服务器上没有这个地址或名称。",
+  "The server asks for fewer requests.": "对方服务器要求降低请求频率。",
 };

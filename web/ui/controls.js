@@ -14,6 +14,12 @@ export function button(label, work, attributes = {}) {
   return element;
 }
 
+/** @param {Child | Child[]} label @param {() => unknown} work */
+export const smallButton = (label, work) => button(label, work, { class: "button small" });
+
+/** @param {string} label @param {() => unknown} work */
+export const mainButton = (label, work) => button(label, work, { class: "button primary" });
+
 /** @param {import("./icons.js").Icon} name @param {string} label @param {() => unknown} work */
 export const iconButton = (name, label, work) =>
   button(icon(name), work, { class: "button quiet square", title: label, "aria-label": label });
@@ -39,7 +45,7 @@ export function form(action, submit, fields, ...otherActions) {
     fill(failure);
     const entries = [...new FormData(element)].map(([name, value]) => [
       name,
-      name === "password" ? value : String(value).trim(),
+      name.endsWith("password") ? value : String(value).trim(),
     ]);
     whileBusy(submitter, () => submit(Object.fromEntries(entries))).catch((error) =>
       fill(failure, errorNotice(error)),
@@ -55,6 +61,18 @@ export const field = (label, control, hint) =>
 /** @param {string} name @param {Attributes} [attributes] */
 export const input = (name, attributes) =>
   h("input", { name, autocomplete: "off", spellcheck: "false", ...attributes });
+
+/** @param {string} name @param {"current-password" | "new-password"} autocomplete @param {Attributes} [attributes] */
+export const passwordInput = (name, autocomplete, attributes) =>
+  input(name, { type: "password", required: true, autocomplete, ...attributes });
+
+/** @param {string} id @param {string[]} values */
+export const datalist = (id, values) =>
+  h(
+    "datalist",
+    { id },
+    values.map((value) => h("option", { value })),
+  );
 
 /** @param {string} name @param {string[]} lines @param {Attributes} [attributes] */
 export const linesInput = (name, lines, attributes) =>
@@ -82,6 +100,13 @@ export const checkbox = (name, label, checked, hint) =>
     { class: "checkbox" },
     h("input", { type: "checkbox", name, checked }),
     h("span", {}, label, hint && h("small", {}, hint)),
+  );
+
+/** Those of `values` that differ from what was shown. Someone else may have changed the others meanwhile.
+ * @param {Record<string, any>} shown @param {Record<string, unknown>} values */
+export const changesFrom = (shown, values) =>
+  Object.fromEntries(
+    Object.entries(values).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(shown[name])),
   );
 
 /** Disabling the control would take the keyboard's focus away. @param {HTMLElement} control @param {() => unknown} work */

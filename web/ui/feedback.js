@@ -1,7 +1,10 @@
 // Notices, progress and passing messages.
 
 import { Problem } from "../api/client.js";
-import { ADVICE } from "../text/advice.js";
+import { isAdministrator, may } from "../app/caller.js";
+import { currentRoute, link } from "../app/routes.js";
+import { adviceOn } from "../text/advice.js";
+import { plainCause } from "../text/causes.js";
 import { sentence } from "../text/format.js";
 import { t } from "../text/language.js";
 import { h } from "./dom.js";
@@ -22,32 +25,74 @@ export const notice = (tone, text, detail, ...actions) =>
     actions.some(Boolean) && h("div", { class: "actions" }, actions),
   );
 
+/**
+ * Plain words, with the service's own message folded away.
+ * @param {Tone} tone @param {string} text @param {string} message @param {...Child} actions
+ */
+export function explainedNotice(tone, text, message, ...actions) {
+  const element = notice(tone, text, plainCause(message), ...actions);
+  if (message)
+    element.firstElementChild?.append(
+      h(
+        "details",
+        { class: "detail" },
+        h("summary", {}, t("Technical details")),
+        h("p", { lang: "en" }, sentence(message)),
+      ),
+    );
+  return element;
+}
+
 /** @param {Api.DocumentError} fault @param {Tone} tone @param {...Child} actions */
-export const faultNotice = ({ code, message }, tone, ...actions) =>
-  notice(tone, t(ADVICE[code] ?? "That did not work."), message, ...actions);
+export function faultNotice({ code, message }, tone, ...actions) {
+  const advice = adviceOn(code);
+  // Without advice, only the message says what is wrong.
+  if (!advice) return notice(tone, t("That did not work."), message, ...actions);
+  if (code === "invalid_request") return notice(tone, advice, message, ...actions);
+  return explainedNotice(
+    tone,
+    advice,
+    message,
+    code === "model_changed" && may("admin") && settingsLink("reindex", t("Re-index")),
+    ...actions,
+  );
+}
+
+/** @param {string} section @param {string} label */
+const settingsLink = (section, label) =>
+  h("a", { class: "button small", href: link(currentRoute().base, "settings", section) }, label);
 
 /** @param {unknown} error @param {...Child} actions */
 export function errorNotice(error, ...actions) {
-  const fault = error instanceof Problem ? error : { code: "", message: String(error) };
+  const fault =
+    error instanceof Problem
+      ? error
+      : { code: "", message: error instanceof Error ? error.message : String(error) };
   return faultNotice(fault, "bad", ...actions);
 }
 
 /** @param {Record<string, string>} reasons Why each stage of a search or an answer was skipped. */
 export const degradedNotices = (reasons) =>
   Object.entries(reasons).map(([stage, reason]) =>
-    notice(
-      "warning",
-      t(
-        stage === "chat"
-          ? "A chat model failed. Test it in the settings."
-          : "A step failed and was skipped, so the result may be worse.",
-      ),
-      reason,
-    ),
+    stage === "chat"
+      ? explainedNotice(
+          "warning",
+          t(
+            isAdministrator()
+              ? "A chat model failed. Test it in the settings."
+              : "A chat model failed. If this goes on, tell your administrator.",
+          ),
+          reason,
+          isAdministrator() && settingsLink("models", t("Chat models")),
+        )
+      : explainedNotice("warning", t("A step failed and was skipped, so the result may be worse."), reason),
   );
 
 /** @param {string} text */
 export const toast = (text) => show(notice("good", text), TOAST_MS.good);
+
+/** @param {string} text @param {...Child} actions */
+export const toastFailure = (text, ...actions) => show(notice("bad", text, "", ...actions), TOAST_MS.bad);
 
 /** @param {unknown} error */
 export const toastError = (error) => show(errorNotice(error), TOAST_MS.bad);
