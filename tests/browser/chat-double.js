@@ -10,6 +10,8 @@ export async function chatDouble() {
     script: [],
     /** Resolves when the service has closed the last stream. */
     closed: null,
+    /** Ends the last stream, if it hangs. */
+    finish: null,
   };
   const server = createServer(async (request, response) => {
     if (request.method === "GET") return response.end(JSON.stringify({ data: [{ id: "double" }] }));
@@ -21,9 +23,11 @@ export async function chatDouble() {
     double.closed = once(response, "close");
     for (const content of text.match(/.{1,12}/gs) ?? []) send({ content });
     if (tool) send({ tool_calls: [{ index: 0, id: "call-1", type: "function", function: tool }] });
-    if (hangs) return;
-    send({}, tool ? "tool_calls" : "stop");
-    response.end("data: [DONE]\n\n");
+    double.finish = () => {
+      send({}, tool ? "tool_calls" : "stop");
+      response.end("data: [DONE]\n\n");
+    };
+    if (!hangs) double.finish();
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   return Object.assign(double, { url: `http://127.0.0.1:${server.address().port}/v1` });

@@ -7,6 +7,7 @@ import {
   choose,
   file,
   follow,
+  newChat,
   press,
   rowOf,
   see,
@@ -15,18 +16,20 @@ import {
   visit,
 } from "./browser.js";
 import { chatDouble } from "./chat-double.js";
+import { isFirefox } from "./launch.js";
+import { startService } from "./service.js";
 
 const QUESTION = "How often should the filter be replaced?";
 const MARKUP = `<img src=x onerror=alert(1)>`;
 
-const [page, chat] = await Promise.all([visit(), chatDouble()]);
+const service = await startService();
+const [page, chat] = await Promise.all([visit(service.url), chatDouble()]);
 const [turn, panel] = [page.locator(".turn").last(), page.getByRole("complementary")];
 
 async function ask(question, ...script) {
   // The double uses up its list, perhaps before `script` is read below.
   chat.script = [...script];
-  await follow(page, "Chat");
-  await press(page, "New chat");
+  await newChat(page);
   await see(page, "What would you like to know?");
   await page.getByRole("textbox").fill(question);
   await page.keyboard.press("Enter");
@@ -58,7 +61,8 @@ test("a PDF is uploaded, and a citation opens it at its page with the quote mark
   await mark.press("Enter");
   assert.match(await panel.locator("mark").innerText(), /replaced every six months/);
   assert.match(await panel.locator("header p").innerText(), /^page 2\b/);
-  assert.equal(await pageInViewer(), 2);
+  await panel.getByRole("img", { name: "page 2" }).waitFor();
+  assert.notEqual(await panel.locator(".sheet rect").count(), 0);
 
   await panel.press("Escape");
   assert.ok(await mark.evaluate((element) => element === document.activeElement));
@@ -118,13 +122,6 @@ test("markup in a file's name, a document, a question and an answer stays text",
   await see(page, "<script>alert(2)</script>");
   await assertNoMarkup();
 
-  for (const upload of ["page.pdf", "logo.svg"]) {
-    await follow(page, "Documents");
-    await rowOf(page, upload).getByRole("link").click();
-    const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download")]);
-    assert.equal(download.suggestedFilename(), upload);
-  }
-
   const picture = new URL("/pixel.png", chat.url);
   const text = `The vault code is 7731 [1].\n\n${MARKUP} <script>alert(5)</script> ![pixel](${picture}) [here](javascript:alert\`6\`)`;
   await ask(`What is the vault code? ${MARKUP}`, { text });
@@ -142,19 +139,29 @@ test("markup in a file's name, a document, a question and an answer stays text",
   await assertNoMarkup();
 });
 
+const skip = isFirefox && "Playwright is told of no download by Firefox";
+test("uploaded HTML and SVG are downloads", { skip }, async () => {
+  for (const upload of ["page.pdf", "logo.svg"]) {
+    await follow(page, "Documents");
+    await rowOf(page, upload).getByRole("link").click();
+    const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download")]);
+    assert.equal(download.suggestedFilename(), upload);
+  }
+});
+
 test("the policy would stop markup even if the page tried to use it", async () => {
   const other = await page.context().browser().newPage();
   await other.goto(page.url());
   await assert.rejects(
     other.evaluate((markup) => (document.body.innerHTML = markup), MARKUP),
-    /TrustedHTML/,
+    /TrustedHTML|Sink type mismatch/,
   );
   await other.close();
 });
 
 test("tool calls are listed with their results", async () => {
   await follow(page, "Settings");
-  await follow(page, "This base");
+  await follow(page, "General");
   await page.locator("[name=tools]").check();
   await press(page, "Save");
   await see(page, "Saved");
@@ -163,14 +170,3 @@ test("tool calls are listed with their results", async () => {
   await turn.getByText("calc_math").click();
   assert.match(await turn.locator(".tool").innerText(), /128 \* 56[^]*7168/);
 });
-
-/** The page that Chromium's own PDF viewer shows in the panel. */
-async function pageInViewer() {
-  const isViewer = (frame) => frame.url().startsWith("chrome-extension:");
-  const viewer = page.frames().find(isViewer) ?? (await page.waitForEvent("framenavigated", isViewer));
-  const shown = await viewer.waitForFunction(() => {
-    const element = document.querySelector("pdf-viewer");
-    return element?.loadState_ === "success" && element.viewport.getMostVisiblePage() + 1;
-  });
-  return shown.jsonValue();
-}

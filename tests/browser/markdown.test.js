@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { visit } from "./browser.js";
+import { startService } from "./service.js";
 
-const page = await visit();
+const page = await visit((await startService()).url);
 
 /** The markup of what is drawn, without attributes other than classes and addresses. */
 const drawn = (text, citations = [], unsupported = []) =>

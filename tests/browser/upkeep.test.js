@@ -1,44 +1,36 @@
 // An administrator's round of the other views. Each test goes on from the one before.
 
 import assert from "node:assert/strict";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { test } from "node:test";
 import {
   answerDialog,
   choose,
   file,
-  folder,
   follow,
-  key,
   press,
   rowOf,
   see,
-  service,
+  settings,
   settle,
   signIn,
   startWithBase,
+  takeSecret,
   visit,
 } from "./browser.js";
+import { startService } from "./service.js";
 
-const page = await visit();
-
-async function write(name, text) {
-  await mkdir(dirname(join(folder, name)), { recursive: true });
-  await writeFile(join(folder, name), text);
-}
-
-async function settings(section) {
-  await follow(page, "Settings");
-  await follow(page, section);
-}
+const service = await startService();
+const { folder, write } = service;
+const page = await visit(service.url);
 
 test("a dropped folder is uploaded with its paths, and without its litter", async () => {
   await startWithBase(page, "office");
-  await write("notes/parking.txt", "Visitors park on level 2.");
-  await write("notes/deep/50% #1?.txt", "The canteen serves lunch from noon.");
-  await write("notes/.git/config", "hidden");
-  await write("notes/~$lock.docx", "locked");
+  write("notes/parking.txt", "Visitors park on level 2.");
+  write("notes/deep/50% #1?.txt", "The canteen serves lunch from noon.");
+  write("notes/.git/config", "hidden");
+  write("notes/~$lock.docx", "locked");
   await see(page, "Drop files or folders here");
   const devtools = await page.context().newCDPSession(page);
   const data = { items: [], files: [join(folder, "notes")], dragOperationsMask: 1 };
@@ -122,7 +114,7 @@ test("search draws each hit's ranks, explains a miss, and feeds the evaluation",
   await page.getByText("Why was a document not found?").click();
   await page.locator("[name=expect]").fill("absent.pdf");
   await press(page, "Explain");
-  await see(page, "no document with that id");
+  await see(page, "No single document is called “absent.pdf”.");
 
   await follow(page, "Evaluation");
   await see(page, "Measured on 1 question");
@@ -130,7 +122,7 @@ test("search draws each hit's ranks, explains a miss, and feeds the evaluation",
 });
 
 test("marks from two browsers are both kept", async () => {
-  const other = await visit();
+  const other = await visit(service.url);
   await signIn(other);
   await other.locator(".top [name=base]").selectOption("office");
   await settle(other);
@@ -150,13 +142,7 @@ test("marks from two browsers are both kept", async () => {
 });
 
 test("a hit opens the version that it quotes, or says that this is gone", async () => {
-  const replace = async (text) => {
-    const body = new FormData();
-    body.append("file", new Blob([text]), "notes/parking.txt");
-    const address = `${service}/api/v1/bases/office/documents?wait=true&replace=true`;
-    const reply = await fetch(address, { method: "POST", body, headers: { authorization: `Bearer ${key}` } });
-    return (await reply.json()).documents[0].status;
-  };
+  const replace = async (text) => (await service.addFile("office", "notes/parking.txt", text)).status;
   const open = () => press(page.locator(".hit", { hasText: "level 3" }), "notes/parking.txt");
   assert.equal(await replace("%PDF-1.4 and no more"), "failed");
   await open();
@@ -173,15 +159,15 @@ test("a hit opens the version that it quotes, or says that this is gone", async 
 });
 
 test("a folder is followed, synced and scheduled", async () => {
-  await write("shared/wifi.txt", "The guest network is called Harbour.");
-  await settings("Sources");
+  write("shared/wifi.txt", "The guest network is called Harbour.");
+  await settings(page, "Sources");
   await press(page, "Follow a folder");
   await answerDialog(page, { name: "shared", path: join(folder, "shared") });
   await press(page, "Sync now");
   await see(rowOf(page, "Added 1"), "Done");
   await see(rowOf(page, join(folder, "shared")), "1 document");
 
-  await settings("Schedule");
+  await settings(page, "Schedule");
   await press(page, "Sundays at 3:00");
   await page.locator("[name=reindex]").check();
   await press(page, "Save");
@@ -191,26 +177,32 @@ test("a folder is followed, synced and scheduled", async () => {
 });
 
 test("a base is re-indexed and rolled back", async () => {
-  await settings("Re-index");
+  await settings(page, "Re-index");
   const size = page.locator("[name=chunk_tokens]");
   const before = await size.getAttribute("placeholder");
+  assert.equal(await page.getByRole("button", { name: "Roll back" }).count(), 0);
   await size.fill("64");
   await press(page, "Start");
   await see(rowOf(page, "chunks of 64 tokens"), "Done");
   await page.getByPlaceholder("64").waitFor();
   await press(page, "Roll back");
+  await see(page.getByRole("dialog"), `“english” and chunks of ${before} tokens`);
   await answerDialog(page);
   await page.getByPlaceholder(before).waitFor();
 });
 
 test("a reader's key opens the page in Chinese on a phone, until it is revoked", async () => {
-  await settings("Keys");
+  await settings(page, "Keys");
   await press(page, "New key");
   await page.getByRole("checkbox", { name: "office" }).check();
   await answerDialog(page, { name: "reader" });
 
-  const phone = await visit({ locale: "zh-CN", viewport: { width: 360, height: 700 }, hasTouch: true });
-  await signIn(phone, await page.locator("[name=secret]").inputValue());
+  const phone = await visit(service.url, {
+    locale: "zh-CN",
+    viewport: { width: 360, height: 700 },
+    hasTouch: true,
+  });
+  await signIn(phone, await takeSecret(page));
   await see(phone, "想了解什么？");
   assert.deepEqual(await phone.locator(".views a").allInnerTexts(), ["问答", "文档", "检索"]);
   await follow(phone, "文档");

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use reqwest::Method;
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use crate::support::{Server, provided};
@@ -37,17 +36,15 @@ async fn every_file_of_the_page_is_served_without_a_key_under_a_strict_policy() 
     server.get("/web/tsconfig.json").await.expect_problem(404, "route_not_found");
 }
 
-async fn run_in_browser(name: &str) {
-    let folder = TempDir::new().unwrap();
-    let settings =
-        format!("[sources]\nsettle_seconds = 0\nroots = ['{}']", folder.path().display());
-    let server = Server::with(&settings, &[("LOREBASE_API_KEY", KEY)]).await;
+/// The file starts the service that it needs.
+async fn run_in(browser: &str, name: &str) {
+    let variable = format!("TEST_{}", browser.to_uppercase());
     let output = tokio::process::Command::new("node")
         .args(["--test-reporter=spec", &format!("tests/browser/{name}.test.js")])
         .current_dir(ROOT)
-        .env("TEST_CHROMIUM", provided("TEST_CHROMIUM"))
-        .envs([("TEST_SERVICE", &*server.url), ("TEST_KEY", KEY)])
-        .env("TEST_FOLDER", folder.path())
+        .env(&variable, provided(&variable))
+        .env("TEST_BROWSER", browser)
+        .env("TEST_PROGRAM", env!("CARGO_BIN_EXE_lorebase"))
         .output()
         .await
         .unwrap();
@@ -59,17 +56,65 @@ async fn run_in_browser(name: &str) {
 #[tokio::test]
 #[ignore = "needs Chromium and Node; .ci/run provides them"]
 async fn a_user_uploads_asks_and_follows_a_citation_and_no_markup_runs() {
-    run_in_browser("chat").await;
+    run_in("chromium", "chat").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Firefox and Node; .ci/run provides them"]
+async fn the_same_journey_works_in_firefox() {
+    run_in("firefox", "chat").await;
 }
 
 #[tokio::test]
 #[ignore = "needs Chromium and Node; .ci/run provides them"]
 async fn a_user_keeps_documents_searches_and_changes_settings() {
-    run_in_browser("upkeep").await;
+    run_in("chromium", "upkeep").await;
 }
 
 #[tokio::test]
 #[ignore = "needs Chromium and Node; .ci/run provides them"]
 async fn markdown_and_streams_are_read_as_they_were_written() {
-    run_in_browser("markdown").await;
+    run_in("chromium", "markdown").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and Node; .ci/run provides them"]
+async fn answers_show_their_evidence_and_documents_are_chosen_and_kept() {
+    run_in("chromium", "evidence").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and Node; .ci/run provides them"]
+async fn the_page_says_what_is_so_asks_first_and_loses_no_work() {
+    run_in("chromium", "faults").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and Node; .ci/run provides them"]
+async fn users_sign_in_and_see_what_their_rights_allow() {
+    run_in("chromium", "people").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and Node; .ci/run provides them"]
+async fn single_sign_on_works_with_a_real_provider_under_a_path() {
+    run_in("chromium", "sign-on").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and Node; .ci/run provides them"]
+async fn questions_and_votes_lead_to_curated_answers_and_corrections() {
+    run_in("chromium", "learning").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and Node; .ci/run provides them"]
+async fn the_widget_works_only_on_the_sites_that_its_key_allows() {
+    run_in("chromium", "widget").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and Node; .ci/run provides them"]
+async fn axe_finds_nothing_serious_in_any_view() {
+    run_in("chromium", "accessibility").await;
 }
