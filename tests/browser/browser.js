@@ -89,7 +89,8 @@ export async function open(page, place) {
     (hash) =>
       new Promise((resolve) => {
         addEventListener("hashchange", () => resolve(), { once: true });
-        location.hash = hash;
+        if (location.hash === hash) dispatchEvent(new Event("hashchange"));
+        else location.hash = hash;
       }),
     place,
   );
@@ -143,6 +144,7 @@ export async function answerDialog(page, values = {}, refusal) {
     await press(dialog, "Cancel");
   }
   await dialog.waitFor({ state: "detached" });
+  await settle(page);
 }
 
 /** Reads the secret that is shown once, and closes its dialog. */
@@ -186,6 +188,5 @@ export async function startWithBase(page, name) {
   await press(page, "New base");
   await answerDialog(page, { name, profile: "english" });
   await page.waitForURL(`**/#/${name}/documents`);
-  await settle(page);
   await page.locator("main:focus").waitFor();
 }

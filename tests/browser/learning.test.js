@@ -81,7 +81,7 @@ test("the log is filtered and exported, and a good answer is labelled in one cli
   await insights("Question log");
   await keeper.getByLabel("Any vote").selectOption("up");
   await rowOf(keeper, PARKING).first().waitFor({ state: "detached" });
-  await see(keeper.locator(".row"), /User clerk · This page/);
+  await see(keeper.locator(".row"), /User clerk · Web page/);
   await press(keeper, "Keep as a labelled question");
   await see(keeper, "Kept for evaluation");
   const { questions } = await service.call("GET", "bases/handbook/questions");

@@ -16,6 +16,7 @@ import {
   signInAs,
   takeSecret,
   visit,
+  visitAs,
 } from "./browser.js";
 import { PASSWORD, startService } from "./service.js";
 
@@ -137,9 +138,8 @@ test("a personal key works with its user's rights, until it is revoked", async (
 });
 
 test("a new password signs its user out elsewhere, and signing out ends the session", async () => {
-  const [elsewhere, password] = [await visit(service.url), " another password "];
-  await signInAs(elsewhere, "clerk");
-  await elsewhere.locator(".views").waitFor();
+  const [elsewhere, password] = [await visitAs(service, "clerk"), " another password "];
+  await follow(elsewhere, "Search");
   for (const [old_password, outcome] of [
     ["not the password", "The present password is wrong."],
     [PASSWORD, "Your password has been changed."],
@@ -151,7 +151,7 @@ test("a new password signs its user out elsewhere, and signing out ends the sess
   }
   await follow(clerk, "Documents");
   await see(clerk, "parking.txt");
-  await elsewhere.evaluate(() => (location.hash = "#/handbook/search"));
+  await follow(elsewhere, "Documents");
   await see(elsewhere, "You have been signed out.");
   await signInAs(elsewhere, "clerk", password);
   await elsewhere.locator(".views").waitFor();

@@ -50,13 +50,13 @@ function basePicker(bases, position) {
   return h("div", { class: "bases" }, picker, isAdministrator() && iconButton("add", t("New base"), newBase));
 }
 
-/** @param {Position} position */
+/** From another view, the chat's tab leads back to the conversation that was open. @param {Position} position */
 function tabs({ base, views, view }) {
   const tab = (/** @type {View} */ { name, title }) =>
     h(
       "a",
       {
-        href: (name === "chat" ? lastPlace : link)(base, name),
+        href: name === "chat" && view?.name !== name ? lastPlace(base, name) : link(base, name),
         "aria-current": name === view?.name && "page",
       },
       icon(name),

@@ -27,7 +27,7 @@ const OUTCOMES = /** @type {const} */ ({
 });
 const VOTES = /** @type {const} */ ({ up: ["good", "Voted up"], down: ["bad", "Voted down"] });
 const ways = () => ({
-  page: t("This page"),
+  page: t("Web page"),
   api: "API",
   openai: "OpenAI API",
   mcp: "MCP",

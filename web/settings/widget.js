@@ -17,7 +17,7 @@ export async function widgetSettings({ base }) {
   const [title, summary] = [
     t("Chat widget"),
     t(
-      "One script tag adds a chat to your own site. Whoever sees that site can ask about all documents in this base that name no readers.",
+      "One script tag adds a chat to your own site. Its key is public: whoever has it can ask about all documents in this base that name no readers.",
     ),
   ];
   if (!isGuarded()) return card(title, summary, unguardedNotice());

@@ -472,8 +472,8 @@ export const zh = {
     "即使是最低的权限，也能下载和导出它可查看的全部文档。",
   Widget: "网页挂件",
   "Chat widget": "问答挂件",
-  "One script tag adds a chat to your own site. Whoever sees that site can ask about all documents in this base that name no readers.":
-    "加一个 script 标签，就能把问答放进你自己的网站。能打开该网站的人，都可以就本知识库中未限定可见范围的文档提问。",
+  "One script tag adds a chat to your own site. Its key is public: whoever has it can ask about all documents in this base that name no readers.":
+    "加一个 script 标签，就能把问答放进你自己的网站。它的密钥是公开的：拿到密钥的人都可以就本知识库中未限定可见范围的文档提问。",
   "New widget": "新建挂件",
   "Sites that may show it": "允许使用的网站",
   "For all visitors together.": "所有访客合计。",
@@ -623,7 +623,7 @@ export const zh = {
   Searched: "仅检索",
   "Voted up": "好评",
   "Voted down": "差评",
-  "This page": "网页",
+  "Web page": "网页",
   "No question matches.": "没有符合条件的提问。",
   "Any outcome": "全部结果",
   "Any vote": "全部评价",
