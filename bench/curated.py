@@ -3,7 +3,7 @@
 
 Each line of `curated.jsonl` (model-labelled) has a phrasing, its answer, rewordings (`same`), neighbouring questions
 (`other`), and documents: one that the answer overrules, and two that answer neighbours. Every question is asked in a
-base with those documents and in one without.
+base with those documents and in one without. The two languages have bases of their own, since their entries overlap.
 """
 
 from __future__ import annotations
@@ -22,9 +22,7 @@ from service import DEFAULT_COMMAND, Base, Service, read_jsonl
 HERE = Path(__file__).resolve().parent
 WEIGHTS = HERE.parent / "crates/answer/src/curated/weights.json"
 FOLDS = 6
-# An editor's answer to another question is worse than a document's answer to this one.
-WRONG_WIN_WEIGHT = 1.5
-FOR = ("answered", "echoed", "answer_fits_as_well", "rival_answers_both", "no_word_strange")
+FOR = ("answered", "echoed", "answer_fits_as_well", "rival_is_overruled", "no_word_strange", "no_word_missing")
 FREE = ("bias", "translated")
 
 
@@ -56,7 +54,7 @@ def weigh(asked: list[Asked]) -> dict[str, float]:
     signs = np.array([[one.signs.get(name, 0.0) for name in names] for one in asked])
     is_weighed = np.array([bool(one.signs) for one in asked])
     is_right = np.array([float(one.is_same and one.is_own_phrasing) for one in asked])
-    importance = np.where(is_right, 1.0, WRONG_WIN_WEIGHT) * is_weighed / len(asked)
+    importance = is_weighed / len(asked)
     direction = np.array([0.0 if name in FREE else 1.0 if name in FOR else -1.0 for name in names])
     weights, held_out = fit(signs, is_right, importance, direction), np.zeros(len(asked))
     for fold in range(FOLDS):
@@ -87,13 +85,17 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="put the weights in the source")
     args = parser.parse_args()
 
-    entries = read_jsonl(HERE / "curated.jsonl")
+    asked = []
     with Service(args.command) as service:
-        measure_gaps(service.create_base("empty"), entries)
-        filled = service.create_base("filled")
-        filled.add([{"text": " ".join(entry["documents"])} for entry in entries])
-        filled.settle()
-        asked = collect(filled, entries, "with documents") + collect(service.create_base("bare"), entries, "alone")
+        for language in ("english", "chinese"):
+            entries = read_jsonl(HERE / "curated.jsonl")
+            entries = [entry for entry in entries if entry["phrasing"].isascii() == (language == "english")]
+            measure_gaps(service.create_base(f"{language}-empty"), entries)
+            filled = service.create_base(f"{language}-filled")
+            filled.add([{"text": " ".join(entry["documents"])} for entry in entries])
+            filled.settle()
+            asked += collect(filled, entries, "with documents")
+            asked += collect(service.create_base(f"{language}-bare"), entries, "alone")
     weights = json.dumps(weigh(asked), indent=2) + "\n"
     print(weights)
     if args.write:

@@ -40,6 +40,7 @@ class Service:
     ) -> None:
         self.command = shlex.split(command)
         self.env = {**os.environ, **(env or {})}
+        self.key = self.env.get("LOREBASE_API_KEY")
         self.scratch = tempfile.TemporaryDirectory(prefix="lorebase-check-")
         self.log = Path(self.scratch.name) / "log"
         self.data = data or Path(self.scratch.name) / "data"
@@ -80,7 +81,8 @@ class Service:
             body = json.dumps(body).encode()
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=1800)
         try:
-            connection.request(method, path, body, {"Content-Type": content_type} if body else {})
+            headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+            connection.request(method, path, body, headers | ({"Content-Type": content_type} if body else {}))
             response = connection.getresponse()
             raw = response.read()
         finally:

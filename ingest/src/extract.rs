@@ -83,9 +83,7 @@ fn read_text(
     if kind::is_binary(decoded.as_bytes()) {
         return Err(unsupported::binary(name));
     }
-    if GIBBERISH.is_match(&decoded) && str::from_utf8(bytes).is_err() {
-        return Err(faults::unclear_encoding());
-    }
+    check_decoding(bytes, &decoded)?;
     let cleaned = controls::clean(&controls::without_colours(&decoded));
     drop(decoded);
     let text =
@@ -143,4 +141,12 @@ fn read_unlabelled(
 
 fn with_text(extracted: Extracted) -> Result<Extracted, Failure> {
     if extracted.blocks.is_empty() { Err(faults::empty()) } else { Ok(extracted) }
+}
+
+/// For text whose encoding was guessed.
+pub(crate) fn check_decoding(bytes: &[u8], decoded: &str) -> Result<(), Failure> {
+    if str::from_utf8(bytes).is_err() && GIBBERISH.is_match(decoded) {
+        return Err(faults::unclear_encoding());
+    }
+    Ok(())
 }

@@ -48,7 +48,10 @@ pub async fn run(client: &Client, arguments: Arguments) -> anyhow::Result<Exit> 
         writeln!(out, "{reply}")?;
         return Ok(Exit::Done);
     }
-    let Evaluation { questions, top_k, ways, worst } = serde_json::from_value(reply)?;
+    let Evaluation { questions, left_out, top_k, ways, worst } = serde_json::from_value(reply)?;
+    if left_out > 0 {
+        super::output::warning(&format!("{left_out} questions were left out, as the base has none of their documents"));
+    }
     writeln!(
         out,
         "{questions} questions, first {top_k} documents\n\n{:8} {:>6} {:>6} {:>6}",

@@ -37,6 +37,8 @@ struct JobPath {
 struct Listing {
     #[param(inline)]
     kind: Option<OperationKind>,
+    /// False leaves out the syncs that changed nothing.
+    quiet: Option<bool>,
     /// 100 by default.
     #[param(minimum = 1, maximum = 1000)]
     limit: Option<u32>,
@@ -77,9 +79,9 @@ async fn roll_back(
 async fn list_jobs(
     session: Session,
     Path(path): Path<BasePath>,
-    Query(Listing { kind, limit, cursor }): Query<Listing>,
+    Query(Listing { kind, quiet, limit, cursor }): Query<Listing>,
 ) -> Reply<Json<JobPage>> {
-    Ok(Json(session.jobs(&path.base, kind, Paging { limit, cursor }).await?))
+    Ok(Json(session.jobs(&path.base, kind, quiet.unwrap_or(true), Paging { limit, cursor }).await?))
 }
 
 /// Read a job's status and progress.

@@ -66,13 +66,17 @@ impl Session {
         &self,
         base: &str,
         kind: Option<OperationKind>,
+        with_quiet: bool,
         paging: Paging,
     ) -> Result<JobPage> {
         let (base, (before, limit)) =
             (self.open(base, Level::Read).await?, paging.window_backwards()?);
         // A job counts and names documents whatever their metadata and readers.
         self.require_all_of(&base, "see jobs")?;
-        let mut jobs = self.0.catalog.operations(base.id, kind, OperationId(before), limit).await?;
+        // The whole history is short.
+        let most = if with_quiet { limit } else { i64::MAX };
+        let mut jobs = self.0.catalog.operations(base.id, kind, OperationId(before), most).await?;
+        jobs.retain(|job| with_quiet || !is_quiet(job));
         let next_cursor = paging.cut(&mut jobs, |job| job.row_id.0);
         Ok(JobPage { jobs, next_cursor })
     }
@@ -95,4 +99,11 @@ impl Session {
         self.0.worker.notify_queue_changed();
         self.job(id).await
     }
+}
+
+/// Whether it is a sync that found nothing to do, and nothing wrong.
+fn is_quiet(job: &Operation) -> bool {
+    let job = serde_json::json!(job);
+    job["status"] == "succeeded"
+        && ["added", "changed", "removed", "failed"].iter().all(|count| job["result"][count] == 0)
 }

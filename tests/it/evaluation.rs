@@ -104,3 +104,25 @@ async fn questions_may_start_with_a_byte_order_mark_and_are_refused_in_a_legacy_
     let in_gbk = encoding_rs::GBK.encode(line).0.into_owned();
     assert!(send(in_gbk).await.expect_problem(400, "malformed_json").contains("UTF-8"));
 }
+
+#[tokio::test]
+async fn a_deleted_document_is_no_miss() {
+    let server = Server::start().await;
+    let base = animals(&server).await;
+    for (question, relevant) in [
+        ("Who digs tunnels?", json!(["moles", "swifts"])),
+        ("Who sleeps in flight?", json!(["swifts"])),
+    ] {
+        base.post("questions", json!({ "question": question, "relevant": relevant }))
+            .await
+            .expect(200);
+    }
+    base.delete("swifts").await;
+    let scored = base.post("evaluate", json!({})).await.expect(200);
+    assert_eq!(
+        (&scored["questions"], &scored["left_out"], &scored["ways"][3]["recall"]),
+        (&json!(1), &json!(1), &json!(1.0))
+    );
+    base.delete("moles").await;
+    base.run("reindex", json!({ "chunk_tokens": 64 })).await;
+}

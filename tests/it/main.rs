@@ -23,6 +23,7 @@ mod evaluation;
 mod index_consistency;
 mod indexes;
 mod learning;
+mod listing;
 mod media;
 mod ollama;
 mod page;

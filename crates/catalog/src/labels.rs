@@ -92,7 +92,7 @@ impl Catalog {
         mut after: i64,
         limit: i64,
     ) -> Result<Vec<(i64, LabelledQuestion)>> {
-        if scope.is_none() {
+        if scope.is_none_or(|scope| scope.in_base(base).is_none()) {
             return self.questions(base.id, after, limit).await;
         }
         let mut found = Vec::new();

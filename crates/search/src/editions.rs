@@ -124,7 +124,8 @@ impl Searcher {
             lineage.successor(Date::today()).map(|later| later.document_id.clone());
         document.editions = lineage.editions().map(|other| other.document_id.clone()).collect();
         let Document { dating, editions, .. } = document;
-        dating.supersedes.take_if(|id| scope.is_some() && !editions.contains(id));
+        let may_be_hidden = scope.is_some_and(|scope| scope.in_base(base).is_some());
+        dating.supersedes.take_if(|id| may_be_hidden && !editions.contains(id));
         Ok(())
     }
 

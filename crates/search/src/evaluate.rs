@@ -38,6 +38,8 @@ pub struct EvaluationRequest {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Evaluation {
     pub questions: usize,
+    /// How many were not asked, since the base has none of their documents.
+    pub left_out: usize,
     pub top_k: usize,
     pub ways: Vec<Way>,
     /// The questions on which the default search did worst.
@@ -65,11 +67,19 @@ pub struct Miss {
 
 impl Searcher {
     pub async fn evaluate(&self, base: &Base, request: EvaluationRequest) -> Result<Evaluation> {
-        let stored =
+        let mut stored =
             self.catalog.questions_within(base, request.scope.as_ref(), 0, i64::MAX).await?;
+        // A document that is gone cannot be missed.
+        let labelled: Vec<_> =
+            stored.iter().flat_map(|(_, one)| one.relevant.keys().cloned()).collect();
+        let (present, all) = (self.catalog.ids_in_use(base.id, &labelled).await?, stored.len());
+        stored.retain_mut(|(_, question)| {
+            question.relevant.retain(|id, _| present.contains(id));
+            !question.relevant.is_empty()
+        });
         let count = request.limit.unwrap_or(DEFAULT_QUESTIONS).min(stored.len());
         if count == 0 {
-            let detail = "there is no labelled question to ask; POST some to the base's /questions, with `limit` above 0";
+            let detail = "no labelled question names a document of this base; POST some to the base's /questions, with `limit` above 0";
             return Err(Code::InvalidRequest.because(detail));
         }
         let top_k = request.top_k.unwrap_or(DEFAULT_K);
@@ -102,7 +112,7 @@ impl Searcher {
         }
         worst.sort_by(|one, other| one.ndcg.total_cmp(&other.ndcg));
         worst.truncate(WORST_SHOWN);
-        Ok(Evaluation { questions: count, top_k, ways, worst })
+        Ok(Evaluation { questions: count, left_out: all - stored.len(), top_k, ways, worst })
     }
 
     async fn documents_found(

@@ -1,6 +1,7 @@
 //! From a job to its chunks.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use lorebase_catalog::{DocumentError, Job, NewChunk, Part, Progress, Rendition, Step};
@@ -25,8 +26,17 @@ impl Worker {
         cpu::in_line(Precedence::First, self.prepare(job, part)).await.0
     }
 
-    /// Stores all slices but the last, which is committed together with those of other jobs.
     pub(super) async fn prepare(&self, job: Job, part: Part) -> Result<Rendition, DocumentError> {
+        self.prepare_counting(job, part, &AtomicU64::default()).await
+    }
+
+    /// Stores all slices but the last, which is committed together with those of other jobs. Adds each slice's chunks to `done`.
+    pub(super) async fn prepare_counting(
+        &self,
+        job: Job,
+        part: Part,
+        done: &AtomicU64,
+    ) -> Result<Rendition, DocumentError> {
         let started = Instant::now();
         let text = self.read(&job).await?;
         if part != Part::Whole {
@@ -62,8 +72,10 @@ impl Worker {
                 texts.push((vector_key.clone(), embedded_text));
                 rendition.pending.push(NewChunk { chunk, passage_key, vector_key });
             }
+            let count = texts.len() as u64;
             let has_new_vectors =
                 part == Part::Whole && self.embed(&model, &mut rendition, texts).await?;
+            done.fetch_add(count, Ordering::Relaxed);
             if cuts.is_empty() {
                 return Ok(rendition);
             }

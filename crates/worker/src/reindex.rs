@@ -1,7 +1,9 @@
 //! Builds a generation beside the live one, or brings the previous one up to date, and switches to it.
 
+use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Instant;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use lorebase_catalog::{
@@ -18,6 +20,7 @@ use utoipa::ToSchema;
 
 use super::{RETRY_INTERVAL, Worker};
 
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 const DOCUMENTS_IN_A_ROUND: i64 = 64;
 /// Uploads are held up for the last pass, so earlier ones are made until little is left.
 const MOST_PASSES: usize = 3;
@@ -233,10 +236,15 @@ impl Worker {
                     rendered += chunks;
                 }
             }
+            let (embedded, round_ends_at) =
+                (Arc::default(), total - chunks.saturating_sub(rendered));
             let renditions =
-                stream::iter(jobs).map(|job| self.clone().render(job)).buffer_unordered(at_once);
-            let mut renditions: Vec<_> =
-                renditions.try_collect::<Vec<_>>().await?.into_iter().flatten().collect();
+                stream::iter(jobs).map(|job| self.clone().render(job, Arc::clone(&embedded)));
+            let renditions: Vec<_> = tokio::select! {
+                renditions = renditions.buffer_unordered(at_once).try_collect() => renditions?,
+                never = self.report_meanwhile(rebuild, &progress, &embedded, round_ends_at) => match never {},
+            };
+            let mut renditions: Vec<_> = renditions.into_iter().flatten().collect();
             // Chunks are numbered as the documents are, so that ties in ranking fall the same way on every run.
             renditions.sort_by_key(|rendition| rendition.job.document_id);
             self.catalog
@@ -255,9 +263,32 @@ impl Worker {
         }
     }
 
+    /// A round of a few long documents takes minutes.
+    async fn report_meanwhile(
+        &self,
+        rebuild: &Rebuild,
+        before: &OperationProgress,
+        embedded: &AtomicU64,
+        most: u64,
+    ) -> Infallible {
+        loop {
+            tokio::time::sleep(PROGRESS_INTERVAL).await;
+            let done = most.min(before.done + embedded.load(Ordering::Relaxed));
+            // Whatever fails here fails the round too.
+            let _ = self
+                .catalog
+                .report_operation(&rebuild.operation, &OperationProgress { done, ..before.clone() })
+                .await;
+        }
+    }
+
     /// `None` if the document was deleted or replaced meanwhile.
-    async fn render(self: Arc<Self>, job: Job) -> Result<Option<Rendition>, DocumentError> {
-        match self.prepare(job.clone(), Part::Whole).await {
+    async fn render(
+        self: Arc<Self>,
+        job: Job,
+        embedded: Arc<AtomicU64>,
+    ) -> Result<Option<Rendition>, DocumentError> {
+        match self.prepare_counting(job.clone(), Part::Whole, &embedded).await {
             Err(_) if !self.catalog.is_wanted(&job).await? => Ok(None),
             rendition => rendition.map(Some),
         }
@@ -266,7 +297,10 @@ impl Worker {
     async fn compare(&self, rebuild: &Rebuild) -> Result<Outcome> {
         let (mut outcome, base_id) =
             (Outcome { was_needed: true, ..Outcome::default() }, rebuild.live.base_id);
-        if self.catalog.questions(base_id, 0, 1).await?.is_empty() {
+        let questions = self.catalog.questions(base_id, 0, i64::MAX).await?.into_iter();
+        let labelled: Vec<_> =
+            questions.flat_map(|(_, question)| question.relevant.into_keys()).collect();
+        if self.catalog.ids_in_use(base_id, &labelled).await?.is_empty() {
             return Ok(outcome);
         }
         self.report(rebuild, "scoring").await?;

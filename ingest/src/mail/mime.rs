@@ -11,6 +11,7 @@ use regex::Regex;
 
 use super::{Attachments, Envelope, Person, attachment_name};
 use crate::budget::Budget;
+use crate::extract::check_decoding;
 use crate::{controls, faults, html, plain};
 
 /// A note may start with `From:` and `Subject:` too, so unless it is named as mail, it needs a
@@ -114,7 +115,7 @@ fn is_saved_page(message: &Message, envelope: &Envelope) -> bool {
 fn saved_page(message: &Message, bytes: &[u8], budget: &mut Budget) -> Result<Extracted, Failure> {
     let mut page = Extracted::default();
     for (index, part) in message.parts.iter().filter(|part| part.is_text_html()).enumerate() {
-        let read = html::read(&text(part, bytes), budget)?;
+        let read = html::read(&text(part, bytes)?, budget)?;
         if index == 0 {
             page = read;
         } else {
@@ -151,7 +152,7 @@ fn bodies<'a>(
 ) -> Result<Vec<Block>, Failure> {
     let mut blocks = Vec::new();
     for part in parts.filter(|part| part.is_text()) {
-        let text = text(part, mail);
+        let text = text(part, mail)?;
         blocks.extend(if part.is_text_html() {
             html::blocks(&text, budget)?
         } else {
@@ -161,7 +162,7 @@ fn bodies<'a>(
     Ok(blocks)
 }
 
-fn text(part: &MessagePart, mail: &[u8]) -> String {
+fn text(part: &MessagePart, mail: &[u8]) -> Result<String, Failure> {
     let content = content(part, mail);
     let charset = part.content_type().and_then(|kind| kind.attribute("charset"));
     let declared = charset.and_then(|label| Charset::for_label_no_replacement(label.as_bytes()));
@@ -169,7 +170,10 @@ fn text(part: &MessagePart, mail: &[u8]) -> String {
         Some(charset) => charset.decode(&content).0.into_owned(),
         None => decode(&content, html::declared_encoding(&content)),
     };
-    controls::clean(&controls::without_colours(&text))
+    if declared.is_none() {
+        check_decoding(&content, &text)?;
+    }
+    Ok(controls::clean(&controls::without_colours(&text)))
 }
 
 fn length(blocks: &[Block]) -> usize {

@@ -9,7 +9,12 @@ fn one_bad_byte_is_named_and_never_leaves_nonsense_in_silence() {
     for text in
         [chinese.as_bytes(), &gbk, "The café is shut. ".as_bytes(), "It’s shut. ".as_bytes()]
     {
-        for (name, start) in [("a.txt", ""), ("a.md", ""), ("a.html", "<meta charset=gb2312><p>")] {
+        for (name, start) in [
+            ("a.txt", ""),
+            ("a.md", ""),
+            ("a.html", "<meta charset=gb2312><p>"),
+            ("a.eml", "MIME-Version: 1.0\n\n"),
+        ] {
             match try_read(name, [start.as_bytes(), text, b"\xFF", text].concat()) {
                 Ok(file) => {
                     assert_eq!(warnings(&file), ["damaged_characters"], "{:?}", lines(&file))

@@ -1,8 +1,11 @@
 //! Signing in with a password, and signing out.
 
 use std::net::IpAddr;
+use std::num::NonZeroU32;
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use lorebase_catalog::{Action, User, UserEdit, folded, now, rfc3339};
 use lorebase_common::config::Secret;
 use lorebase_common::error::{Code, Error, Result};
@@ -19,6 +22,10 @@ const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3_600);
 
 /// Callers with no credentials must not take up the places of those who have them.
 static SIGNING_IN: Semaphore = Semaphore::const_new(32);
+/// Nor fill the disk with the log of their tries.
+static NAMELESS_FAILURES: LazyLock<DefaultDirectRateLimiter> = LazyLock::new(|| {
+    RateLimiter::direct(Quota::per_minute(const { NonZeroU32::new(60).unwrap() }))
+});
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -80,16 +87,26 @@ impl Service {
                 self.open_session(&user, LIFETIME, address).await
             }
             user => {
-                // A name that is nobody's may be a password in the wrong field.
-                let deed = self.failed_sign_in(address);
-                user.iter().fold(deed, |deed, user| deed.on(&user.name)).note().await;
+                self.note_failed_sign_in(user.as_ref(), Code::Unauthorized, address).await;
                 Err(wrong_password())
             }
         }
     }
 
-    pub(super) fn failed_sign_in(&self, address: Option<IpAddr>) -> Deed {
-        Deed::new(&self.catalog, "nobody".into(), address, Action::FailedSignIn)
+    /// A name that is nobody's is left out, since it may be a password in the wrong field.
+    pub(super) async fn note_failed_sign_in(
+        &self,
+        user: Option<&User>,
+        code: Code,
+        address: Option<IpAddr>,
+    ) {
+        let deed = Deed::new(&self.catalog, "nobody".into(), address, Action::FailedSignIn)
+            .with("code", code);
+        match user {
+            Some(user) => deed.on(&user.name).note().await,
+            None if NAMELESS_FAILURES.check().is_ok() => deed.note().await,
+            None => {}
+        }
     }
 
     pub(super) async fn open_session(

@@ -129,10 +129,10 @@ async fn readers_outlast_replacement_and_metadata_and_pass_to_an_archives_member
     .expect(200);
     assert_eq!(
         (driver.listed("own/documents").await.len(), clerk.listed("own/documents").await.len()),
-        (0, 5)
+        (0, 4)
     );
     clerk.patch("own/documents/all.zip", json!({ "readers": null })).await.expect(200);
-    assert_eq!(driver.listed("own/documents").await.len(), 4);
+    assert_eq!(driver.listed("own/documents").await.len(), 3);
     // The archive's bytes hold the member's.
     clerk
         .patch("own/documents/all.zip%2Fone.txt", json!({ "readers": ["user:clerk"] }))

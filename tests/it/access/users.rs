@@ -226,7 +226,7 @@ async fn the_first_user_closes_a_service_that_has_no_key() {
 #[tokio::test]
 async fn the_command_line_makes_the_first_administrator_and_lets_one_back_in() {
     let folder = tempfile::tempdir().unwrap();
-    let (typed, data) = (folder.path().join("typed"), folder.path().join("data"));
+    let (typed, data) = (folder.path().join("typed"), folder.path().join("lorebase-data"));
     for (command, password) in [("add", "one to forget"), ("password", PASSWORD)] {
         std::fs::write(&typed, format!("{password}\r\n")).unwrap();
         let mut user = lorebase();

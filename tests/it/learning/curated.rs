@@ -48,7 +48,7 @@ async fn a_curated_answer_wins_its_own_question_and_no_other() {
 #[tokio::test]
 async fn it_is_given_word_for_word_while_it_is_switched_on() {
     let chat = Double::chat("NO_ANSWER").await;
-    let server = Server::with_chat(&chat.url, "").await;
+    let server = Server::with_chat(&format!("{}/v1", chat.url), "").await;
     let base = server.base("english");
     let new = json!({ "phrasings": ["When is payday?", "工资哪天发？"], "answer": "On the 25th.\n\n- Or the Friday before." });
     let made = base.post("curated", new).await.expect(201);

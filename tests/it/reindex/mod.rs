@@ -1,6 +1,7 @@
 //! Changing a base's model or chunking while it serves.
 
 mod interrupted;
+mod progress;
 mod readings;
 mod swapped;
 mod under_load;

@@ -48,10 +48,13 @@ pub async fn of(
         ("answered", answered),
         ("echoed", echoed),
         ("answer_fits_as_well", (alone - own).min(0.0)),
-        ("rival_leads", (rivalled - answered).max(0.0)),
         // The document speaks to this question, and not to the phrasing.
         ("rival_is_apart", (rivalled - overruled).max(0.0)),
-        ("rival_answers_both", rivalled.min(overruled).max(0.0)),
+        // Otherwise the very sentence that the editor has overruled would be quoted.
+        (
+            "rival_is_overruled",
+            f32::from(rival.is_some() && rivalled > 0.0 && overruled >= rivalled),
+        ),
     ]);
     Ok(Some(signs))
 }
@@ -84,17 +87,26 @@ fn of_words(
             / words.len().max(1) as f32
     };
     let (strange, missing) = (lack(&words, &entry), lack(&phrased, &asked));
+    let has_own =
+        |words: &BTreeSet<String>, other: &Held| words.iter().any(|word| !other.has_word(word));
     let only_rival_has = words.iter().any(|word| !entry.has_word(word) && rival.has_word(word));
     let has_strange_mark = marks(&question).iter().any(|mark| !entry.has(mark));
     let kinds = kind_of(&question).zip(kind_of(&phrasing));
     Some(BTreeMap::from([
         ("bias", 1.0),
         ("translated", f32::from(is_translated)),
-        ("words_strange", strange),
         ("words_missing", missing),
+        ("no_word_missing", compares * f32::from(missing == 0.0)),
         ("no_word_strange", compares * f32::from(strange == 0.0)),
         // One word in place of another is how neighbouring questions differ; a rewording changes more.
-        ("word_swapped", f32::from(is_a_swap(&question, &phrasing))),
+        (
+            "word_swapped",
+            f32::from(
+                has_own(&words, &entry)
+                    && has_own(&phrased, &asked)
+                    && is_a_swap(&question, &phrasing),
+            ),
+        ),
         ("only_rival_has_word", f32::from(only_rival_has)),
         ("strange_mark", compares * f32::from(has_strange_mark)),
         ("other_kind", f32::from(kinds.is_some_and(|(one, other)| one != other))),

@@ -44,6 +44,7 @@ pub enum Outcome {
 /// How a question came in.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
+#[schema(as = WayIn)]
 pub enum Way {
     #[default]
     Api,

@@ -6,7 +6,7 @@ use lorebase_common::error::{Code, Result};
 
 use super::users::select_users;
 use crate::sql::{Commit, now};
-use crate::{Catalog, User};
+use crate::{BaseId, Catalog, User};
 
 const HOUR_MS: i64 = 3_600_000;
 /// The most wrong passwords for one name, and in how many milliseconds.
@@ -49,7 +49,8 @@ impl Catalog {
 
     /// Counts a try before it is judged, so that tries made at once count too. Refuses one too many.
     pub async fn count_password_try(&self, name: &str) -> Result<()> {
-        let (mut tx, now) = (self.begin_apart().await?, now());
+        // No base has this id, so only other tries wait.
+        let (mut tx, now) = (self.begin_in(BaseId::default()).await?, now());
         let select = sqlx::query_scalar(
             "SELECT created_at FROM password_tries WHERE name_hash = $1 ORDER BY created_at DESC LIMIT 100",
         );

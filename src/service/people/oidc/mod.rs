@@ -75,7 +75,7 @@ impl Service {
             Ok(user) => self.open_session(&user, LIFETIME, address).await,
             Err(error) => {
                 tracing::warn!(%error, "a single sign-on failed");
-                self.failed_sign_in(address).with("code", error.code).note().await;
+                self.note_failed_sign_in(None, error.code, address).await;
                 Err(error)
             }
         }
