@@ -2,8 +2,9 @@
 """Fit the weights by which a reworded question gets a curated answer, and measure how questions are grouped as gaps.
 
 Each line of `curated.jsonl` (model-labelled) has a phrasing, its answer, rewordings (`same`), neighbouring questions
-(`other`), and documents: one that the answer overrules, and two that answer neighbours. Every question is asked in a
-base with those documents and in one without. The two languages have bases of their own, since their entries overlap.
+(`other`), some of each in the other language, and documents: one that the answer overrules, and two that answer
+neighbours. Every question is asked in a base with those documents and in one without. The two languages have bases of
+their own, since their entries overlap.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ from service import DEFAULT_COMMAND, Base, Service, read_jsonl
 HERE = Path(__file__).resolve().parent
 WEIGHTS = HERE.parent / "crates/answer/src/curated/weights.json"
 FOLDS = 6
-FOR = ("answered", "echoed", "answer_fits_as_well", "rival_is_overruled", "no_word_strange", "no_word_missing")
+FOR = ("answered", "echoed", "answer_fits_as_well", "rival_is_overruled", "no_word_strange")
 FREE = ("bias", "translated")
 
 
@@ -40,11 +41,11 @@ def collect(base: Base, entries: list[Any], setting: str) -> list[Asked]:
         base.call("POST", f"{base.path}/curated", {"phrasings": [entry["phrasing"]], "answer": entry["answer"]})
     asked = []
     for number, entry in enumerate(entries):
-        for kind in ("same", "other"):
+        for kind in ("same", "other", "same translated", "other translated"):
             for question in entry[kind]:
                 near = base.call("POST", f"{base.path}/ask", {"question": question, "debug": True}).get("nearness", {})
                 is_own = near.get("phrasing") == entry["phrasing"]
-                asked.append(Asked(number, f"{setting}, {kind}", kind == "same", is_own, near.get("signs", {})))
+                asked.append(Asked(number, f"{setting}, {kind}", "same" in kind, is_own, near.get("signs", {})))
     return asked
 
 
@@ -65,7 +66,7 @@ def weigh(asked: list[Asked]) -> dict[str, float]:
     for group in sorted(set(groups)):
         own = groups == group
         won = [((scores >= 0) & counts)[own].mean() for scores in (signs @ weights, held_out)]
-        print(f"{group:28} {own.sum():4} questions, curated {won[0]:4.0%}, held out {won[1]:4.0%}")
+        print(f"{group:34} {own.sum():4} questions, curated {won[0]:4.0%}, held out {won[1]:4.0%}")
     return {name: round(float(weight), 3) for name, weight in zip(names, weights, strict=True)}
 
 

@@ -50,7 +50,9 @@ pub async fn run(client: &Client, arguments: Arguments) -> anyhow::Result<Exit> 
     }
     let Evaluation { questions, left_out, top_k, ways, worst } = serde_json::from_value(reply)?;
     if left_out > 0 {
-        super::output::warning(&format!("{left_out} questions were left out, as the base has none of their documents"));
+        super::output::warning(&format!(
+            "{left_out} questions were left out, as the base has none of their documents"
+        ));
     }
     writeln!(
         out,

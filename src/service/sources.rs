@@ -82,8 +82,7 @@ impl Session {
     pub async fn start_sync(&self, base: &str, request: SyncRequest) -> Result<Operation> {
         let base = self.open(base, Level::Admin).await?;
         let start = self.0.catalog.start_operation(base.id, OperationKind::Sync, &request);
-        let job =
-            self.deed(Action::Sync).in_base(&base).with("request", &request).by(start).await?;
+        let job = self.deed(Action::Sync).in_base(&base).with("request", request).by(start).await?;
         self.0.worker.notify_queue_changed();
         Ok(job)
     }

@@ -89,25 +89,20 @@ fn of_words(
     let (strange, missing) = (lack(&words, &entry), lack(&phrased, &asked));
     let has_own =
         |words: &BTreeSet<String>, other: &Held| words.iter().any(|word| !other.has_word(word));
-    let only_rival_has = words.iter().any(|word| !entry.has_word(word) && rival.has_word(word));
+    // One word in place of another is how neighbouring questions differ; a rewording changes more.
+    let is_swapped =
+        has_own(&words, &entry) && has_own(&phrased, &asked) && is_a_swap(&question, &phrasing);
+    if is_swapped && words.iter().any(|word| !entry.has_word(word) && rival.has_word(word)) {
+        return None;
+    }
     let has_strange_mark = marks(&question).iter().any(|mark| !entry.has(mark));
     let kinds = kind_of(&question).zip(kind_of(&phrasing));
     Some(BTreeMap::from([
         ("bias", 1.0),
         ("translated", f32::from(is_translated)),
         ("words_missing", missing),
-        ("no_word_missing", compares * f32::from(missing == 0.0)),
         ("no_word_strange", compares * f32::from(strange == 0.0)),
-        // One word in place of another is how neighbouring questions differ; a rewording changes more.
-        (
-            "word_swapped",
-            f32::from(
-                has_own(&words, &entry)
-                    && has_own(&phrased, &asked)
-                    && is_a_swap(&question, &phrasing),
-            ),
-        ),
-        ("only_rival_has_word", f32::from(only_rival_has)),
+        ("word_swapped", f32::from(is_swapped)),
         ("strange_mark", compares * f32::from(has_strange_mark)),
         ("other_kind", f32::from(kinds.is_some_and(|(one, other)| one != other))),
         ("turned", f32::from(TURNS.is_match(&question) != TURNS.is_match(&phrasing))),
