@@ -54,7 +54,7 @@ describe("it says what is so", () => {
     await openBase("partly", "documents", null);
     await choose(page, "Choose files", "tests/files/half-scanned.pdf");
     await see(page, "Some documents were only partly read.");
-    await see(page, "text recognition (OCR) is switched off");
+    await see(page, "OCR is switched off in the service's settings.");
     await choose(page, "Choose files", file("broken.pdf", BROKEN));
     await see(page, "1 document could not be read.");
     assert.doesNotMatch(await page.locator("main").innerText(), /are ready|Tesseract/);
@@ -298,6 +298,19 @@ describe("smaller things", () => {
     await open(page, "#/small/search?q=policies+make+copy");
     await page.locator(".hit").waitFor();
     assert.deepEqual(await page.locator(".hit mark").allInnerTexts(), ["policy", "making", "copies"]);
+  });
+
+  test("a question whose document was deleted is no miss", async () => {
+    await service.addTexts("small", { parking: "Visitors park on level 2." });
+    for (const [question, id] of [
+      [PARKING, "parking"],
+      ["What is the policy on copies?", "rules"],
+    ])
+      await service.call("PATCH", "bases/small/questions", { question, relevant: { [id]: 1 } });
+    await service.call("DELETE", "bases/small/documents/parking");
+    await follow(page, "Evaluation");
+    await see(page, "1 question was left out");
+    assert.deepEqual(await page.locator(".bar b").allInnerTexts(), Array(12).fill("1.00"));
   });
 
   test("the next run is told in its own time zone", async () => {

@@ -80,6 +80,7 @@ declare namespace Api {
   type Level = "read" | "write" | "admin";
   type Outcome = "answered" | "curated" | "refused" | "small_talk" | "searched";
   type Vote = "up" | "down";
+  type WayIn = "api" | "page" | "openai" | "mcp" | "dify" | "widget";
   type AuditAction =
     | "sign_in"
     | "failed_sign_in"
@@ -451,18 +452,12 @@ declare namespace Api {
     searched?: string | null;
     sources: AskedSource[];
     vote?: Vote | null;
-    way: Way;
+    way: WayIn;
   }
   interface AskedSource {
     cited: boolean;
     document_id: string;
     title: string;
-  }
-  interface Way {
-    mrr: number;
-    name: string;
-    ndcg: number;
-    recall: number;
   }
   interface AskedPage {
     asked: Asked[];
@@ -727,10 +722,17 @@ declare namespace Api {
     next_cursor?: string | null;
   }
   interface Evaluation {
+    left_out: number;
     questions: number;
     top_k: number;
     ways: Way[];
     worst: Miss[];
+  }
+  interface Way {
+    mrr: number;
+    name: string;
+    ndcg: number;
+    recall: number;
   }
   interface LabelledQuestion {
     id: string;

@@ -5,7 +5,7 @@ import { counted, t } from "../text/language.js";
 import { button, iconButton } from "../ui/controls.js";
 import { confirmThen } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
-import { badge, emptyState, errorNotice, waiting } from "../ui/feedback.js";
+import { badge, emptyState, errorNotice, notice, waiting } from "../ui/feedback.js";
 import { actions, card, heading, row, rows } from "../ui/sections.js";
 import { chart } from "./chart.js";
 
@@ -66,6 +66,15 @@ export async function evaluationView({ base, api, signal }) {
             "Measured on {n} questions; 1.00 is best. Answers use the last bar.",
           ),
         ),
+        evaluation.left_out > 0 &&
+          notice(
+            "plain",
+            counted(
+              evaluation.left_out,
+              "1 question was left out, because its documents are gone.",
+              "{n} questions were left out, because their documents are gone.",
+            ),
+          ),
         worst.length > 0 &&
           card(
             t("Where search did worst"),

@@ -56,8 +56,7 @@ const ADVICE = {
   unreadable: "This file is damaged, or a part of it is. Save it again, and replace it.",
   unsupported_format: "This kind of file cannot be read. Save it as PDF, Word or text.",
   needs_password: "This file is encrypted. Enter its password, or replace it with an unlocked copy.",
-  needs_ocr:
-    "Scanned pages were not read, because text recognition (OCR) is switched off or missing on the server.",
+  needs_ocr: "Scanned pages were not read, because the server has no text recognition (OCR).",
   needs_transcription: "Recordings need a transcription model. Set one up, then retry.",
   mislabelled: "The file's name does not match its content, so it was read as text.",
   damaged_characters: "Some characters could not be read. Save the file as UTF-8, and replace it.",

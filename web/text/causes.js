@@ -4,6 +4,8 @@ import { t } from "./language.js";
 
 /** @type {[RegExp, import("./language.js").Words][]} */
 const CAUSES = [
+  [/OCR is off/, "OCR is switched off in the service's settings."],
+  [/install.*tesseract|tesseract.*install/i, "The administrator needs to install Tesseract on the server."],
   [/connection refused/i, "Nothing answers at that address. Is the server running?"],
   [/dns error|failed to lookup/i, "The name in the address is not known."],
   [/certificate/i, "The server's certificate is not trusted."],

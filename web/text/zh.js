@@ -280,6 +280,9 @@ export const zh = {
   "The newest {shown} of {n}.": "共 {n} 个，显示最新的 {shown} 个。",
   "Open a right document to see where search put it.": "点击正确文档，可查看它在检索中的名次。",
   "Delete this labelled question?": "删除这个标注问题？",
+  "1 question was left out, because its documents are gone.": "有 1 个问题的文档已不存在，未计入评测。",
+  "{n} questions were left out, because their documents are gone.":
+    "有 {n} 个问题的文档已不存在，未计入评测。",
 
   // Chat models
   "API reference": "API 文档",
@@ -748,8 +751,8 @@ export const zh = {
     "扫描的表格有一部分未能识别，请对照原件核实。",
   "This file has more figures than are kept.": "文件中的插图过多，只保留了一部分。",
   "This document has been deleted, or you may no longer read it.": "这份文档已被删除，或你已无权查看。",
-  "Scanned pages were not read, because text recognition (OCR) is switched off or missing on the server.":
-    "服务器的文字识别（OCR）已关闭或未安装，扫描页未能读取。",
+  "Scanned pages were not read, because the server has no text recognition (OCR).":
+    "服务器没有可用的文字识别（OCR），扫描页未能读取。",
   "The search model has changed, and the base must be re-indexed. Tell your administrator.":
     "检索模型已变化，知识库需要重建索引。请联系管理员。",
   "A model is not available. Try again later, or tell your administrator.":
@@ -767,4 +770,6 @@ export const zh = {
   "The server did not accept the key or password.": "对方服务器不接受这个密钥或密码。",
   "The server does not know that address or name.": "对方服务器上没有这个地址或名称。",
   "The server asks for fewer requests.": "对方服务器要求降低请求频率。",
+  "OCR is switched off in the service's settings.": "服务配置中关闭了 OCR。",
+  "The administrator needs to install Tesseract on the server.": "需要管理员在服务器上安装 Tesseract。",
 };
