@@ -17,6 +17,8 @@ import {
   send,
   settings,
   settle,
+  signIn,
+  visit,
   visitAs,
   visitWithKey,
 } from "./browser.js";
@@ -311,6 +313,24 @@ describe("smaller things", () => {
     await follow(page, "Evaluation");
     await see(page, "1 question was left out");
     assert.deepEqual(await page.locator(".bar b").allInnerTexts(), Array(12).fill("1.00"));
+  });
+
+  test("a list that refreshes itself leaves a key most of its rate", async () => {
+    const { key } = await service.call("POST", "keys", {
+      name: "slow",
+      level: "read",
+      requests_per_minute: 12,
+    });
+    const reader = await visit(`${service.url}/#/small/documents`);
+    await reader.clock.install();
+    await reader.getByText("Use a key").click();
+    await signIn(reader, key);
+    await see(reader, "rules");
+    await reader.evaluate(() => (window.fetch = () => new Promise(() => (window.hasCalled = true))));
+    const hasCalledAfter = (ms) =>
+      reader.clock.runFor(ms).then(() => reader.evaluate(() => "hasCalled" in window));
+    assert.deepEqual([await hasCalledAfter(11_000), await hasCalledAfter(50_000)], [false, true]);
+    await reader.close();
   });
 
   test("the next run is told in its own time zone", async () => {

@@ -66,7 +66,7 @@ export function readersField(readers) {
       KINDS.map(([, words], at) => field(t(words), lists[at])),
     ),
     offers,
-    h("small", {}, t("One name on each line. Administrators can always read it.")),
+    h("small", {}, t("One name on each line. Only administrators need not be named, so name yourself too.")),
   );
   const choice = select(
     "readers",

@@ -549,7 +549,8 @@ export const zh = {
   "Every member of this base": "本知识库的所有成员",
   "Only administrators": "仅管理员",
   Restricted: "限定可见",
-  "One name on each line. Administrators can always read it.": "每行一个名称。管理员始终可以查看。",
+  "One name on each line. Only administrators need not be named, so name yourself too.":
+    "每行一个名称。除管理员外，只有列出的人可以查看，别忘了你自己。",
   "Only those named": "仅指定的人",
   Members: "成员",
   "This base has no members, so only administrators and keys reach it.":
