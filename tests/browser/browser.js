@@ -125,12 +125,9 @@ export const see = (within, text) => within.getByText(text).first().waitFor();
 
 export const rowOf = (page, text) => page.locator(".row", { hasText: text });
 
-/**
- * Fills in the open dialog by its fields' names, submits it, and waits until it has closed. With a `refusal`, it
- * waits for that, and cancels.
- */
-export async function answerDialog(page, values = {}, refusal) {
-  const dialog = page.locator("dialog:has(form)");
+/** Fills in the open dialog by its fields' names. */
+export async function fillDialog(page, values) {
+  const dialog = page.getByRole("dialog");
   for (const [name, value] of Object.entries(values)) {
     const control = dialog.locator(`[name="${name}"]`);
     if (typeof value === "boolean") await control.setChecked(value);
@@ -138,6 +135,15 @@ export async function answerDialog(page, values = {}, refusal) {
       await control.selectOption(value);
     else await control.fill(value);
   }
+}
+
+/**
+ * Fills in the open dialog, submits it, and waits until it has closed. With a `refusal`, it
+ * waits for that, and cancels.
+ */
+export async function answerDialog(page, values = {}, refusal) {
+  const dialog = page.locator("dialog:has(form)");
+  await fillDialog(page, values);
   await dialog.locator(".primary").click();
   if (refusal) {
     await see(dialog, refusal);

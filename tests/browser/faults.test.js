@@ -98,7 +98,7 @@ describe("it asks before it destroys", () => {
     await answerDialog(page, { name: "double" }, "This name is taken.");
     await service.call("DELETE", "chat-models/double");
     await settings(page, "Sources");
-    await press(page, "Follow a folder");
+    await press(page, "Add a source");
     await answerDialog(page, { name: "synced", path: service.folder }, "This name is taken.");
   });
 

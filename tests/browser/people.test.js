@@ -105,7 +105,7 @@ test("leaving a group closes its documents, also in an old conversation", async 
 test("a source gives its documents its readers", async () => {
   service.write("minutes/may.txt", "The board met in May.");
   await settings(admin, "Sources");
-  await press(admin, "Follow a folder");
+  await press(admin, "Add a source");
   await answerDialog(admin, {
     name: "minutes",
     path: `${service.folder}/minutes`,

@@ -161,7 +161,7 @@ test("a hit opens the version that it quotes, or says that this is gone", async 
 test("a folder is followed, synced and scheduled", async () => {
   write("shared/wifi.txt", "The guest network is called Harbour.");
   await settings(page, "Sources");
-  await press(page, "Follow a folder");
+  await press(page, "Add a source");
   await answerDialog(page, { name: "shared", path: join(folder, "shared") });
   await press(page, "Sync now");
   await see(rowOf(page, "Added 1"), "Done");

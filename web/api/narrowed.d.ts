@@ -19,14 +19,23 @@ type Job = Omit<Api.Job, "request" | "result"> & {
   result?: Record<string, any> | null;
 };
 
-/** A source of either type, on which the fields of both can be read. */
-type FollowedSource = Pick<Api.BaseSource, "name" | "documents" | "type"> &
-  SourceFields<"folder"> &
-  SourceFields<"web">;
-
-type SourceFields<Type> = Partial<Omit<Extract<Api.SourceSpec, { type: Type }>, "type">>;
+/** A source of any type, whose fields are read by their names. */
+type FollowedSource = Pick<Api.BaseSource, "name" | "documents" | "type"> & Record<string, any>;
 
 /** The description allows any name. */
 type Evaluation = Omit<Api.Evaluation, "ways"> & {
   ways: (Api.Way & { name: "keyword" | "vector" | "fused" | "default" })[];
+};
+
+/** What the page shows of a source's preview. */
+type SourcePreview = {
+  items: {
+    id: string;
+    title: string | null;
+    size: number | null;
+    date: string | null;
+    readers: string[] | null;
+  }[];
+  left_out: (Api.DocumentError & { id: string })[];
+  is_complete: boolean;
 };

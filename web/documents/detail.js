@@ -5,6 +5,7 @@ import { isGuarded, may } from "../app/caller.js";
 import { go, lastPlace, link } from "../app/routes.js";
 import { correctionRow } from "../insights/corrections.js";
 import { documentRoute, download } from "../passages/files.js";
+import { originalLink } from "../passages/original.js";
 import { editReaders, readersName } from "../people/readers.js";
 import { t } from "../text/language.js";
 import { button } from "../ui/controls.js";
@@ -86,6 +87,7 @@ const description = (base, stored, refresh) =>
     heading(stored.title, facts(stored), statusBadge(stored)),
     actions(
       button(t("Download"), () => download(base, stored, stored.answering_version ?? stored.version)),
+      originalLink(stored.metadata, "button"),
       may("write") && editorButtons(base, stored, refresh),
     ),
     actions(

@@ -9,6 +9,7 @@ import { fill, h } from "../ui/dom.js";
 import { errorNotice, notice } from "../ui/feedback.js";
 import { documentRoute, download } from "./files.js";
 import { marked } from "./marked.js";
+import { originalLink } from "./original.js";
 import { figuresOf, pageImage } from "./pictures.js";
 
 /** @typedef {Omit<Api.Chunk, "id"> & Pick<Api.Hit, "document_id" | "title" | "version" | "date" | "edition">} Passage */
@@ -100,6 +101,7 @@ async function addOriginal(base, passage, citations, { actions, original }, sign
   const stored = await get(documentRoute(base, id), signal);
   const version = stored.answering_version ?? stored.version;
   actions.append(h("a", { class: "button small", href: link(base, "documents", id) }, t("All chunks")));
+  actions.append(originalLink(stored.metadata) || "");
   if (quoted && quoted !== version) {
     fill(original, notice("warning", t("This passage is from an earlier version, which has been replaced.")));
     return;

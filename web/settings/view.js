@@ -2,6 +2,7 @@ import { isAdministrator } from "../app/caller.js";
 import { auditSettings } from "../people/audit.js";
 import { memberSettings } from "../people/members.js";
 import { userSettings } from "../people/users.js";
+import { sourceSettings } from "../sources/list.js";
 import { t } from "../text/language.js";
 import { h } from "../ui/dom.js";
 import { heading } from "../ui/sections.js";
@@ -13,7 +14,6 @@ import { keySettings } from "./keys.js";
 import { promptSettings } from "./prompt.js";
 import { reindexSettings } from "./reindex.js";
 import { scheduleSettings } from "./schedule.js";
-import { sourceSettings } from "./sources.js";
 import { widgetSettings } from "./widget.js";
 
 /** @type {import("../ui/tabs.js").Section[]} */

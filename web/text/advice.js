@@ -45,6 +45,7 @@ const ADVICE = {
   needs_force: "This was stopped as a precaution. If it is what you want, run it again with force.",
   source_not_allowed: "This source is not allowed. The service's administrator can allow it.",
   source_unavailable: "A source could not be read, so nothing of it was deleted.",
+  source_denied: "The source did not accept the credentials. Edit the source, and enter ones that are valid.",
   overloaded: "Lorebase is busy. Try again in a moment.",
   storage_full: "The disk is full. Free some space, then try again.",
   model_unavailable: "A model is not available. Check the network and the model's settings, then try again.",

@@ -357,10 +357,6 @@ export const zh = {
 
   // Sources and the schedule
   Sources: "数据源",
-  "Folders and web pages that this base follows. A sync brings in what has changed.":
-    "本知识库跟踪的文件夹和网页。每次同步都会导入其中的变化。",
-  "Follow a folder": "跟踪文件夹",
-  "Follow web pages": "跟踪网页",
   "Folder on the server": "服务器上的文件夹",
   "It must lie under one of the roots in the service's settings, and be granted to this base.":
     "必须位于服务配置所允许的根目录之下，并已授权给此知识库。",
@@ -397,6 +393,28 @@ export const zh = {
   "Documents that were deleted here stay out, though their source still has them.":
     "在这里删除过的文档不会再导入，即使数据源中仍然存在。",
   "Bring them back": "重新导入",
+  "Places where documents live, which this base follows. A sync brings in what has changed.":
+    "本知识库跟踪的文档来源。每次同步都会导入其中的变化。",
+  "Add a source": "添加数据源",
+  "Test and preview": "测试并预览",
+  "Connecting…": "正在连接…",
+  "The source could not be read. Check its address.": "无法读取数据源，请检查地址。",
+  "Connected. A sync would take 1 document.": "连接成功，同步将导入 1 份文档。",
+  "Connected. A sync would take {n} documents.": "连接成功，同步将导入 {n} 份文档。",
+  "Connected. These are the first {n} documents, and there are more.":
+    "连接成功。文档较多，以下是前 {n} 份。",
+  "Left out": "不导入",
+  Credentials: "凭据",
+  "Leave all of them empty to keep those that are stored. Another server needs them again.":
+    "全部留空则保留已保存的凭据；更换服务器后需要重新输入。",
+  "They are stored encrypted, and never shown again.": "凭据会加密保存，之后不再显示。",
+  "Forget the stored credentials": "清除已保存的凭据",
+  "More options": "更多选项",
+  "Open the original": "打开原文",
+  "1 document is closed to all but administrators: its rights at the source map to nobody here.":
+    "有 1 份文档在数据源中的权限对应不到这里的任何人，因此仅管理员可见。",
+  "{n} documents are closed to all but administrators: their rights at the source map to nobody here.":
+    "有 {n} 份文档在数据源中的权限对应不到这里的任何人，因此仅管理员可见。",
 
   // Dates and editions
   "The nearest passages": "最接近的段落",
@@ -675,6 +693,63 @@ export const zh = {
   "The new edition no longer has this text, so the correction does not apply. Check whether it needs another.":
     "新版本里已没有这段文字，这项更正不再生效。请检查是否需要重新更正。",
 
+  // The types of sources
+  "Client ID": "客户端 ID",
+  "Client secret": "客户端密钥",
+  "Headers for signing in": "用于登录的请求头",
+  "Address for links": "链接前缀",
+  "A file's path is added to it, so that a citation links to the original.":
+    "后面接上文件路径，就是出处指向原文的链接。",
+  "Take attachments too": "同时导入附件",
+  "Who is who": "人员对应关系",
+  "A name or id at the source, a colon, and a user or group here. A restricted page that maps to nobody is closed.":
+    "每行写成“数据源中的名称或 ID: 这里的用户或用户组”。对应不到任何人的受限页面仅管理员可见。",
+  "Address of the API": "API 地址",
+  "Address for signing in": "登录地址",
+  Bucket: "存储桶",
+  Endpoint: "访问端点",
+  "Only under this path": "仅限此路径之下",
+  "Access key": "访问密钥 ID",
+  "Secret key": "访问密钥",
+  "Session token": "会话令牌",
+  Path: "路径",
+  "List of web pages": "网页列表",
+  "Web site": "网站",
+  "First page": "起始页",
+  "Only addresses that start with": "仅限以此开头的网址",
+  "Links to follow in a row": "抓取深度",
+  "Most pages": "最多页数",
+  "S3 or MinIO": "S3 或 MinIO",
+  "Leave it empty for Amazon's own.": "使用 Amazon S3 时留空。",
+  Region: "区域",
+  "The bucket is part of the host's name": "存储桶名称写在域名中",
+  "Alibaba OSS": "阿里云 OSS",
+  "Tencent COS": "腾讯云 COS",
+  "WebDAV (Nextcloud, Nutstore)": "WebDAV（Nextcloud、坚果云）",
+  Token: "令牌",
+  "A user name and password, or a token.": "填写用户名和密码，或者令牌。",
+  Branch: "分支",
+  "An access token goes in place of the password.": "使用访问令牌时，请填在密码栏。",
+  "Mail (IMAP)": "邮箱（IMAP）",
+  Server: "服务器",
+  Port: "端口",
+  Encryption: "加密方式",
+  "Keys of the spaces": "空间标识",
+  "Mail address": "邮箱地址",
+  "Cloud: a mail address and a token. Data Center: a token, or a user name and password.":
+    "Cloud 版填写邮箱地址和令牌；Data Center 版填写令牌，或用户名和密码。",
+  "Feishu or Lark": "飞书或 Lark",
+  "Ids of wiki spaces": "知识空间 ID",
+  "Tokens of folders": "文件夹 token",
+  "For Lark: https://open.larksuite.com": "Lark 请填 https://open.larksuite.com",
+  Tenant: "租户",
+  "Id of the drive": "驱动器 ID",
+  "Id of the folder": "文件夹 ID",
+  "Private key": "私钥",
+  "Refresh token": "刷新令牌",
+  "A service account's mail address and private key, or a client with a refresh token.":
+    "填写服务账号的邮箱地址和私钥，或客户端信息和刷新令牌。",
+
   // Errors
   "That did not work.": "操作没有成功。",
   "Lorebase cannot be reached. Check that it is running, then try again.":
@@ -773,4 +848,6 @@ export const zh = {
   "The server asks for fewer requests.": "对方服务器要求降低请求频率。",
   "OCR is switched off in the service's settings.": "服务配置中关闭了 OCR。",
   "The administrator needs to install Tesseract on the server.": "需要管理员在服务器上安装 Tesseract。",
+  "The source did not accept the credentials. Edit the source, and enter ones that are valid.":
+    "数据源不接受这些凭据。请编辑数据源，填写有效的凭据。",
 };

@@ -43,16 +43,19 @@ export function form(action, submit, fields, ...otherActions) {
   element.addEventListener("submit", (event) => {
     event.preventDefault();
     fill(failure);
-    const entries = [...new FormData(element)].map(([name, value]) => [
-      name,
-      name.endsWith("password") ? value : String(value).trim(),
-    ]);
-    whileBusy(submitter, () => submit(Object.fromEntries(entries))).catch((error) =>
-      fill(failure, errorNotice(error)),
-    );
+    whileBusy(submitter, () => submit(valuesOf(element))).catch((error) => fill(failure, errorNotice(error)));
   });
   return element;
 }
+
+/** @param {HTMLFormElement} element @returns {Values} */
+export const valuesOf = (element) =>
+  Object.fromEntries(
+    [...new FormData(element)].map(([name, value]) => [
+      name,
+      name.endsWith("password") ? String(value) : String(value).trim(),
+    ]),
+  );
 
 /** @param {string} label @param {HTMLElement} control @param {string} [hint] */
 export const field = (label, control, hint) =>

@@ -3,6 +3,7 @@
 import { citedText, doubtLegend } from "../chat/cited.js";
 import { voteControls } from "../chat/vote.js";
 import { marked } from "../passages/marked.js";
+import { originalLink } from "../passages/original.js";
 import { dotted, placeName } from "../text/format.js";
 import { t } from "../text/language.js";
 import { h } from "../ui/dom.js";
@@ -45,4 +46,5 @@ const foldedSource = (source, citations) =>
       source.text,
       citations.filter(({ n }) => n === source.n).map(({ quote }) => quote),
     ),
+    originalLink(source.metadata),
   );

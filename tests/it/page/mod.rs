@@ -118,3 +118,9 @@ async fn the_widget_works_only_on_the_sites_that_its_key_allows() {
 async fn axe_finds_nothing_serious_in_any_view() {
     run_in("chromium", "accessibility").await;
 }
+
+#[tokio::test]
+#[ignore = "needs Chromium and Node; .ci/run provides them"]
+async fn sources_of_every_type_are_added_and_a_citation_links_to_the_original() {
+    run_in("chromium", "sources").await;
+}

@@ -3,11 +3,11 @@
 import { adviceOn } from "../text/advice.js";
 import { plainCause } from "../text/causes.js";
 import { dotted } from "../text/format.js";
-import { t } from "../text/language.js";
+import { counted, t } from "../text/language.js";
 import { smallButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { faultNotice, notice } from "../ui/feedback.js";
-import { jobHistory } from "./jobs.js";
+import { jobHistory } from "../settings/jobs.js";
 
 const OUTCOMES = /** @type {const} */ ({
   added: "Added",
@@ -31,20 +31,15 @@ export async function syncHistory(context, onEnd) {
   return history;
 }
 
+/** Why an item was not taken, on one line. @param {Api.DocumentError} reason */
+export const reasonOf = ({ code, message }) => plainCause(message) || adviceOn(code) || message;
+
 /** @param {Job & {isNewest: boolean}} job @param {() => unknown} restoreDeleted */
 function describe({ result, isNewest }, restoreDeleted) {
   /** @type {{documents?: Synced[], failed_sources?: (Api.DocumentError & {name: string})[]}} */
   const { documents = [], failed_sources = [] } = result ?? {};
   const line = (/** @type {Synced} */ { id, outcome, reason }) =>
-    h(
-      "li",
-      {},
-      dotted(
-        t(OUTCOMES[outcome]),
-        id,
-        reason && (plainCause(reason.message) || adviceOn(reason.code) || reason.message),
-      ),
-    );
+    h("li", {}, dotted(t(OUTCOMES[outcome]), id, reason && reasonOf(reason)));
   return {
     hasFailures: result?.failed > 0 || failed_sources.length > 0,
     summary: dotted(
@@ -56,6 +51,15 @@ function describe({ result, isNewest }, restoreDeleted) {
       ...failed_sources.map((fault) =>
         h("div", {}, h("small", {}, fault.name), faultNotice(fault, "warning")),
       ),
+      result?.closed > 0 &&
+        notice(
+          "warning",
+          counted(
+            result?.closed,
+            "1 document is closed to all but administrators: its rights at the source map to nobody here.",
+            "{n} documents are closed to all but administrators: their rights at the source map to nobody here.",
+          ),
+        ),
       isNewest &&
         documents.some(({ reason }) => reason?.code === "deleted") &&
         notice(

@@ -6,8 +6,9 @@ import { button, checkbox, iconButton } from "../ui/controls.js";
 import { formDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { card, row, rows } from "../ui/sections.js";
-import { editSource } from "./source-form.js";
+import { editSource } from "./form.js";
 import { syncHistory } from "./syncs.js";
+import { sourceTypes } from "./types.js";
 
 /** @param {import("../app/routes.js").Context} context */
 export async function sourceSettings(context) {
@@ -35,7 +36,14 @@ export async function sourceSettings(context) {
     return row(
       [name, readersBadge(source.readers)],
       dotted(
-        source.path ?? source.sitemap ?? source.urls?.at(0),
+        sourceTypes()[source.type].title,
+        source.path ??
+          source.bucket ??
+          source.host ??
+          source.start ??
+          source.sitemap ??
+          source.urls?.at(0) ??
+          source.url,
         counted(documents, "1 document", "{n} documents"),
       ),
       [
@@ -50,13 +58,12 @@ export async function sourceSettings(context) {
     "div",
     { class: "actions" },
     sync,
-    button(t("Follow a folder"), () => editSource(api, { type: "folder" }, refresh)),
-    button(t("Follow web pages"), () => editSource(api, { type: "web" }, refresh)),
+    button(t("Add a source"), () => editSource(api, null, refresh)),
   );
   return [
     card(
       t("Sources"),
-      t("Folders and web pages that this base follows. A sync brings in what has changed."),
+      t("Places where documents live, which this base follows. A sync brings in what has changed."),
       list,
       actions,
     ),
