@@ -11,6 +11,7 @@ CREATE TABLE users (
     password_hash TEXT, -- Argon2id, as a PHC string
     issuer TEXT,
     subject TEXT,
+    signed_in_at INTEGER,
     created_at INTEGER NOT NULL,
     UNIQUE (issuer, subject)
 );
@@ -42,6 +43,7 @@ ALTER TABLE api_keys ADD COLUMN origins TEXT; -- of a publishable key: a JSON li
 
 ALTER TABLE bases ADD COLUMN has_readers INTEGER NOT NULL DEFAULT 0; -- whether a document ever had any
 ALTER TABLE documents ADD COLUMN readers TEXT; -- a JSON list; null for all of the base's members
+ALTER TABLE documents ADD COLUMN next_readers TEXT; -- JSON: what they become once the newest version answers
 
 -- The items of that list, by which lists and counts are cut down.
 CREATE TABLE document_readers (
@@ -63,3 +65,8 @@ CREATE TABLE audit_entries (
     detail TEXT NOT NULL -- JSON
 );
 CREATE INDEX audit_entries_by_time ON audit_entries (created_at);
+
+CREATE INDEX conversations_of_visitors ON conversations (updated_at) WHERE owner LIKE '%/%';
+
+-- A file that is moved keeps its readers.
+CREATE INDEX versions_by_hash ON versions (hash);

@@ -59,6 +59,7 @@ CREATE INDEX curated_grounds_by_document ON curated_grounds (document_id);
 CREATE TABLE corrections (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     document_id INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
+    version INTEGER NOT NULL, -- the number of the upload that it was made in
     old_text TEXT NOT NULL, -- the chunk, as the editor saw it
     new_text TEXT, -- null if it is hidden
     patches TEXT NOT NULL, -- a JSON list

@@ -4,10 +4,10 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use axum::extract::{ConnectInfo, FromRequestParts, Request, State};
-use axum::http::HeaderMap;
-use axum::http::header::{AUTHORIZATION, FORWARDED, HOST, HeaderName, ORIGIN};
+use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, FORWARDED, HOST, HeaderName, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderValue};
 use axum::middleware::Next;
 use axum::response::Response;
 use lorebase_catalog::Way;
@@ -93,6 +93,15 @@ pub async fn refuse_other_sites(
         }
         _ => Ok(next.run(request).await),
     }
+}
+
+/// A proxy may share the reply to a request that has only a cookie.
+pub async fn keep_from_caches(mut response: Response) -> Response {
+    response
+        .headers_mut()
+        .entry(CACHE_CONTROL)
+        .or_insert(HeaderValue::from_static("private, no-store"));
+    response
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {

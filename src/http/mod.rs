@@ -104,6 +104,7 @@ fn router(service: Arc<Service>) -> Router {
             load::refuse_overload,
         ))
         .layer(middleware::from_fn_with_state(service.clone(), access::refuse_other_sites))
+        .layer(middleware::map_response(access::keep_from_caches))
         .layer(middleware::from_fn(body::drain_when_refused))
         .layer(CatchPanicLayer::custom(|_| {
             Problem::from(Error::internal("the request stopped unexpectedly")).into_response()

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::extract::{Request, State};
-use axum::http::header::{ACCEPT, CACHE_CONTROL};
+use axum::http::header::ACCEPT;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use lorebase_catalog::name_of;
@@ -60,8 +60,7 @@ async fn sign_in(
     let token = signed_in.token.take_if(|_| wants_cookie);
     let cookie =
         token.map(|token| SESSION.set(&token, signed_in.lifetime, &service.settings, &headers));
-    Ok((StatusCode::CREATED, AppendHeaders(cookie), [(CACHE_CONTROL, "no-store")], Json(signed_in))
-        .into_response())
+    Ok((StatusCode::CREATED, AppendHeaders(cookie), Json(signed_in)).into_response())
 }
 
 /// Sign out. The token is refused from the next request, on every replica.
@@ -87,7 +86,7 @@ async fn begin_single_sign_on(State(service): State<Arc<Service>>, headers: Head
     match service.begin_single_sign_on().await {
         Ok((url, attempt)) => {
             let cookie = SIGN_IN.set(&attempt, TIME_AT_THE_PROVIDER, &service.settings, &headers);
-            ([cookie], [(CACHE_CONTROL, "no-store")], Redirect::to(&url)).into_response()
+            ([cookie], Redirect::to(&url)).into_response()
         }
         Err(error) => failure(error, &service.settings, &headers),
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
-use lorebase_catalog::{ApiKey, BaseId, Clearance, Filter, Level, Principal, User};
+use lorebase_catalog::{ApiKey, BaseId, Clearance, DAY_MS, Filter, Level, Principal, User, now};
 use lorebase_common::error::{Code, Error, Result};
 use parking_lot::Mutex;
 use subtle::ConstantTimeEq;
@@ -17,6 +17,8 @@ use super::{Arrival, Service, Session};
 pub(super) const KEY_PREFIX: &str = "lbk_";
 pub(super) const PUBLISHABLE_PREFIX: &str = "lbp_";
 pub(super) const TOKEN_PREFIX: &str = "lbs_";
+/// Only a sign-in tells what the provider now says of a user.
+const PROVIDER_TRUSTED_DAYS: i64 = 30;
 const VISITOR_CHARS: std::ops::RangeInclusive<usize> = 22..=128;
 
 /// With neither a user nor a key, it is the holder of the key in the settings.
@@ -39,7 +41,7 @@ pub(super) struct Access {
 type Reach = (Option<Level>, BTreeMap<String, (BaseId, Level)>);
 
 impl Access {
-    fn count_request(&self, key: &ApiKey) -> Result<()> {
+    pub(super) fn count_request(&self, key: &ApiKey) -> Result<()> {
         let Some(rate) = key.rights.requests_per_minute else { return Ok(()) };
         let mut rates = self.rates.lock();
         let limiter = rates
@@ -86,7 +88,9 @@ impl Service {
         let identity = match secret {
             Some(given) if is_own(given) => return Ok(self.administrator()),
             Some(given) if given.starts_with(KEY_PREFIX) => {
-                self.holder_of(self.key(given).await?).await?
+                let key = self.key(given).await?;
+                self.access.count_request(&key)?;
+                self.holder_of(key).await?
             }
             Some(given) if given.starts_with(PUBLISHABLE_PREFIX) => {
                 self.key(given).await?;
@@ -104,6 +108,7 @@ impl Service {
     }
 
     /// For a publishable key, on the few routes that take one. With no `visitor`, nothing can belong to the caller.
+    /// Only its questions count against its rate, since every view of a page calls.
     pub async fn visit(
         self: &Arc<Self>,
         secret: &str,
@@ -159,13 +164,18 @@ impl Service {
     }
 
     async fn holder_of(&self, key: ApiKey) -> Result<Identity> {
-        self.access.count_request(&key)?;
         let (mut user, mut reach) = (None, reach_of_key(&key));
         let names = [&key.id, &key.name].map(|name| Principal::parse(&format!("key:{name}")));
         let mut principals = names.iter().flatten().map(Principal::to_string).collect();
         if let Some(id) = key.user_id {
             let own = self.catalog.user_by_row(id).await?.filter(|user| !user.disabled);
             let own = user.insert(own.ok_or_else(unknown_key)?);
+            if own.single_sign_on && own.signed_in_at < Some(now() - PROVIDER_TRUSTED_DAYS * DAY_MS)
+            {
+                return Err(Code::Unauthorized.because(format!(
+                    "this key's user has not signed in for {PROVIDER_TRUSTED_DAYS} days; sign in on the page, and it works again"
+                )));
+            }
             (reach, principals) = (lesser(reach, self.reach_of(own).await?), own.principals());
         }
         // Its depth was checked when the key was made, and a lower limit since must not lock it out.

@@ -12,7 +12,7 @@ use super::Session;
 type Gauges = Family<Vec<(&'static str, String)>, Gauge>;
 
 impl Session {
-    /// They describe every base, so the key must be able to read all of each.
+    /// They describe every base, so the key must reach all of them.
     pub async fn metrics(&self) -> Result<String> {
         self.require_every_base()?;
         self.require_no_filter("read metrics")?;
@@ -30,7 +30,7 @@ impl Session {
         let documents = gauges("documents", "Documents by status");
         let chunks = gauges("chunks", "Chunks that answer");
         for base in service.catalog.bases().await? {
-            let holdings = service.catalog.holdings(&base).await?;
+            let holdings = service.catalog.holdings_within(&base, self.scope(&base)).await?;
             let Counts { queued, processing, ready, failed } = holdings.documents;
             chunks(&[("base", &base.name)], holdings.chunks);
             for (status, count) in [

@@ -37,6 +37,7 @@ impl Session {
                 "with a publishable key, send only `question`, `conversation_id` and `stream`",
             ));
         }
+        self.key().map(|key| self.0.access.count_request(key)).transpose()?;
         Ok(AskRequest { tools: Some(false), ..request })
     }
 

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::support::stored::rows;
 use crate::support::{
     Base, Double, Reply, Server, download, each, eventually, profile, rationed_embedder, run, text,
+    word_counter,
 };
 
 const PLENTY: usize = 10_000;
@@ -102,7 +103,7 @@ async fn a_document_without_vectors_survives_a_failed_replacement_a_backup_and_a
     eventually("the queue is empty", async || rows(&server, "ingest_jobs").await == 0).await;
     base.run("rollback", Value::Null).await;
     for base in [base, server.base("copy")] {
-        assert_eq!(texts(&base, "vector").await, ["The bird is a kestrel."]);
+        assert_eq!(texts(&base, "vector").await, ["The bird is a kestrel."], "{}", base.path);
         assert!(is_sound(&base).await);
     }
 }
@@ -115,4 +116,19 @@ async fn a_document_that_cannot_be_embedded_fails_and_stops_answering() {
     let document = base.try_add(json!([{ "id": "note", "text": "The bird is a kestrel." }])).await;
     assert!(document[0]["status"] == "failed" && document[0]["chunks"] == 0, "{document}");
     assert_eq!(texts(&base, "keyword").await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_base_that_finds_all_its_vectors_stored_by_a_copy_is_searched_by_them() {
+    let embedder = word_counter().await;
+    let server = Server::with(&profile(&embedder), &[]).await;
+    let base = server.create(json!({ "name": "kb", "profile": "own" })).await;
+    let backup = download(&server, "/api/v1/backup?base=kb").await;
+    Reply::to(server.request(Method::POST, "/api/v1/restore?base=kb&as=copy").body(backup))
+        .await
+        .expect(200);
+    for base in [server.base("copy"), base] {
+        base.add_texts(&[("note", "The bird is a kestrel.")]).await;
+        assert_eq!(texts(&base, "vector").await, ["The bird is a kestrel."]);
+    }
 }

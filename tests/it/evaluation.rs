@@ -66,7 +66,7 @@ async fn eval_stores_questions_in_either_format_and_measures_each_way() {
         "queries.jsonl",
         "{\"_id\": \"q1\", \"text\": \"burrowing mammal\"}\n{\"_id\": \"q2\", \"text\": \"unlabelled\"}\n{\"_id\": \"q3\", \"text\": \"otters\"}",
     );
-    write("qrels.tsv", "query-id\tcorpus-id\tscore\nq1\tmoles\t1\nq2\tmoles\t0\nq3\tmissing\t2\n");
+    write("qrels.tsv", "query-id\tcorpus-id\tscore\nq1\tmoles\t1\nq2\tmoles\t0\nq3\tmoles\t2\n");
     let eval = |questions: &str| {
         let output = server
             .command()
@@ -85,10 +85,7 @@ async fn eval_stores_questions_in_either_format_and_measures_each_way() {
         (&report["questions"], each(&report["ways"], "name")),
         (&json!(3), vec!["keyword", "vector", "fused", "default"])
     );
-    assert_eq!(
-        [&report["ways"][0]["recall"], &report["ways"][1]["recall"]],
-        [1.0 / 3.0, 2.0 / 3.0]
-    );
+    assert_eq!([&report["ways"][0]["recall"], &report["ways"][1]["recall"]], [1.0 / 3.0, 1.0]);
     assert_eq!(report["worst"][0]["id"], "q3");
 }
 

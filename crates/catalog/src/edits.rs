@@ -6,8 +6,9 @@ use super::metadata::{Described, select_described};
 use super::sql::{now, text, to_json};
 use super::{
     BaseId, Catalog, Curation, DatingEdit, DocumentId, Filter, Metadata, Readers, Tx, changes,
-    jobs, missing,
+    jobs, missing, readers,
 };
+pub(super) use readers::set as set_readers;
 
 /// `None` leaves a value as it is.
 #[derive(Default)]
@@ -67,6 +68,7 @@ impl Catalog {
     ) -> Result<()> {
         let mut tx = self.begin_in(base_id).await?;
         let id = find_within(&mut tx, base_id, name, scope).await?;
+        readers::close_archive_of(&mut tx, base_id, id, None).await?;
         delete(&mut tx, base_id, id).await?;
         Ok(tx.commit().await?)
     }
@@ -178,7 +180,7 @@ pub(super) async fn apply(
         }
     }
     if let Some(readers) = &edit.readers {
-        set_readers(tx, base_id, document_id, readers.as_ref()).await?;
+        readers::set(tx, base_id, document_id, readers.as_ref()).await?;
     }
     if let Some(is_enabled) = edit.is_enabled {
         for id in with_members(tx, document_id).await? {
@@ -198,40 +200,8 @@ pub(super) async fn apply(
     Ok(())
 }
 
-/// They belong to the document and not to a version, so they hold at once, also for the version that answers.
-pub(super) async fn set_readers(
-    tx: &mut Tx,
-    base_id: BaseId,
-    document_id: DocumentId,
-    readers: Option<&Readers>,
-) -> Result<()> {
-    let json = readers.map(to_json).transpose()?;
-    for id in with_members(tx, document_id).await? {
-        let update = sqlx::query(
-            "UPDATE documents SET readers = $2 WHERE id = $1 AND readers IS DISTINCT FROM $2",
-        );
-        if update.bind(id).bind(json.clone()).execute(&mut **tx).await?.rows_affected() == 0 {
-            continue;
-        }
-        sqlx::query("DELETE FROM document_readers WHERE document_id = $1")
-            .bind(id)
-            .execute(&mut **tx)
-            .await?;
-        for reader in readers.into_iter().flat_map(Readers::iter) {
-            let insert =
-                sqlx::query("INSERT INTO document_readers (document_id, reader) VALUES ($1, $2)");
-            insert.bind(id).bind(reader).execute(&mut **tx).await?;
-        }
-        let mark =
-            sqlx::query("UPDATE bases SET has_readers = 1 WHERE id = $1 AND has_readers = 0");
-        mark.bind(base_id).execute(&mut **tx).await?;
-        announce(tx, base_id, id).await?;
-    }
-    Ok(())
-}
-
 /// The next search sees the edit.
-async fn announce(tx: &mut Tx, base_id: BaseId, document_id: DocumentId) -> Result<()> {
+pub(super) async fn announce(tx: &mut Tx, base_id: BaseId, document_id: DocumentId) -> Result<()> {
     let update = sqlx::query("UPDATE documents SET updated_at = $2 WHERE id = $1");
     update.bind(document_id).bind(now()).execute(&mut **tx).await?;
     let change = changes::log(tx, base_id, document_id).await?;

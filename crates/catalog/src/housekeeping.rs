@@ -4,7 +4,7 @@ use lorebase_common::error::Result;
 
 use super::edits::Standing;
 use super::metadata::select_described;
-use super::{BaseId, Catalog, Document, DocumentMetadata, Filter, edits, jobs};
+use super::{BaseId, Catalog, Document, DocumentMetadata, Filter, edits, jobs, readers};
 
 impl Catalog {
     /// Returns whether it had failed.
@@ -57,6 +57,7 @@ impl Catalog {
                 && edits::standing(&mut tx, document.row_id, scope).await? == Standing::Within
             {
                 deleted += edits::with_members(&mut tx, document.row_id).await?.len();
+                readers::close_archive_of(&mut tx, base_id, document.row_id, None).await?;
                 edits::delete(&mut tx, base_id, document.row_id).await?;
             }
         }

@@ -48,6 +48,7 @@ mod metrics;
 mod missing;
 mod operations;
 mod people;
+mod readers;
 mod readings;
 mod rebuilds;
 mod rechunking;

@@ -6,10 +6,9 @@ use lorebase_common::config::Secret;
 use lorebase_common::error::{Code, Result};
 use lorebase_document::Warning;
 
-use super::columns::Json;
 use super::findings::warning;
 use super::sql::from_json;
-use super::{DocumentId, Edit, Job, Readers, Tx, Upload, VersionId, edits, uploads};
+use super::{DocumentId, Edit, Job, Tx, Upload, VersionId, edits, readers, uploads};
 
 /// Makes these the archive's only members. Returns a warning for each whose id belongs to another document.
 ///
@@ -30,9 +29,7 @@ pub(super) async fn replace(
     let (metadata, before): (String, String) =
         select.bind(job.version_id).fetch_one(&mut **tx).await?;
     let given = Edit { metadata: Some(from_json(&metadata)?), ..Edit::default() };
-    let select = sqlx::query_scalar("SELECT readers FROM documents WHERE id = $1");
-    let Json::<Option<Readers>>(readers) =
-        select.bind(job.document_id).fetch_one(&mut **tx).await?;
+    let readers = readers::of(tx, job.document_id).await?;
     let (mut kept, mut warnings) = (HashSet::new(), Vec::new());
     for mut member in members {
         let message = format!(

@@ -241,6 +241,7 @@ async fn take_over(
         if *written > 0 {
             members::replace(tx, job, Vec::new(), &|_, _| ()).await?;
         }
+        super::readers::end_replacement(tx, job.generation.base_id, job.document_id).await?;
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use super::edits::Standing;
 use super::sql::{now, text, to_json};
 use super::{
     BaseId, Catalog, DocumentId, Edit, Filter, StagedFile, Status, Tx, VersionId, changes, curated,
-    edits, jobs, missing,
+    edits, jobs, missing, readers,
 };
 
 const MAX_ID_BYTES: usize = 1024;
@@ -103,12 +103,20 @@ pub(super) async fn publish_one(
         Some(row) => {
             let id = row.id;
             row.check_replacement(archive_id, &upload)?;
+            let has_same_bytes = row.hash == upload.file.hash();
             if !row.is_another_try(&upload) {
+                if archive_id.is_none() {
+                    let next = upload.given.readers.clone().flatten().filter(|_| has_same_bytes);
+                    readers::close_archive_of(tx, base_id, id, next).await?;
+                }
                 detach(tx, id, archive_id).await?;
             }
             if row.needs_no_reading(&upload) {
                 edits::apply(tx, base_id, id, &upload.given).await?;
                 return Ok(id);
+            }
+            if let Some(new) = upload.given.readers.take_if(|_| !has_same_bytes) {
+                readers::set_with_replacement(tx, base_id, id, new).await?;
             }
             (title, metadata) = (row.title, row.metadata);
             let number = row.version + 1;
@@ -118,7 +126,7 @@ pub(super) async fn publish_one(
         }
     };
     if let Some(readers) = &upload.given.readers {
-        edits::set_readers(tx, base_id, document_id, readers.as_ref()).await?;
+        readers::set(tx, base_id, document_id, readers.as_ref()).await?;
     }
     let version_id = sqlx::query_scalar(
         "INSERT INTO versions (document_id, number, file_name, size, hash, title, metadata)

@@ -60,6 +60,10 @@ impl Worker {
         let keys: Vec<Key> = texts.iter().map(|(key, _)| key.clone()).collect();
         let Rendition { vectors, job: Job { generation, .. }, .. } = rendition;
         *vectors = self.catalog.stored_vectors(&keys).await?;
+        if let (None, Some(first)) = (&generation.model, keys.first()) {
+            // A generation learns its model from a call, and a restored copy may have stored every vector.
+            vectors.remove(first);
+        }
         let mut asked = HashSet::new();
         let missing =
             texts.iter().filter(|(key, _)| !vectors.contains_key(key) && asked.insert(key));

@@ -68,7 +68,7 @@ impl Worker {
         loop {
             warn("remove unfinished restores", self.catalog.remove_abandoned_restores().await);
             warn("remove expired files", self.catalog.expire_loose_files().await);
-            warn("remove empty conversations", self.catalog.expire_empty_conversations().await);
+            warn("remove expired conversations", self.catalog.expire_conversations().await);
             warn("remove what the logs no longer keep", self.expire_logs().await);
             sleep(LEFTOVER_INTERVAL).await;
         }

@@ -39,6 +39,11 @@ impl Drop for IncomingFile {
 }
 
 impl Session {
+    /// A file names no base, so a personal key's limits could not hold for its user's other files.
+    fn sender(&self) -> &str {
+        self.key().map_or(self.owner(), |key| &key.id)
+    }
+
     pub fn admit_file(&self) -> Result<UploadPlace> {
         self.require(Level::Write)?;
         self.admit_upload()
@@ -56,7 +61,7 @@ impl Session {
         }
         let (catalog, limits) = (&self.0.catalog, self.0.settings.limits);
         let id = format!("file-{}", uuid::Uuid::new_v4().simple());
-        let row_id = catalog.begin_loose_file(self.owner(), &id, file_name).await?;
+        let row_id = catalog.begin_loose_file(self.sender(), &id, file_name).await?;
         let file = IncomingFile { catalog: catalog.clone(), id, row_id, is_finished: false };
         let (mut bytes, mut tail, mut parts, mut size) = (std::pin::pin!(bytes), Vec::new(), 0, 0);
         while let Some(piece) = bytes.try_next().await? {
@@ -86,12 +91,12 @@ impl Session {
 
     pub async fn loose_file(&self, id: &str) -> Result<LooseFile> {
         self.require(Level::Read)?;
-        self.0.catalog.loose_file(self.owner(), id).await
+        self.0.catalog.loose_file(self.sender(), id).await
     }
 
     pub async fn loose_files(&self) -> Result<Vec<LooseFile>> {
         self.require(Level::Read)?;
-        self.0.catalog.loose_files(self.owner()).await
+        self.0.catalog.loose_files(self.sender()).await
     }
 
     pub async fn loose_bytes(&self, file: &LooseFile) -> Result<BoxStream<'static, Result<Bytes>>> {

@@ -84,6 +84,9 @@ impl Session {
             .corrections(base.id, document, self.scope(&base), paging.window()?)
             .await?;
         let next_cursor = paging.cut(&mut corrections, |correction| correction.id);
+        if self.scope(&base).is_some() && base.has_readers {
+            corrections.iter_mut().for_each(Correction::without_earlier_text);
+        }
         Ok(CorrectionPage { corrections, next_cursor })
     }
 
@@ -133,7 +136,7 @@ impl Session {
                 &chunk.span,
                 new_text.as_deref(),
             )?;
-            Ok(NewCorrection { old_text: chunk.text, new_text, patches })
+            Ok(NewCorrection { version: passage.version, old_text: chunk.text, new_text, patches })
         };
         cpu::run(Urgency::Question, draft).await?
     }

@@ -166,6 +166,9 @@ impl Session {
 
     /// A hash of how the document stands, which is a stored format, and what to call a change to this state.
     async fn state_of(&self, base: &Base, mut document: Document) -> Result<(String, Change)> {
+        self.0.searcher.name_editions(base, &mut document, self.scope(base)).await?;
+        let change =
+            if document.superseded_by.is_some() { Change::Superseded } else { Change::Changed };
         self.0.searcher.name_editions(base, &mut document, None).await?;
         let content = self.0.catalog.content_mark(document.row_id).await?;
         let is_in_force =
@@ -176,8 +179,6 @@ impl Session {
             is_in_force,
             document.superseded_by
         ]);
-        let change =
-            if document.superseded_by.is_some() { Change::Superseded } else { Change::Changed };
         Ok((blake3::hash(state.to_string().as_bytes()).to_hex()[..32].into(), change))
     }
 }

@@ -76,7 +76,7 @@ impl Service {
     }
 
     pub async fn sign_in(&self, request: SignIn, address: Option<IpAddr>) -> Result<SignedIn> {
-        let (_place, name) = (admit_sign_in()?, folded(&request.name));
+        let (_place, name) = (admit_sign_in(&SIGNING_IN)?, folded(&request.name));
         let user = match self.catalog.user(&name).await {
             Err(error) if error.code == Code::UserNotFound => None,
             user => Some(user?),
@@ -152,19 +152,21 @@ impl Session {
     pub async fn change_password(&self, change: PasswordChange) -> Result<()> {
         let user = self.signed_in("change a password")?;
         super::users::check_has_password(user)?;
-        let password_hash = Some(passwords::hash(change.password).await?);
+        let _place = admit_sign_in(&SIGNING_IN)?;
         if !self.0.try_password(&user.name, change.old_password, Some(user)).await? {
+            self.0.note_failed_sign_in(Some(user), Code::Forbidden, self.address()).await;
             return Err(Code::Forbidden.because("`old_password` is wrong"));
         }
+        let password_hash = Some(passwords::hash(change.password).await?);
         let edit =
             self.0.catalog.edit_user(&user.name, UserEdit { password_hash, ..UserEdit::default() });
         self.deed(Action::ChangePassword).on(&user.name).by(edit).await.map(drop)
     }
 }
 
-pub(super) fn admit_sign_in() -> Result<SemaphorePermit<'static>> {
+pub(super) fn admit_sign_in(places: &'static Semaphore) -> Result<SemaphorePermit<'static>> {
     let busy = |_| Code::Overloaded.because("too many people are signing in; try again shortly");
-    SIGNING_IN.try_acquire().map_err(busy)
+    places.try_acquire().map_err(busy)
 }
 
 fn wrong_password() -> Error {

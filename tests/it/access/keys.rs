@@ -18,7 +18,7 @@ async fn a_secret_is_shown_once_stored_nowhere_and_dead_once_revoked() {
     assert_eq!(
         holder.get("/api/v1/me").await.expect(200),
         json!({ "id": created["id"], "name": "帮助台", "level": "write", "bases": ["default"],
-            "filter": team("a"), "requests_per_minute": null, "needs_key": true })
+            "filter": team("a"), "requests_per_minute": null, "origins": null, "user": null, "needs_key": true })
     );
     for file in walkdir::WalkDir::new(server.folder.path()).into_iter().flatten() {
         let bytes = std::fs::read(file.path()).unwrap_or_default();

@@ -90,7 +90,9 @@ impl<'a> Caller<'a> {
 
     /// Starts a job, and waits until it has succeeded.
     async fn run(&self, path: &str, body: Value) -> Value {
-        self.wait_for(text(&self.post(path, body).await.expect(202)["id"])).await
+        let job = self.wait_for(text(&self.post(path, body).await.expect(202)["id"])).await;
+        assert_eq!(job["status"], "succeeded", "{job}");
+        job
     }
 
     async fn wait_for(&self, id: &str) -> Value {
@@ -100,7 +102,6 @@ impl<'a> Caller<'a> {
             !["queued", "running"].contains(&text(&job["status"]))
         })
         .await;
-        assert_eq!(job["status"], "succeeded", "{job}");
         job
     }
 

@@ -263,3 +263,68 @@ async fn a_sources_readers_hold_for_its_documents_at_once() {
     assert_eq!(counts().await, (0, 1));
     assert!(found(&clerk, "director", "vector").await.is_empty());
 }
+
+#[tokio::test]
+async fn a_replacement_for_more_readers_never_opens_what_it_replaces() {
+    let server = guarded_server().await;
+    let [_, clerk, driver] = company(&server).await;
+    let hr = Some(r#"["group:hr"]"#);
+    upload(&clerk, "pay.txt", PAY.into(), hr).await.expect(200);
+    let chunk =
+        clerk.get("own/documents/pay.txt/chunks").await.expect(200)["chunks"][0]["id"].take();
+    clerk
+        .patch(
+            &format!("own/documents/pay.txt/chunks/{}", text(&chunk)),
+            json!({ "text": "It is 9,500." }),
+        )
+        .await
+        .expect(200);
+    let failed = upload(&clerk, "pay.txt", Vec::new(), Some("null")).await.expect(200);
+    assert_eq!(failed["documents"][0]["status"], "failed");
+    driver.get("own/documents/pay.txt/file").await.expect(404);
+    upload(&clerk, "pay.txt", b"The director earns [redacted].".into(), None).await.expect(200);
+    assert_eq!(found(&driver, "director", "keyword").await, ["pay.txt"]);
+    let corrections = driver.get("own/corrections").await.expect(200)["corrections"].take();
+    assert!(
+        corrections[0]["lost"] == true && !corrections.to_string().contains("9,"),
+        "{corrections}"
+    );
+
+    upload(&clerk, "all.zip", files::zip(&[("a.txt", b"Secret."), ("b.txt", b"Secret too.")]), hr)
+        .await
+        .expect(200);
+    upload(
+        &clerk,
+        "all.zip",
+        files::zip(&[("a.txt", b"Cleaned."), ("b.txt", b"%PDF-1.4 cut")]),
+        Some("null"),
+    )
+    .await
+    .expect(200);
+    assert_eq!(driver.listed("own/documents?folder=all").await, ["all.zip", "all.zip/a.txt"]);
+}
+
+#[tokio::test]
+async fn what_holds_a_documents_text_is_closed_with_it() {
+    let server = guarded_server().await;
+    let [_, clerk, driver] = company(&server).await;
+    let zip = || files::zip(&[("pay.txt", PAY.as_bytes()), ("copy.txt", PAY.as_bytes())]);
+    upload(&clerk, "all.zip", zip(), None).await.expect(200);
+    let ask = json!({ "question": "What does the director earn?", "conversation_id": "talk" });
+    let source = driver.post("own/ask", ask).await.expect(200)["sources"][0].take();
+    let copy = text(&source["also_in"][0]);
+    let curated =
+        json!({ "phrasings": ["Who earns most?"], "answer": "The director.", "rests_on": [copy] });
+    clerk.post("own/curated", curated).await.expect(201);
+
+    let path = format!("own/documents/{}", copy.replace('/', "%2F"));
+    clerk.patch(&path, json!({ "readers": ["group:hr"] })).await.expect(200);
+    assert!(!driver.get("own/conversations/talk").await.expect(200).to_string().contains(copy));
+    assert_eq!(driver.get("own/curated").await.expect(200)["curated"], json!([]));
+    upload(&clerk, "all.zip", zip(), Some("null")).await.expect(200);
+    driver.get(&path).await.expect(404);
+    clerk.delete(&path).await.expect(204);
+    driver.get("own/documents/all.zip/file").await.expect(404);
+    upload(&clerk, "all.zip", zip(), None).await.expect(200);
+    assert_eq!((clerk.get(&path).await.status, driver.get(&path).await.status), (200, 404));
+}

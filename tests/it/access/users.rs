@@ -134,6 +134,7 @@ async fn a_cookie_is_hidden_from_scripts_and_useless_to_other_sites() {
         Reply::to(with_cookie(Method::GET, "/api/v1/me").header("origin", "https://other.example"))
             .await;
     assert!(!me.headers.contains_key("access-control-allow-credentials"));
+    assert_eq!(me.headers["cache-control"], "private, no-store");
     assert_eq!(me.expect(200)["user"]["name"], "clerk");
     let sign_out = || with_cookie(Method::DELETE, "/api/v1/sessions/current");
     Reply::to(sign_out()).await.expect_problem(403, "forbidden_origin");

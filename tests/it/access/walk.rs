@@ -326,6 +326,7 @@ async fn no_route_shows_a_user_or_changes_what_names_other_readers() {
     let server = guarded_server().await;
     let admin = Caller::admin(&server);
     let job = fill(&admin, "own", json!(["group:hr"])).await;
+    admin.wait_for(&job).await;
     admin.add_user("driver", &["staff"]).await;
     admin.admit("own", "group:staff", "write").await;
     admin.patch("own/documents/open", json!({ "supersedes": SECRET })).await.expect(200);
@@ -333,7 +334,6 @@ async fn no_route_shows_a_user_or_changes_what_names_other_readers() {
     let curated = admin.post("own/curated", curated).await.expect(201);
     let open = json!({ "phrasings": ["Is it locked?"], "answer": "Yes.", "rests_on": [SECRET], "readers": null });
     admin.post("own/curated", open).await.expect(201);
-    admin.wait_for(&job).await;
     let chunk = admin.get("own/documents/hidden/chunks").await.expect(200)["chunks"][0].take();
     let corrected = json!({ "text": format!("{} Quickly.", text(&chunk["text"])) });
     admin

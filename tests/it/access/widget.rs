@@ -1,10 +1,13 @@
 //! Publishable keys.
 
+use std::collections::BTreeSet;
+
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
 use super::{Caller, guarded_server};
-use crate::support::{Reply, each, text};
+use crate::support::stored::{catalog, rows};
+use crate::support::{Reply, each, eventually, text};
 
 const SITE: &str = "https://intranet.example";
 
@@ -75,11 +78,29 @@ async fn a_publishable_key_only_asks_from_its_sites_and_keeps_visitors_apart() {
     Reply::to(plain()).await.expect_problem(403, "forbidden_origin");
 
     let slow = admin.grant(json!({ "level": "read", "bases": ["own"], "origins": [SITE], "requests_per_minute": 1 })).await;
-    let described = visit(slow.request(Method::GET, "/api/v1/widget"), "a").await.expect(200);
-    assert_eq!(described, json!({ "base": "own", "question_log_days": 90 }));
-    let again = futures::future::join_all(
-        ["b", "c", "d"].map(|one| visit(slow.request(Method::GET, "/api/v1/widget"), one)),
-    )
+    for visitor in ["a", "b", "c"] {
+        let described =
+            visit(slow.request(Method::GET, "/api/v1/widget"), visitor).await.expect(200);
+        assert_eq!(described, json!({ "base": "own", "question_log_days": 90 }));
+    }
+    let hello = |visitor| {
+        visit(slow.request(Method::POST, "own/ask").json(&json!({ "question": "Hello" })), visitor)
+    };
+    let statuses = futures::future::join_all(["a", "b", "c"].map(hello))
+        .await
+        .into_iter()
+        .map(|reply| reply.status);
+    assert_eq!(statuses.collect::<BTreeSet<_>>(), [200, 429].into());
+
+    admin.post("own/ask", talk("Hello")).await.expect(200);
+    sqlx::query("UPDATE conversations SET updated_at = 0")
+        .execute(&mut catalog(&server).await)
+        .await
+        .unwrap();
+    let mut server = server;
+    server.restart().await;
+    eventually("the visitors' conversations are gone", async || {
+        rows(&server, "conversations").await == 1
+    })
     .await;
-    assert!(again.iter().any(|reply| reply.status == 429));
 }

@@ -49,7 +49,7 @@ async fn an_export_holds_each_document_with_its_text_and_each_chunk_with_its_pla
     for query in ["day", "second page", "price"] {
         let mut hit = base.search(json!({ "query": query, "mode": "keyword" })).await[0].take();
         hit.as_object_mut().unwrap().retain(|field, _| {
-            !["score", "also_in", "date", "edition", "in_force", "superseded_by"]
+            !["score", "also_in", "date", "edition", "in_force", "superseded_by", "curated"]
                 .contains(&field.as_str())
         });
         assert!(chunks.contains(&hit), "{hit}");

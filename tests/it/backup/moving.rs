@@ -70,7 +70,7 @@ async fn top_tens(base: &Base<'_>) -> Vec<Value> {
     hits
 }
 
-/// All that a backup of the installation holds, but for the ids of rows.
+/// All that a backup of the installation holds, but for the ids of rows, and the audit of backups and restores.
 pub async fn contents(server: &Server) -> BTreeMap<String, Vec<String>> {
     let without_ids = |(table, (columns, rows)): (String, (Vec<String>, Vec<Value>))| {
         let plain = |row: &Value| {
@@ -83,6 +83,11 @@ pub async fn contents(server: &Server) -> BTreeMap<String, Vec<String>> {
             .to_string()
         };
         let mut rows: Vec<_> = rows.iter().map(plain).collect();
+        rows.retain(|row| {
+            !["backup", "restore"]
+                .iter()
+                .any(|deed| row.contains(&format!("[\"action\",\"{deed}\"]")))
+        });
         rows.sort();
         (table, rows)
     };

@@ -55,5 +55,5 @@ async fn the_docs_come_whole_from_the_program() {
         assert!(!link.contains("//") && !get(&format!("/docs/{link}")).await.is_empty(), "{link}");
     }
     let start = get("/docs/swagger-initializer.js").await;
-    assert!(start.contains("\"/openapi.json\"") && start.contains("\"validatorUrl\": \"none\""));
+    assert!(start.contains("\"../openapi.json\"") && start.contains("\"validatorUrl\": \"none\""));
 }

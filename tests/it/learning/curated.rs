@@ -70,6 +70,13 @@ async fn it_is_given_word_for_word_while_it_is_switched_on() {
         .await
         .expect(200);
     assert_eq!(base.ask("When is payday?").await["answer"], "On the 26th. [1]");
+    base.edit(document, json!({ "valid_from": "2020-01-01" })).await;
+    assert_eq!(
+        base.post("ask", json!({ "question": "When is payday?", "as_of": "2019" }))
+            .await
+            .expect(200)["refused"],
+        true
+    );
     base.edit(document, json!({ "enabled": false })).await;
     assert_eq!(base.ask("When is payday?").await["refused"], true);
     server.send(Method::DELETE, &path, json!({})).await.expect(204);

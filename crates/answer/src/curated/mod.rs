@@ -8,6 +8,7 @@ use std::sync::{Arc, LazyLock};
 use lorebase_catalog::{Base, CuratedAnswer};
 use lorebase_common::cpu::{self, Urgency};
 use lorebase_common::error::Result;
+use lorebase_document::Date;
 use lorebase_indexes::analyser;
 use lorebase_search::Searcher;
 use serde::Serialize;
@@ -35,6 +36,8 @@ const RIVAL_UNITS: usize = 12;
 pub struct Curated<'a> {
     searcher: &'a Searcher,
     answers: Vec<(Arc<Base>, CuratedAnswer)>,
+    /// That of the question.
+    day: Date,
 }
 
 /// How near a question is to a curated answer's phrasing.
@@ -49,7 +52,7 @@ pub struct Nearness {
 
 impl<'a> Curated<'a> {
     pub fn none(searcher: &'a Searcher) -> Self {
-        Self { searcher, answers: Vec::new() }
+        Self { searcher, answers: Vec::new(), day: Date::today() }
     }
 
     pub async fn load(searcher: &'a Searcher, asker: &Asker, question: &Question) -> Result<Self> {
@@ -62,7 +65,7 @@ impl<'a> Curated<'a> {
                     .extend(std::iter::repeat(Arc::new(base.clone())).zip(own.into_iter().rev()));
             }
         }
-        Ok(Self { searcher, answers })
+        Ok(Self { searcher, answers, day: question.as_of.unwrap_or_else(Date::today) })
     }
 
     /// One that has the question as a phrasing, but for case and punctuation.
@@ -161,11 +164,15 @@ impl<'a> Curated<'a> {
         let first = catalog.chunks(base.generation.id, curated.row_id, 0, 1).await?;
         let ids: Vec<_> = first.iter().map(|chunk| chunk.id).collect();
         let passage = catalog.passages(base.generation.id, &ids).await?.pop();
-        let Some(mut passage) = passage.filter(|passage| passage.is_live) else { return Ok(None) };
+        let Some(mut passage) =
+            passage.filter(|passage| passage.is_live && passage.dating.is_valid_on(self.day))
+        else {
+            return Ok(None);
+        };
         (passage.chunk.text, passage.chunk.heading) = (curated.answer.clone(), Vec::new());
         let source = Source::of_passage(&base.name, &passage, None);
         let quotes = vec![(0..curated.answer.len()).into()];
-        Ok(source.hit.currency.in_force.then_some(Source { n: 1, quotes, ..source }))
+        Ok(Some(Source { n: 1, quotes, ..source }))
     }
 }
 

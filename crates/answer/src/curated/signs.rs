@@ -33,7 +33,9 @@ pub async fn of(
 ) -> Result<Option<BTreeMap<&'static str, f32>>> {
     let entry = format!("{phrasing}\n{answer}");
     let texts = [question, phrasing, &entry, rival.unwrap_or_default()].map(String::from);
-    let Some(mut signs) = cpu::run(Urgency::Question, move || of_words(texts)).await? else {
+    let Some((mut signs, keeps_to_subject)) =
+        cpu::run(Urgency::Question, move || of_words(texts)).await?
+    else {
         return Ok(None);
     };
     let logits = async |query: &str, texts: [&str; 3]| {
@@ -44,17 +46,20 @@ pub async fn of(
         logits(question, [&entry, answer, rival.unwrap_or(answer)]).await;
     let [echoed, own, overruled] =
         logits(phrasing, [question, answer, rival.unwrap_or(answer)]).await;
+    // The documents would answer with the very sentence that the editor has overruled.
+    let is_overruled = rival.is_some() && rivalled > 0.0 && overruled >= rivalled;
+    // It says the same in other words, so it speaks for the answer, unless the question asks for more of it.
+    let stands_in = is_overruled && keeps_to_subject;
     signs.extend([
-        ("answered", answered),
+        ("answered", if stands_in { answered.max(rivalled) } else { answered }),
         ("echoed", echoed),
-        ("answer_fits_as_well", (alone - own).min(0.0)),
+        (
+            "answer_fits_as_well",
+            if stands_in { rivalled - overruled } else { alone - own }.min(0.0),
+        ),
         // The document speaks to this question, and not to the phrasing.
         ("rival_is_apart", (rivalled - overruled).max(0.0)),
-        // Otherwise the very sentence that the editor has overruled would be quoted.
-        (
-            "rival_is_overruled",
-            f32::from(rival.is_some() && rivalled > 0.0 && overruled >= rivalled),
-        ),
+        ("rival_is_overruled", f32::from(is_overruled)),
     ]);
     Ok(Some(signs))
 }
@@ -72,9 +77,10 @@ pub fn are_rivals(one: &str, other: &str) -> bool {
     own.iter().any(|mark| others.iter().any(|other| differs(mark, other)))
 }
 
+/// With whether the question has two of the entry's words or more, and at most one of its own.
 fn of_words(
     [question, phrasing, entry, rival]: [String; 4],
-) -> Option<BTreeMap<&'static str, f32>> {
+) -> Option<(BTreeMap<&'static str, f32>, bool)> {
     if are_rivals(&question, &phrasing) {
         return None;
     }
@@ -97,7 +103,8 @@ fn of_words(
     }
     let has_strange_mark = marks(&question).iter().any(|mark| !entry.has(mark));
     let kinds = kind_of(&question).zip(kind_of(&phrasing));
-    Some(BTreeMap::from([
+    let added = words.iter().filter(|word| !entry.has_word(word)).count();
+    let signs = BTreeMap::from([
         ("bias", 1.0),
         ("translated", f32::from(is_translated)),
         ("words_missing", missing),
@@ -106,7 +113,8 @@ fn of_words(
         ("strange_mark", compares * f32::from(has_strange_mark)),
         ("other_kind", f32::from(kinds.is_some_and(|(one, other)| one != other))),
         ("turned", f32::from(TURNS.is_match(&question) != TURNS.is_match(&phrasing))),
-    ]))
+    ]);
+    Some((signs, !is_translated && added <= 1 && words.len() - added >= 2))
 }
 
 /// What sort of answer it asks for, where its words tell.

@@ -4,17 +4,14 @@ mod turns;
 
 use lorebase_common::error::{Code, Error, Result};
 use serde::Serialize;
-use sqlx::FromRow;
+use sqlx::{AssertSqlSafe, FromRow};
 use utoipa::ToSchema;
 
 pub use turns::{EarlierTurn, Making, NewTurn, Turn, TurnSource};
 
 use super::columns::Time;
-use super::sql::{Commit, now, text};
+use super::sql::{Commit, DAY_MS, now, text};
 use super::{BaseId, Catalog, ConversationId, missing};
-
-/// No answer takes this long.
-const FIRST_TURN_MS: i64 = 24 * 3_600_000;
 
 macro_rules! select_conversations {
     () => {
@@ -119,13 +116,17 @@ impl Catalog {
         }
     }
 
-    /// Removes those whose first question was never answered.
-    pub async fn expire_empty_conversations(&self) -> Result<()> {
-        let oldest = now() - FIRST_TURN_MS;
-        let select = "SELECT id FROM conversations WHERE title = '' AND updated_at < $1 LIMIT 1";
-        if sqlx::query(select).bind(oldest).fetch_optional(&self.readers).await?.is_some() {
-            let delete = "DELETE FROM conversations WHERE title = '' AND updated_at < $1";
-            sqlx::query(delete).bind(oldest).commit(self).await?;
+    /// Removes those whose first question was never answered, and those of a widget's visitors, who cannot delete them.
+    pub async fn expire_conversations(&self) -> Result<()> {
+        let oldest = now() - DAY_MS;
+        for which in ["title = ''", "owner LIKE '%/%'"] {
+            let select =
+                format!("SELECT id FROM conversations WHERE {which} AND updated_at < $1 LIMIT 200");
+            let delete = format!("DELETE FROM conversations WHERE id IN ({select})");
+            let query = |sql: &String| sqlx::query(AssertSqlSafe(sql.clone())).bind(oldest);
+            while query(&select).fetch_optional(&self.readers).await?.is_some() {
+                query(&delete).commit(self).await?;
+            }
         }
         Ok(())
     }

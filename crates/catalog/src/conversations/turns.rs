@@ -222,7 +222,13 @@ impl Catalog {
                 created_at: rfc3339(created_at),
             };
             for (_, _, source, citations) in sources {
-                turn.sources.extend(source.as_deref().map(from_json::<Value>).transpose()?);
+                if let Some(mut source) =
+                    source.as_deref().map(from_json::<Map<_, _>>).transpose()?
+                {
+                    // Those documents may have been deleted or hidden since.
+                    source.insert("also_in".into(), Value::Array(Vec::new()));
+                    turn.sources.push(source.into());
+                }
                 if turn.answer.is_some() {
                     turn.citations.append(&mut from_json(&citations)?);
                 }

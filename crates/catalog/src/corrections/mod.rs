@@ -19,6 +19,8 @@ use super::{BaseId, Catalog, DocumentId, DocumentMetadata, Filter, Job, edits, j
 const MOST_OF_A_DOCUMENT: i64 = 500;
 
 pub struct NewCorrection {
+    /// The upload that the chunk is of.
+    pub version: i64,
     pub old_text: String,
     /// `None` hides the chunk.
     pub new_text: Option<String>,
@@ -31,7 +33,7 @@ pub struct Correction {
     #[sqlx(rename = "name")]
     pub document_id: String,
     title: String,
-    /// The chunk, as it was.
+    /// The chunk, as it was. Where documents name readers, only an administrator is shown the text of an earlier upload.
     #[sqlx(rename = "old_text")]
     before: String,
     /// Null if it is hidden.
@@ -44,8 +46,21 @@ pub struct Correction {
     #[sqlx(try_from = "Time")]
     created_at: String,
     #[serde(skip)]
+    #[sqlx(try_from = "Flag")]
+    is_of_an_earlier_upload: bool,
+    #[serde(skip)]
     #[sqlx(flatten)]
     metadata: DocumentMetadata,
+}
+
+impl Correction {
+    /// An earlier upload may have had other readers.
+    pub fn without_earlier_text(&mut self) {
+        if self.is_of_an_earlier_upload {
+            self.before.clear();
+            self.after.iter_mut().for_each(String::clear);
+        }
+    }
 }
 
 impl Catalog {
@@ -67,13 +82,14 @@ impl Catalog {
             )));
         }
         let id = sqlx::query_scalar(
-            "INSERT INTO corrections (document_id, old_text, new_text, patches, created_at) VALUES ($1, $2, $3, $4, $5) RETURNING id",
+            "INSERT INTO corrections (document_id, old_text, new_text, patches, created_at, version) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
         )
         .bind(document_id)
         .bind(text(&new.old_text))
         .bind(new.new_text.as_deref().map(text))
         .bind(to_json(&new.patches)?)
         .bind(now())
+        .bind(new.version)
         .fetch_one(&mut *tx)
         .await?;
         jobs::chunk_again(&mut tx, document_id, jobs::SINGLE).await?;
@@ -113,7 +129,7 @@ impl Catalog {
         let mut found = Vec::new();
         while found.len() < limit as usize {
             let select = sqlx::query_as(concat!(
-                "SELECT c.id, c.old_text, c.new_text, c.is_lost, c.created_at, d.name, v.own_metadata, v.metadata,
+                "SELECT c.id, c.old_text, c.new_text, c.is_lost, c.created_at, d.version - c.version AS is_of_an_earlier_upload, d.name, v.own_metadata, v.metadata,
                     COALESCE(v.title, v.own_title, v.file_name, d.name) AS title, ", access_columns!(), "
                 FROM corrections c CROSS JOIN documents d JOIN versions v ON v.document_id = d.id AND v.number = d.version
                 WHERE d.id = c.document_id AND d.base_id = $1 AND c.id > $2 AND d.name = COALESCE($4, d.name) ORDER BY c.id LIMIT $3"

@@ -18,9 +18,9 @@ impl Catalog {
         let mut tx = self.begin_apart().await?;
         // The update waits for an edit that is under way, and makes a later one see this session.
         let hold = sqlx::query(
-            "UPDATE users SET state = state WHERE id = $1 AND state = 'active' AND password_hash IS NOT DISTINCT FROM $2",
+            "UPDATE users SET signed_in_at = $3 WHERE id = $1 AND state = 'active' AND password_hash IS NOT DISTINCT FROM $2",
         );
-        let hold = hold.bind(user.row_id).bind(user.password_hash.clone());
+        let hold = hold.bind(user.row_id).bind(user.password_hash.clone()).bind(now());
         if hold.execute(&mut *tx).await?.rows_affected() == 0 {
             return Ok(false);
         }

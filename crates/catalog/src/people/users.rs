@@ -13,7 +13,7 @@ use crate::{Catalog, Tx, UserId};
 macro_rules! select_users {
     ($rest:literal) => {
         concat!(
-            "SELECT u.id, u.uuid, u.name, u.is_admin, u.group_names, u.password_hash, u.created_at,
+            "SELECT u.id, u.uuid, u.name, u.is_admin, u.group_names, u.password_hash, u.created_at, u.signed_in_at,
                 CAST(CASE WHEN u.state = 'active' THEN 0 ELSE 1 END AS BIGINT) AS is_disabled,
                 CAST(CASE WHEN u.issuer IS NULL THEN 0 ELSE 1 END AS BIGINT) AS has_issuer
             FROM users u ",
@@ -33,6 +33,8 @@ pub struct User {
     pub uuid: String,
     #[serde(skip)]
     pub password_hash: Option<String>,
+    #[serde(skip)]
+    pub signed_in_at: Option<i64>,
     pub name: String,
     #[sqlx(rename = "group_names", try_from = "Json<Vec<String>>")]
     pub groups: Vec<String>,
@@ -118,7 +120,6 @@ impl Catalog {
         Ok(select.fetch_optional(&self.readers).await?)
     }
 
-    /// A deleted one reads as disabled.
     pub async fn user_of(&self, account: &Account) -> Result<Option<User>> {
         let select = sqlx::query_as(select_users!("WHERE u.issuer = $1 AND u.subject = $2"));
         let select = select.bind(text(&account.issuer)).bind(text(&account.subject));
@@ -163,7 +164,7 @@ impl Catalog {
     pub async fn delete_user(&self, user: &User) -> Result<()> {
         let mut tx = self.begin().await?;
         for sql in [
-            "UPDATE users SET state = 'deleted', is_admin = 0, group_names = '[]', password_hash = NULL WHERE id = $1",
+            "UPDATE users SET state = 'deleted', is_admin = 0, group_names = '[]', password_hash = NULL, issuer = NULL, subject = NULL WHERE id = $1",
             "DELETE FROM sessions WHERE user_id = $1",
             "DELETE FROM api_keys WHERE user_id = $1",
             "DELETE FROM base_members WHERE member = (SELECT 'user:' || name FROM users WHERE id = $1)",

@@ -15,6 +15,7 @@ use lorebase_common::error::{Code, Result};
 use serde::Deserialize;
 use serde_json::Value;
 use subtle::ConstantTimeEq;
+use tokio::sync::Semaphore;
 use utoipa::IntoParams;
 
 use super::SignedIn;
@@ -28,6 +29,8 @@ use provider::{Attempt, Provider};
 const LIFETIME: Duration = Duration::from_secs(12 * 3_600);
 const MOST_NAMESAKES: usize = 100;
 
+static AT_THE_PROVIDER: Semaphore = Semaphore::const_new(32);
+
 /// What the provider sends the browser back with.
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -40,7 +43,7 @@ pub struct Callback {
 impl Service {
     /// Returns the provider's address, and a secret for the browser to keep until it is back.
     pub async fn begin_single_sign_on(&self) -> Result<(String, String)> {
-        let _place = admit_sign_in()?;
+        let _place = admit_sign_in(&AT_THE_PROVIDER)?;
         let (url, attempt) = Provider::discover(&self.settings).await?.begin();
         Ok((url, attempt.to_string()))
     }
@@ -51,7 +54,7 @@ impl Service {
         kept: Option<&str>,
         address: Option<IpAddr>,
     ) -> Result<SignedIn> {
-        let _place = admit_sign_in()?;
+        let _place = admit_sign_in(&AT_THE_PROVIDER)?;
         let settings = provider::settings(&self.settings)?;
         let given = callback.state.unwrap_or_default();
         let attempt = kept
@@ -72,6 +75,13 @@ impl Service {
             self.user_for(account, &claims, settings, address).await
         };
         match outcome.await {
+            Ok(user) if user.disabled => {
+                self.note_failed_sign_in(Some(&user), Code::AccountDisabled, address).await;
+                Err(Code::AccountDisabled.because(format!(
+                    "the user `{}` is disabled here; ask an administrator",
+                    user.name
+                )))
+            }
             Ok(user) => self.open_session(&user, LIFETIME, address).await,
             Err(error) => {
                 tracing::warn!(%error, "a single sign-on failed");
@@ -112,12 +122,6 @@ impl Service {
             deed(Action::CreateUser, &user).note().await;
             return Ok(user);
         };
-        if user.disabled {
-            return Err(Code::AccountDisabled.because(format!(
-                "the user `{}` is disabled here; ask an administrator",
-                user.name
-            )));
-        }
         if user.groups == groups && is_admin.is_none_or(|is_admin| is_admin == user.admin) {
             return Ok(user);
         }
