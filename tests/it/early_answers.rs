@@ -129,6 +129,6 @@ async fn a_base_that_finds_all_its_vectors_stored_by_a_copy_is_searched_by_them(
         .expect(200);
     for base in [server.base("copy"), base] {
         base.add_texts(&[("note", "The bird is a kestrel.")]).await;
-        assert_eq!(texts(&base, "vector").await, ["The bird is a kestrel."]);
+        assert_eq!(texts(&base, "vector").await, ["The bird is a kestrel."], "{}", base.path);
     }
 }

@@ -60,16 +60,13 @@ impl Worker {
         let keys: Vec<Key> = texts.iter().map(|(key, _)| key.clone()).collect();
         let Rendition { vectors, job: Job { generation, .. }, .. } = rendition;
         *vectors = self.catalog.stored_vectors(&keys).await?;
-        if let (None, Some(first)) = (&generation.model, keys.first()) {
-            // A generation learns its model from a call, and a restored copy may have stored every vector.
-            vectors.remove(first);
-        }
         let mut asked = HashSet::new();
         let missing =
             texts.iter().filter(|(key, _)| !vectors.contains_key(key) && asked.insert(key));
         let (new_keys, texts): (Vec<Key>, Vec<&str>) =
             missing.map(|(key, text)| (key.clone(), text.as_str())).unzip();
-        if !texts.is_empty() {
+        // A generation learns its model from a call, even if a restored copy has stored every vector.
+        if !texts.is_empty() || generation.model.is_none() {
             let started = Instant::now();
             let (embedded, seen) = model.identify_with_passages(&texts).await?;
             metrics::observe("embed_passages", started.elapsed());

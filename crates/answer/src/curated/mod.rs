@@ -123,9 +123,10 @@ impl<'a> Curated<'a> {
         let rated = self.rate(move |phrasing| Held::new(phrasing).share_of(&words)).await?;
         let mut shortlist: Vec<_> =
             rated.into_iter().take(BY_WORDS).map(|(_, at, phrasing)| (at, phrasing)).collect();
-        let found = finding.candidates.iter().filter_map(|one| {
-            self.answers.iter().position(|(_, answer)| answer.row_id == one.passage.document_row)
-        });
+        let found = finding
+            .curated
+            .iter()
+            .filter_map(|row| self.answers.iter().position(|(_, answer)| answer.row_id == *row));
         for at in found.take(BY_SEARCH) {
             if shortlist.iter().all(|(listed, _)| *listed != at) {
                 shortlist
@@ -178,7 +179,7 @@ impl<'a> Curated<'a> {
 
 /// What the documents would answer.
 async fn best_of_documents(question: &str, finding: &Finding, judge: &Judge) -> Option<String> {
-    let best = finding.candidates.iter().find(|one| !one.source.hit.curated)?;
+    let best = finding.candidates.first()?;
     let (text, question_words) = (best.source.hit.text.clone(), question.to_owned());
     let likeliest = move || {
         let words = analyser::content_words(&question_words);

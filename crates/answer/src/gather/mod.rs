@@ -59,6 +59,8 @@ pub struct Gatherer<'a> {
     shelves: Vec<Shelf<'a>>,
     /// The documents of the conversation's last answer, where it is stored.
     cited: &'a [DocumentId],
+    /// Where recalls put curated answers aside. As passages, their titles would win neighbouring questions too.
+    curated: Option<Mutex<Vec<DocumentId>>>,
     queries: Mutex<Vec<String>>,
     usage: Mutex<Usage>,
 }
@@ -78,6 +80,8 @@ pub struct Finding {
     pub outdated: Option<(DocumentId, String)>,
     /// The best passages of the search, best first.
     pub candidates: Vec<Candidate>,
+    /// The curated answers that the search met, which are not among them.
+    pub curated: Vec<DocumentId>,
     pub chosen: Option<Chosen>,
     pub table: TableUse,
     /// Whether it answers whatever its passages score: a figure that was worked out, or the caller's own document.
@@ -123,6 +127,7 @@ impl<'a> Gatherer<'a> {
             report,
             voice,
             shelves,
+            curated: Some(Mutex::default()),
             cited,
             queries,
             usage,
@@ -143,6 +148,7 @@ impl<'a> Gatherer<'a> {
         }
         self.remark_on_currency(&mut finding, &candidates).await?;
         (finding.outdated, finding.candidates) = (self.outdated(shelf).await, candidates);
+        finding.curated = self.curated.map(Mutex::into_inner).unwrap_or_default();
         Ok(Gathered {
             finding,
             judge,
@@ -153,7 +159,8 @@ impl<'a> Gatherer<'a> {
     }
 
     /// The passages in force that come nearest to a statement. They are not reranked, since its check does that.
-    pub async fn near(self) -> Result<Vec<Source>> {
+    pub async fn near(mut self) -> Result<Vec<Source>> {
+        self.curated = None;
         let (shelf, sought) = (&self.shelves[0], &self.understood.sought);
         let mut sources = Vec::new();
         for Ranked { passage, .. } in

@@ -79,6 +79,10 @@ impl Gatherer<'_> {
             let query = Query::unchecked(request, &shelf.base.vocabulary, limits).await?;
             let mut found =
                 self.searcher.find(shelf.base, &query, self.report).boxed().await?.ranked;
+            if let Some(curated) = &self.curated {
+                let own = found.extract_if(.., |ranked| ranked.passage.metadata.curated);
+                curated.lock().extend(own.map(|ranked| ranked.passage.document_row));
+            }
             let known = aside.len();
             for (at, Ranked { passage, .. }) in found.iter().enumerate() {
                 if !aside.contains(&passage.document_id)
@@ -102,7 +106,10 @@ impl Gatherer<'_> {
 
     /// With the keyword index down there are none, and the recall reports that.
     pub(super) async fn named(&self, shelf: &Shelf<'_>, text: &str) -> Vec<Named> {
-        self.searcher.named(shelf.base, text, self.filter().as_ref()).await.unwrap_or_default()
+        let mut named =
+            self.searcher.named(shelf.base, text, self.filter().as_ref()).await.unwrap_or_default();
+        named.retain(|one| !one.first.metadata.curated);
+        named
     }
 
     /// Among the documents that the question may draw on.
