@@ -8,7 +8,7 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
 
 FROM debian:12.11-slim
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates curl fonts-wqy-microhei \
+    && apt-get install -y --no-install-recommends ca-certificates curl git fonts-wqy-microhei \
         tesseract-ocr tesseract-ocr-chi-sim tesseract-ocr-chi-tra \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --create-home lorebase \

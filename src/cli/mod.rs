@@ -17,6 +17,7 @@ mod output;
 mod parser;
 mod search;
 mod serve;
+mod source;
 mod status;
 mod sync;
 mod user;
@@ -99,6 +100,9 @@ enum Command {
     Extract(extract::Arguments),
     /// Measure search on a base's labelled questions
     Eval(eval::Arguments),
+    /// Add, test, list and remove the places that a base follows
+    #[command(subcommand)]
+    Source(source::Command),
     /// Bring bases in line with their sources, once
     Sync(sync::Arguments),
     /// Compare the indexes with the catalog
@@ -185,6 +189,7 @@ async fn dispatch(
         }
         Command::Add(arguments) => add::run(settings, arguments).await,
         Command::User(command) => user::run(settings, command).await,
+        Command::Source(command) => source::run(settings, command).await,
         Command::Mcp => mcp::run(settings).await,
         Command::Extract(arguments) => {
             extract::run(&settings, arguments).await.map(|()| Exit::Done)

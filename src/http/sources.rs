@@ -2,8 +2,8 @@
 
 use axum::Json;
 use axum::http::StatusCode;
-use lorebase_catalog::{BaseSource, Operation, SourceSpec};
-use lorebase_worker::sources::SyncRequest;
+use lorebase_catalog::Operation;
+use lorebase_worker::sources::{Preview, SyncRequest};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -12,12 +12,13 @@ use super::Routes;
 use super::bases::BasePath;
 use super::extract::{JsonBody, Path, Query};
 use super::problem::Reply;
-use crate::service::{NewSchedule, ScheduleView, Session, SourceList};
+use crate::service::{NewSchedule, NewSource, ScheduleView, Session, SourceList, SourceView};
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list_sources))
         .routes(routes!(put_source, delete_source))
+        .routes(routes!(preview_source))
         .routes(routes!(start_sync))
         .routes(routes!(get_schedule, put_schedule, delete_schedule))
 }
@@ -27,7 +28,7 @@ pub fn routes() -> Routes {
 struct SourcePath {
     /// The base's name.
     base: String,
-    /// The source's name. The ids of a folder's documents start with it.
+    /// The source's name. The ids of its documents start with it, unless they are web addresses.
     name: String,
 }
 
@@ -39,7 +40,7 @@ struct Deletion {
     keep_documents: Option<bool>,
 }
 
-/// List the folders and web addresses that a base follows.
+/// List the sources that a base follows.
 #[utoipa::path(get, path = "/api/v1/bases/{base}/sources", params(BasePath),
     responses((status = 200, description = "All of them", body = SourceList)))]
 async fn list_sources(session: Session, Path(path): Path<BasePath>) -> Reply<Json<SourceList>> {
@@ -47,14 +48,25 @@ async fn list_sources(session: Session, Path(path): Path<BasePath>) -> Reply<Jso
 }
 
 /// Add a source or change one. Its documents follow at the next sync.
-#[utoipa::path(put, path = "/api/v1/bases/{base}/sources/{name}", params(SourcePath), request_body = SourceSpec,
-    responses((status = 200, description = "Stored", body = BaseSource)))]
+#[utoipa::path(put, path = "/api/v1/bases/{base}/sources/{name}", params(SourcePath), request_body = NewSource,
+    responses((status = 200, description = "Stored", body = SourceView)))]
 async fn put_source(
     session: Session,
     Path(path): Path<SourcePath>,
-    JsonBody(spec): JsonBody<SourceSpec>,
-) -> Reply<Json<BaseSource>> {
+    JsonBody(spec): JsonBody<NewSource>,
+) -> Reply<Json<SourceView>> {
     Ok(Json(session.put_source(&path.base, &path.name, spec).await?))
+}
+
+/// Connect to a source and show what a sync would take from it. Nothing is stored.
+#[utoipa::path(post, path = "/api/v1/bases/{base}/sources/{name}/preview", params(SourcePath), request_body = NewSource,
+    responses((status = 200, description = "The source can be listed and read", body = Preview)))]
+async fn preview_source(
+    session: Session,
+    Path(path): Path<SourcePath>,
+    JsonBody(spec): JsonBody<NewSource>,
+) -> Reply<Json<Preview>> {
+    Ok(Json(session.preview_source(&path.base, &path.name, spec).await?))
 }
 
 /// Delete a source and its documents.

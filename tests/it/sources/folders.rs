@@ -267,3 +267,55 @@ async fn a_source_that_is_deleted_during_a_run_leaves_nothing() {
     assert_eq!(followed.server.ended(&job).await["status"], "succeeded");
     assert_eq!(ids(&base).await, NOTHING);
 }
+
+struct Share(TempDir);
+
+impl contract::Remote for Share {
+    fn spec(&self) -> Value {
+        json!({ "type": "folder", "path": self.0.path(), "link_base": "https://files.example/share" })
+    }
+
+    async fn set(&self, name: &str, text: Option<&str>) {
+        contract::set_file(self.0.path(), name, text);
+    }
+
+    fn wire(&self) -> Option<&wire::Wire> {
+        None
+    }
+}
+
+#[tokio::test]
+async fn a_folder_keeps_the_contract() {
+    contract::holds_for(&Share(TempDir::new().unwrap())).await;
+}
+
+#[tokio::test]
+async fn syncs_of_several_bases_leave_room_for_uploads() {
+    let (embedder, permits) = crate::support::rationed_embedder("note").await;
+    let root = TempDir::new().unwrap();
+    (0..6).for_each(|number| contract::set_file(root.path(), &number.to_string(), Some("A note.")));
+    let sources = format!("[sources]\nroots = [{:?}]\nsettle_seconds = 0\n", root.path());
+    let settings = sources + &crate::support::profile(&embedder);
+    let server = Server::with(&settings, &[("LOREBASE_LIMITS__QUEUED_DOCUMENTS", "4")]).await;
+    let mut jobs = Vec::new();
+    for name in ["one", "two", "three"] {
+        let base = server.create(json!({ "name": name, "profile": "own" })).await;
+        put(&base, "sources/docs", json!({ "type": "folder", "path": root.path() }))
+            .await
+            .expect(200);
+        jobs.push(base.post("sync", json!({})).await.expect(202));
+    }
+    let queued = async || crate::support::stored::rows(&server, "ingest_jobs").await;
+    for _ in 0..3 {
+        crate::support::eventually("the syncs fill their share", async || queued().await >= 2)
+            .await;
+        assert_eq!(queued().await, 2);
+        let upload = json!({ "documents": [{ "id": "urgent", "text": "Lunch is at noon." }] });
+        server.base("one").post("documents", upload).await.expect(202);
+        server.base("one").delete("urgent").await;
+    }
+    permits.add_permits(1_000);
+    for job in jobs {
+        assert_eq!(server.ended(&job).await["result"]["added"], 6);
+    }
+}

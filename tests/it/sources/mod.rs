@@ -1,10 +1,21 @@
-//! Folders, web addresses, the schedule and `lorebase sync`.
+//! Sources of every type, the schedule and their commands.
 
 mod command;
+mod confluence;
+mod contract;
+mod credentials;
+mod drives;
+mod feishu;
 mod folders;
+mod git;
+mod mail;
 mod ownership;
 mod schedule;
+mod shelf;
+mod sites;
+mod storage;
 mod web;
+mod wire;
 
 use std::path::PathBuf;
 
@@ -34,6 +45,13 @@ impl Followed {
         let followed = Self { server, embedder, root };
         std::fs::create_dir(followed.path("")).unwrap();
         followed.follow(json!({})).await;
+        followed
+    }
+
+    /// Also follows `spec` as `far`, on these hosts.
+    async fn reaching(hosts: &[&str], spec: Value) -> Self {
+        let followed = Self::with(&[(ALLOWED, &hosts.join(","))]).await;
+        put(&followed.base(), "sources/far", spec).await.expect(200);
         followed
     }
 
@@ -121,4 +139,12 @@ async fn holding(base: &Base<'_>, word: &str) -> Vec<String> {
     base.found(json!({ "query": word, "mode": "keyword", "rerank": false })).await
 }
 
+/// The document's `readers`, with `null` for all members.
+async fn readers(base: &Base<'_>, id: &str) -> Value {
+    base.document(id).await["readers"].take()
+}
+
+const ALLOWED: &str = "LOREBASE_SOURCES__ALLOWED_HOSTS";
+/// The password, key or token of every server here.
+const SECRET: &str = "sesame-9f3c71";
 const NOTHING: [&str; 0] = [];

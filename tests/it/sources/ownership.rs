@@ -79,7 +79,7 @@ async fn a_wrong_source_is_refused_with_its_cause() {
     let followed = Followed::start().await;
     let (base, path) = (followed.base(), followed.path(""));
     for (spec, code, cause) in [
-        (json!({ "type": "ftp" }), "invalid_request", "`folder` or `web`"),
+        (json!({ "type": "ftp" }), "invalid_request", "`folder`, `web`"),
         (json!({ "type": "folder", "path": path, "excludes": [] }), "unknown_field", "excludes"),
         (json!({ "type": "folder", "path": path, "include": ["[a"] }), "invalid_request", "[a"),
         (

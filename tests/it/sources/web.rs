@@ -80,7 +80,6 @@ impl Site {
 
 const PAGES: (&str, &str) = ("urlset", "url");
 const INDEX: (&str, &str) = ("sitemapindex", "sitemap");
-const ALLOWED: &str = "LOREBASE_SOURCES__ALLOWED_HOSTS";
 
 #[tokio::test]
 async fn a_sitemap_is_followed_and_a_failing_site_deletes_nothing() {

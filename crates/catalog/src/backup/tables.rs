@@ -278,7 +278,7 @@ pub static TABLES: &[Table] = &[
         name: "sources",
         columns: &[
             ("id", Id), ("base_id", Link("bases")), ("name", Text), ("spec", Text), ("metadata_edition", Int),
-            ("is_followed", Int), ("needs_grant", Int),
+            ("is_followed", Int), ("needs_grant", Int), ("sealed_credentials", Blob), ("last_listing", Text),
         ],
         ..OF_A_BASE
     },
@@ -288,7 +288,7 @@ pub static TABLES: &[Table] = &[
         order: "",
         columns: &[
             ("source_id", Link("sources")), ("name", Text), ("document_id", Link("documents")), ("stamp", Text),
-            ("metadata_edition", Int), ("job", Text),
+            ("metadata_edition", Int), ("job", Text), ("details", Text),
         ],
         ..OF_A_BASE
     },

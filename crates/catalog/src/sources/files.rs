@@ -5,16 +5,30 @@ use std::collections::{HashMap, HashSet};
 use lorebase_common::error::{Code, Result};
 use sqlx::FromRow;
 
-use super::{BaseSource, SourceSpec};
+use super::{BaseSource, Cursor, Details, SourceSpec};
 use crate::columns::Json;
-use crate::sql::{LIST_LIMIT, query_with_list, row_as};
+use crate::sql::{LIST_LIMIT, query_with_list, row_as, to_json};
 use crate::{
-    BaseId, Catalog, DocumentError, DocumentId, Edit, Operation, Readers, Retry, StagedFile, Tx,
-    Upload, deaths, edits, jobs, missing, operations, uploads,
+    BaseId, Catalog, DocumentError, DocumentId, Edit, Metadata, Operation, Readers, Retry,
+    StagedFile, Tx, Upload, deaths, edits, jobs, missing, operations, uploads,
 };
 
+/// The rows of a source `$1`, as [`SyncedRow`] reads them.
+macro_rules! select_files {
+    ($rest:literal) => {
+        concat!(
+            "SELECT f.name, f.stamp, f.details, f.metadata_edition, f.job, f.document_id, d.version, d.error_code, v.size, v.hash
+            FROM synced_files f LEFT JOIN documents d ON d.id = f.document_id
+            LEFT JOIN versions v ON v.document_id = d.id AND v.number = d.version WHERE f.source_id = $1 ",
+            $rest
+        )
+    };
+}
+
+#[derive(Clone)]
 pub struct SyncedFile {
     pub stamp: String,
+    pub details: Details,
     pub metadata_edition: i64,
     /// Whether the sync that asks stored it, in an attempt that was cut off.
     pub is_from_this_job: bool,
@@ -22,6 +36,7 @@ pub struct SyncedFile {
     pub document: Option<SyncedDocument>,
 }
 
+#[derive(Clone)]
 pub struct SyncedDocument {
     pub row_id: DocumentId,
     pub version: i64,
@@ -34,6 +49,7 @@ pub struct SyncedDocument {
 pub struct FileUpdate {
     pub id: String,
     pub stamp: String,
+    pub details: Details,
     /// `None` if the bytes are those that are stored.
     pub content: Option<FileContent>,
 }
@@ -50,28 +66,54 @@ impl SyncedDocument {
 }
 
 impl Catalog {
-    /// By document id.
+    /// The records of those of the ids that have one.
     pub async fn synced_files(
         &self,
         operation: &Operation,
         source: &BaseSource,
+        ids: &[String],
     ) -> Result<HashMap<String, SyncedFile>> {
-        let (mut files, mut after) = (HashMap::new(), String::new());
-        loop {
-            let rows: Vec<SyncedRow> = sqlx::query_as(
-                "SELECT f.name, f.stamp, f.metadata_edition, f.job, f.document_id, d.version, d.error_code, v.size, v.hash
-                FROM synced_files f LEFT JOIN documents d ON d.id = f.document_id
-                LEFT JOIN versions v ON v.document_id = d.id AND v.number = d.version
-                WHERE f.source_id = $1 AND f.name > $2 ORDER BY f.name LIMIT 2000",
-            )
-            .bind(source.row_id)
-            .bind(after)
-            .fetch_all(&self.readers)
-            .await?;
-            let Some(last) = rows.last() else { return Ok(files) };
-            after = last.name.clone();
+        let mut files = HashMap::new();
+        for ids in ids.chunks(LIST_LIMIT) {
+            let select =
+                query_with_list(select_files!("AND f.name IN ({list})"), &[source.row_id.0], ids);
+            let rows = select.try_map(row_as::<SyncedRow>).fetch_all(&self.readers).await?;
             files.extend(rows.into_iter().map(|row| row.into_file(operation)));
         }
+        Ok(files)
+    }
+
+    /// A page of the records, in the order of their ids.
+    pub async fn synced_files_after(
+        &self,
+        operation: &Operation,
+        source: &BaseSource,
+        after: &str,
+    ) -> Result<Vec<(String, SyncedFile)>> {
+        let select = sqlx::query_as(select_files!("AND f.name > $2 ORDER BY f.name LIMIT 1000"));
+        let rows: Vec<SyncedRow> =
+            select.bind(source.row_id).bind(after).fetch_all(&self.readers).await?;
+        Ok(rows.into_iter().map(|row| row.into_file(operation)).collect())
+    }
+
+    /// Does nothing if the source has been described anew since the run began.
+    pub async fn save_cursor(
+        &self,
+        operation: &Operation,
+        source: &BaseSource,
+        cursor: Option<Cursor>,
+    ) -> Result<()> {
+        if cursor.is_none() && source.cursor.is_none() {
+            return Ok(());
+        }
+        let mut tx = self.begin_sync(operation, source).await?;
+        sqlx::query("UPDATE sources SET last_listing = $3 WHERE id = $1 AND spec = $2")
+            .bind(source.row_id)
+            .bind(to_json(&source.spec)?)
+            .bind(to_json(&cursor)?)
+            .execute(&mut *tx)
+            .await?;
+        Ok(tx.commit().await?)
     }
 
     /// Those of the ids that documents have.
@@ -137,8 +179,7 @@ impl Catalog {
             return Ok(());
         }
         // No edition is negative, so this makes the documents take the source's metadata.
-        let edition =
-            if source.spec.metadata().0.is_empty() { source.metadata_edition } else { -1 };
+        let edition = if source.spec.metadata.0.is_empty() { source.metadata_edition } else { -1 };
         let sql = "UPDATE synced_files SET source_id = $2, metadata_edition = $3
             WHERE source_id IN (SELECT id FROM sources WHERE base_id = $1 AND is_followed = 0)
                 AND name IN ({list}) AND document_id IS NOT NULL
@@ -206,7 +247,7 @@ impl Catalog {
 async fn readers_now(tx: &mut Tx, source: &BaseSource) -> Result<Option<Readers>> {
     let select = sqlx::query_scalar("SELECT spec FROM sources WHERE id = $1").bind(source.row_id);
     let Json::<SourceSpec>(spec) = select.fetch_one(&mut **tx).await?;
-    Ok(spec.readers().cloned())
+    Ok(spec.readers)
 }
 
 enum Holder {
@@ -214,6 +255,7 @@ enum Holder {
     Source {
         row_id: DocumentId,
         has_its_metadata: bool,
+        details: Details,
     },
     /// An upload, another source, or a caller's deletion.
     Other,
@@ -224,18 +266,27 @@ async fn update(
     operation: &Operation,
     source: &BaseSource,
     readers: Option<&Readers>,
-    FileUpdate { id, stamp, content }: FileUpdate,
+    FileUpdate { id, stamp, details, content }: FileUpdate,
 ) -> Result<Option<DocumentId>> {
     let base_id = operation.base_id;
-    // A caller's edit of the metadata lasts until the source's own is changed.
-    let (owned, keeps_metadata) = match holder(tx, base_id, source, &id).await? {
+    let (owned, keeps_metadata, before) = match holder(tx, base_id, source, &id).await? {
         Holder::Other => return Ok(None),
-        Holder::Nobody => (None, false),
-        Holder::Source { row_id, has_its_metadata } => (Some(row_id), has_its_metadata),
+        Holder::Nobody => (None, false, Details::default()),
+        Holder::Source { row_id, has_its_metadata, details } => {
+            (Some(row_id), has_its_metadata, details)
+        }
+    };
+    // A caller's edit of the metadata lasts until the source's own is changed.
+    let metadata = match owned.filter(|_| keeps_metadata) {
+        None => Some(source.spec.metadata.clone()),
+        Some(_) if details.metadata == before.metadata => None,
+        Some(row_id) => Some(given_metadata(tx, row_id).await?),
     };
     let given = Edit {
-        metadata: (!keeps_metadata).then(|| source.spec.metadata().clone()),
-        readers: owned.is_none().then(|| readers.cloned()),
+        title: (details.title != before.title).then(|| details.title.clone()),
+        metadata: metadata.map(|given| details.merged(given, &before, &source.spec.metadata)),
+        readers: (owned.is_none() || details.readers != before.readers)
+            .then(|| details.readers_under(readers)),
         ..Edit::default()
     };
     let job = if content.is_some() { operation.id.as_str() } else { "" };
@@ -253,10 +304,10 @@ async fn update(
         }
     };
     sqlx::query(
-        "INSERT INTO synced_files (source_id, name, document_id, stamp, metadata_edition, job)
-        VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (source_id, name) DO UPDATE
+        "INSERT INTO synced_files (source_id, name, document_id, stamp, metadata_edition, job, details)
+        VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (source_id, name) DO UPDATE
         SET document_id = excluded.document_id, stamp = excluded.stamp, metadata_edition = excluded.metadata_edition,
-            job = COALESCE(NULLIF(excluded.job, ''), synced_files.job)",
+            details = excluded.details, job = COALESCE(NULLIF(excluded.job, ''), synced_files.job)",
     )
     .bind(source.row_id)
     .bind(id)
@@ -264,16 +315,25 @@ async fn update(
     .bind(stamp)
     .bind(source.metadata_edition)
     .bind(job)
+    .bind(to_json(&details)?)
     .execute(&mut **tx)
     .await?;
     Ok(Some(document_id))
 }
 
-async fn holder(tx: &mut Tx, base_id: BaseId, source: &BaseSource, id: &str) -> Result<Holder> {
-    let record = sqlx::query_as::<_, (Option<DocumentId>, i64)>(
-        "SELECT document_id, metadata_edition FROM synced_files WHERE source_id = $1 AND name = $2",
+async fn given_metadata(tx: &mut Tx, document_id: DocumentId) -> Result<Metadata> {
+    let select = sqlx::query_scalar(
+        "SELECT metadata FROM versions WHERE document_id = $1 ORDER BY number DESC LIMIT 1",
     );
-    let Some((document, edition)) =
+    let Json(metadata) = select.bind(document_id).fetch_one(&mut **tx).await?;
+    Ok(metadata)
+}
+
+async fn holder(tx: &mut Tx, base_id: BaseId, source: &BaseSource, id: &str) -> Result<Holder> {
+    let record = sqlx::query_as::<_, (Option<DocumentId>, i64, Json<Details>)>(
+        "SELECT document_id, metadata_edition, details FROM synced_files WHERE source_id = $1 AND name = $2",
+    );
+    let Some((document, edition, Json(details))) =
         record.bind(source.row_id).bind(id).fetch_optional(&mut **tx).await?
     else {
         let select = sqlx::query("SELECT id FROM documents WHERE base_id = $1 AND name = $2");
@@ -282,7 +342,7 @@ async fn holder(tx: &mut Tx, base_id: BaseId, source: &BaseSource, id: &str) -> 
     };
     let Some(row_id) = document else { return Ok(Holder::Other) };
     let has_its_metadata = edition == source.metadata_edition;
-    Ok(Holder::Source { row_id, has_its_metadata })
+    Ok(Holder::Source { row_id, has_its_metadata, details })
 }
 
 /// The columns after `job` are null once a caller has deleted or replaced the document.
@@ -290,6 +350,8 @@ async fn holder(tx: &mut Tx, base_id: BaseId, source: &BaseSource, id: &str) -> 
 struct SyncedRow {
     name: String,
     stamp: String,
+    #[sqlx(try_from = "Json<Details>")]
+    details: Details,
     metadata_edition: i64,
     job: String,
     document_id: Option<DocumentId>,
@@ -310,9 +372,9 @@ impl SyncedRow {
                 .error_code
                 .is_some_and(|code| Retry::after(&code) <= Retry::AtNextSync),
         });
-        let (stamp, metadata_edition) = (self.stamp, self.metadata_edition);
+        let (stamp, details, metadata_edition) = (self.stamp, self.details, self.metadata_edition);
         let is_from_this_job = self.job == operation.id;
-        (self.name, SyncedFile { stamp, metadata_edition, is_from_this_job, document })
+        (self.name, SyncedFile { stamp, details, metadata_edition, is_from_this_job, document })
     }
 }
 

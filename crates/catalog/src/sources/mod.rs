@@ -1,14 +1,16 @@
-//! The folders and web addresses that bases follow.
+//! The places that bases follow. What their descriptions mean is up to the connectors.
 
+mod credentials;
+mod details;
 mod files;
-
-use std::collections::HashSet;
 
 use lorebase_common::error::Result;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sqlx::FromRow;
-use utoipa::ToSchema;
 
+pub use credentials::CredentialsEdit;
+pub use details::Details;
 pub use files::{FileContent, FileUpdate, SyncedDocument, SyncedFile};
 
 use super::columns::{Flag, Json, json_fields};
@@ -28,93 +30,45 @@ macro_rules! select_sources {
     };
 }
 
-#[derive(Debug, Clone, Serialize, ToSchema, FromRow)]
+#[derive(Debug, Clone, FromRow)]
 pub struct BaseSource {
-    #[serde(skip)]
     #[sqlx(rename = "id")]
     pub row_id: SourceId,
-    #[serde(skip)]
     pub metadata_edition: i64,
     /// Whether it reaches only what the base has been granted.
-    #[serde(skip)]
     #[sqlx(try_from = "Flag")]
     pub needs_grant: bool,
-    #[serde(skip)]
     #[sqlx(try_from = "Flag")]
     is_followed: bool,
     pub name: String,
     /// How many documents belong to it, without the members of archives.
     pub documents: i64,
-    #[serde(flatten)]
     #[sqlx(try_from = "Json<SourceSpec>")]
     pub spec: SourceSpec,
+    #[sqlx(rename = "last_listing", try_from = "Json<Option<Cursor>>")]
+    pub cursor: Option<Cursor>,
+    sealed_credentials: Option<Vec<u8>>,
 }
 
 json_fields!(SourceSpec);
 
-/// Where a source's documents come from. Each of them gets its `metadata`.
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
-pub enum SourceSpec {
-    Folder {
-        /// An absolute path under one of `sources.roots`.
-        path: String,
-        /// Patterns such as `*.pdf` or `manuals/**`. With none, every file counts.
-        #[serde(default)]
-        include: Vec<String>,
-        #[serde(default)]
-        exclude: Vec<String>,
-        #[serde(default)]
-        metadata: Metadata,
-        /// Who may see its documents. By default all of the base's members.
-        readers: Option<Readers>,
-    },
-    Web {
-        #[serde(default)]
-        urls: Vec<String>,
-        /// The address of a sitemap, or of an index of sitemaps.
-        sitemap: Option<String>,
-        #[serde(default)]
-        metadata: Metadata,
-        /// Who may see its documents. By default all of the base's members.
-        readers: Option<Readers>,
-    },
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SourceSpec {
+    /// Given to each of its documents.
+    #[serde(default)]
+    pub metadata: Metadata,
+    pub readers: Option<Readers>,
+    /// An object: its `type`, and that type's fields.
+    #[serde(flatten)]
+    pub place: Value,
 }
 
-impl SourceSpec {
-    pub fn metadata(&self) -> &Metadata {
-        let (Self::Folder { metadata, .. } | Self::Web { metadata, .. }) = self;
-        metadata
-    }
-
-    pub fn readers(&self) -> Option<&Readers> {
-        let (Self::Folder { readers, .. } | Self::Web { readers, .. }) = self;
-        readers.as_ref()
-    }
-
-    /// Whether it takes in nothing that `other` does not.
-    pub fn lies_within(&self, other: &Self) -> bool {
-        let is_part = |part: &[String], whole: &[String]| {
-            let whole: HashSet<_> = whole.iter().collect();
-            part.iter().all(|item| whole.contains(item))
-        };
-        match (self, other) {
-            (
-                Self::Folder { path, include, exclude, .. },
-                Self::Folder { path: old_path, include: old_include, exclude: old_exclude, .. },
-            ) => {
-                path == old_path
-                    && is_part(old_exclude, exclude)
-                    && (old_include.is_empty()
-                        || !include.is_empty() && is_part(include, old_include))
-            }
-            (
-                Self::Web { urls, sitemap, .. },
-                Self::Web { urls: old_urls, sitemap: old_sitemap, .. },
-            ) => is_part(urls, old_urls) && (sitemap.is_none() || sitemap == old_sitemap),
-            _ => false,
-        }
-    }
+/// What a connector said at the end of its last whole listing.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Cursor {
+    pub text: String,
+    /// Whether that run left nothing undone.
+    pub is_in_line: bool,
 }
 
 impl Catalog {
@@ -134,44 +88,54 @@ impl Catalog {
         name: &str,
         spec: &SourceSpec,
         needs_grant: bool,
+        credentials: CredentialsEdit<'_>,
     ) -> Result<BaseSource> {
         let select = || {
             sqlx::query_as::<_, BaseSource>(select_sources!("AND s.name = $2"))
                 .bind(base_id)
                 .bind(name)
         };
+        let sealed = self.sealed(name, credentials)?;
         let mut tx = self.begin_in(base_id).await?;
-        let mut edition = 0;
+        let (mut edition, mut cursor) = (0, None);
         if let Some(old) = select().fetch_optional(&mut *tx).await? {
             if !old.is_followed {
                 let forget = "DELETE FROM synced_files WHERE source_id = $1 AND document_id IS NULL AND stamp <> ''";
                 sqlx::query(forget).bind(old.row_id).execute(&mut *tx).await?;
             }
             let gives_readers = match old.is_followed {
-                true => old.spec.readers() != spec.readers(),
-                false => spec.readers().is_some(),
+                true => old.spec.readers != spec.readers,
+                false => spec.readers.is_some(),
             };
             if gives_readers {
-                let select = "SELECT document_id FROM synced_files WHERE source_id = $1 AND document_id IS NOT NULL";
-                for id in sqlx::query_scalar(select).bind(old.row_id).fetch_all(&mut *tx).await? {
-                    edits::set_readers(&mut tx, base_id, id, spec.readers()).await?;
+                let select = sqlx::query_as::<_, (DocumentId, Json<Details>)>(
+                    "SELECT document_id, details FROM synced_files WHERE source_id = $1 AND document_id IS NOT NULL",
+                );
+                for (id, Json(details)) in select.bind(old.row_id).fetch_all(&mut *tx).await? {
+                    let readers = details.readers_under(spec.readers.as_ref());
+                    edits::set_readers(&mut tx, base_id, id, readers.as_ref()).await?;
                 }
             }
+            cursor = old.cursor.map(|cursor| Cursor { is_in_line: false, ..cursor });
             // Documents that are taken back keep their metadata unless there is new.
-            let gives_metadata = old.is_followed || !spec.metadata().0.is_empty();
+            let gives_metadata = old.is_followed || !spec.metadata.0.is_empty();
             edition = old.metadata_edition
-                + i64::from(gives_metadata && old.spec.metadata() != spec.metadata());
+                + i64::from(gives_metadata && old.spec.metadata != spec.metadata);
         }
         sqlx::query(
-            "INSERT INTO sources (base_id, name, spec, metadata_edition, needs_grant) SELECT id, $2, $3, $4, $5 FROM bases WHERE id = $1
+            "INSERT INTO sources (base_id, name, spec, metadata_edition, needs_grant, sealed_credentials, last_listing)
+            SELECT id, $2, $3, $4, $5, $6, $7 FROM bases WHERE id = $1
             ON CONFLICT (base_id, name) DO UPDATE SET spec = excluded.spec, metadata_edition = excluded.metadata_edition,
-                needs_grant = excluded.needs_grant, is_followed = 1",
+                needs_grant = excluded.needs_grant, sealed_credentials = excluded.sealed_credentials, is_followed = 1,
+                last_listing = excluded.last_listing",
         )
         .bind(base_id)
         .bind(name)
         .bind(to_json(spec)?)
         .bind(edition)
         .bind(i64::from(needs_grant))
+        .bind(sealed)
+        .bind(to_json(&cursor)?)
         .execute(&mut *tx)
         .await?;
         let source = select().fetch_optional(&mut *tx).await?.ok_or_else(missing::base)?;
@@ -195,7 +159,7 @@ impl Catalog {
         if keep_documents {
             let mut tx = self.begin_in(base_id).await?;
             for sql in [
-                "UPDATE sources SET is_followed = 0 WHERE id = $1",
+                "UPDATE sources SET is_followed = 0, sealed_credentials = NULL WHERE id = $1",
                 // An empty stamp tells the deletions so far from later ones, which are of ordinary uploads.
                 "UPDATE synced_files SET stamp = '' WHERE source_id = $1 AND document_id IS NULL",
             ] {

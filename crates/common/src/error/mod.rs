@@ -73,6 +73,7 @@ pub enum Code {
     NoPages,
     InvalidBackup,
     SourceUnavailable,
+    SourceDenied,
     Overloaded,
     RateLimited,
     Internal,
@@ -130,7 +131,8 @@ impl Code {
             Self::UnreadableDocument
             | Self::NoPages
             | Self::InvalidBackup
-            | Self::SourceUnavailable => 422,
+            | Self::SourceUnavailable
+            | Self::SourceDenied => 422,
             Self::Overloaded | Self::RateLimited => 429,
             Self::Internal => 500,
             Self::ModelUnavailable

@@ -1,17 +1,14 @@
-//! Keeps a base in line with its folders and web addresses.
+//! Keeps a base in line with its sources.
 //!
 //! A run keeps nothing that matters in memory: after a kill it compares the source with the catalog again.
 
-mod address;
-mod folder;
-mod origin;
-mod patterns;
 mod plan;
+mod preview;
+mod queue;
+mod removals;
 mod report;
 mod run;
 mod schedule;
-mod sitemap;
-mod web;
 
 use std::sync::Arc;
 
@@ -21,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-pub use origin::check_source;
+pub use preview::{Preview, preview};
 pub use report::SyncReport;
 pub use schedule::next_run;
 
@@ -103,6 +100,7 @@ fn is_fault_of_source(error: &Error) -> bool {
     matches!(
         error.code,
         Code::SourceUnavailable
+            | Code::SourceDenied
             | Code::SourceNotAllowed
             | Code::NeedsForce
             | Code::TooLarge

@@ -4,6 +4,7 @@ use lorebase_catalog::{DocumentError, Operation};
 use lorebase_common::error::Error;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use utoipa::ToSchema;
 
 /// How many documents of each outcome are named.
 const LISTED: usize = 100;
@@ -17,6 +18,8 @@ pub struct SyncReport {
     pub unchanged: u64,
     pub skipped: u64,
     pub failed: u64,
+    /// How many documents have rights at their source that map to nobody here.
+    pub closed: u64,
     pub documents: Vec<Entry>,
     pub failed_sources: Vec<FailedSource>,
     /// What the consistency check found.
@@ -42,7 +45,8 @@ pub enum Outcome {
     Failed,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = SyncReason)]
 pub struct Reason {
     pub code: String,
     pub message: String,

@@ -1,18 +1,35 @@
 //! A base's sources and schedule. Paths and runs name documents beyond any filter, so all of it needs `admin`.
 
-use lorebase_catalog::{Action, BaseSource, Operation, OperationKind, Schedule, SourceSpec};
+mod description;
+
+use std::sync::Arc;
+
+use lorebase_catalog::{
+    Action, Base, BaseSource, CredentialsEdit, Operation, OperationKind, Schedule,
+};
 use lorebase_common::error::{Error, Result};
+use lorebase_connectors::{Connector, Context, Credentials, Place};
 use lorebase_worker::ReindexRequest;
-use lorebase_worker::sources::{SyncRequest, check_source, next_run};
+use lorebase_worker::sources::{Preview, SyncRequest, next_run, preview};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+
+pub use description::{NewSource, SourceView};
 
 use super::bases::check_name;
 use super::{Level, Session};
 
 #[derive(Serialize, ToSchema)]
 pub struct SourceList {
-    sources: Vec<BaseSource>,
+    sources: Vec<SourceView>,
+}
+
+/// A description that this caller may use.
+struct Admitted {
+    connector: Arc<dyn Connector>,
+    needs_grant: bool,
+    /// The stored source, if the description goes on with its credentials.
+    lender: Option<BaseSource>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -43,22 +60,60 @@ pub struct ScheduleView {
 impl Session {
     pub async fn sources(&self, base: &str) -> Result<SourceList> {
         let base = self.open(base, Level::Admin).await?;
-        Ok(SourceList { sources: self.0.catalog.sources(base.id).await? })
+        let mut sources = Vec::new();
+        for source in self.0.catalog.sources(base.id).await? {
+            sources.push(SourceView::of(&self.0.catalog, source).await?);
+        }
+        Ok(SourceList { sources })
     }
 
-    /// Takes effect at the next sync.
-    pub async fn put_source(&self, base: &str, name: &str, spec: SourceSpec) -> Result<BaseSource> {
+    /// Other readers hold at once, and all else from the next sync.
+    pub async fn put_source(&self, base: &str, name: &str, new: NewSource) -> Result<SourceView> {
         let base = self.open(base, Level::Admin).await?;
+        let Admitted { needs_grant, lender, .. } = self.admit_source(&base, name, &new).await?;
+        let credentials = match &lender {
+            Some(old) => CredentialsEdit::KeepOf(old),
+            None => CredentialsEdit::Set(new.credentials.as_ref().and_then(Credentials::pack)),
+        };
+        let (catalog, spec) = (&self.0.catalog, new.spec()?);
+        let deed =
+            self.deed(Action::PutSource).in_base(&base).on(name).with("readers", &spec.readers);
+        let source =
+            deed.by(catalog.put_source(base.id, name, &spec, needs_grant, credentials)).await?;
+        SourceView::of(catalog, source).await
+    }
+
+    pub async fn preview_source(&self, base: &str, name: &str, new: NewSource) -> Result<Preview> {
+        let base = self.open(base, Level::Admin).await?;
+        let Admitted { connector, .. } = self.admit_source(&base, name, &new).await?;
+        preview(&self.0.settings, &self.0.catalog, &*connector, new.readers.as_ref()).await
+    }
+
+    async fn admit_source(&self, base: &Base, name: &str, new: &NewSource) -> Result<Admitted> {
         check_name(name)?;
+        new.metadata.check()?;
+        let old = self.0.catalog.sources(base.id).await?.into_iter().find(|old| old.name == name);
+        let old = old.map(|old| Place::of(&old).map(|place| (old, place))).transpose()?;
         // A base's own administrator may keep or narrow what the service's has described, and no more.
         let is_narrowed =
-            |old: &BaseSource| old.name == name && !old.needs_grant && spec.lies_within(&old.spec);
-        let needs_grant = self.administer().is_err()
-            && !self.0.catalog.sources(base.id).await?.iter().any(is_narrowed);
-        check_source(&self.0.settings, name, &spec, needs_grant.then_some(&base.grants)).await?;
-        let deed =
-            self.deed(Action::PutSource).in_base(&base).on(name).with("readers", spec.readers());
-        deed.by(self.0.catalog.put_source(base.id, name, &spec, needs_grant)).await
+            |(old, place): &(BaseSource, Place)| !old.needs_grant && new.place.lies_within(place);
+        let needs_grant = self.administer().is_err() && !old.as_ref().is_some_and(is_narrowed);
+        // The same goes for its credentials, which may open more than it follows.
+        let lends = |(old, place): &(BaseSource, Place)| {
+            new.credentials.is_none()
+                && new.place.has_servers_of(place)
+                && (old.needs_grant || !needs_grant)
+        };
+        let lender = old.filter(lends).map(|(old, _)| old);
+        let credentials = match &lender {
+            Some(old) => Credentials::unpack(self.0.catalog.credentials_of(old).await?)?,
+            None => new.credentials.clone().unwrap_or_default(),
+        };
+        let (settings, grants) =
+            (self.0.settings.clone(), needs_grant.then(|| base.grants.clone()));
+        let connector =
+            new.place.open(Context { settings, name: name.into(), credentials, grants }).await?;
+        Ok(Admitted { connector, needs_grant, lender })
     }
 
     pub async fn delete_source(&self, base: &str, name: &str, keep_documents: bool) -> Result<()> {

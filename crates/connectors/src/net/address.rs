@@ -1,21 +1,13 @@
-//! Fetching without reaching into private networks.
+//! The rule that keeps sources out of private networks.
 //!
-//! Names are checked in the resolver, so the addresses that pass are the ones connected to.
-//! Proxies are never used, since they would resolve the name themselves.
+//! A name is checked when it is resolved, so the addresses that pass are the ones connected to.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::Arc;
-use std::time::Duration;
 
-use lorebase_common::config::{Settings, SourceSettings};
+use lorebase_common::config::SourceSettings;
 use lorebase_common::error::{Code, Error, Result};
-use lorebase_common::outbound;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::header::{HeaderMap, LOCATION};
-use reqwest::{Client, ClientBuilder, Response, redirect};
 use url::{Host, Url};
-
-const MAX_REDIRECTS: usize = 10;
 
 /// Networks that are private, local, reserved or not for single hosts.
 const CLOSED_V4: [([u8; 4], u32); 13] = [
@@ -34,50 +26,6 @@ const CLOSED_V4: [([u8; 4], u32); 13] = [
     ([224, 0, 0, 0], 3),
 ];
 
-pub struct Fetcher {
-    settings: Arc<Settings>,
-    for_allowed_hosts: Client,
-    for_other_hosts: Client,
-}
-
-impl Fetcher {
-    /// Blocks while it loads the system's certificates.
-    pub fn new(settings: Arc<Settings>) -> Result<Self> {
-        let fetch_limit = Duration::from_secs(settings.sources.fetch_seconds.get().into());
-        let direct = |builder: ClientBuilder| {
-            let builder = builder.gzip(true).deflate(true).brotli(true);
-            builder.no_proxy().redirect(redirect::Policy::none()).timeout(fetch_limit)
-        };
-        Ok(Self {
-            for_allowed_hosts: outbound::client(direct)?,
-            for_other_hosts: outbound::client(|builder| direct(builder).dns_resolver(PublicOnly))?,
-            settings,
-        })
-    }
-
-    /// Follows redirects, and checks each of them like the first address.
-    pub async fn get(&self, mut url: Url, headers: HeaderMap) -> Result<Response> {
-        for _ in 0..=MAX_REDIRECTS {
-            check(&self.settings.sources, &url)?;
-            let client = match is_allowed(&self.settings.sources, &url) {
-                true => &self.for_allowed_hosts,
-                false => &self.for_other_hosts,
-            };
-            let request = client.get(url.clone()).headers(headers.clone());
-            let response = request.send().await.map_err(unreachable)?;
-            let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
-            let Some(location) = response.headers().get(LOCATION).filter(|_| is_redirect) else {
-                return Ok(response);
-            };
-            url = url.join(&String::from_utf8_lossy(location.as_bytes())).map_err(|_| {
-                Code::SourceUnavailable.because("the server redirects to a malformed address")
-            })?;
-        }
-        Err(Code::SourceUnavailable
-            .because(format!("the server redirects more than {MAX_REDIRECTS} times")))
-    }
-}
-
 /// Parses an address and refuses what can be refused without asking for its name.
 pub fn parse(settings: &SourceSettings, address: &str) -> Result<Url> {
     let mut url = Url::parse(address).map_err(|error| {
@@ -88,29 +36,37 @@ pub fn parse(settings: &SourceSettings, address: &str) -> Result<Url> {
     Ok(url)
 }
 
-pub fn unreachable(error: reqwest::Error) -> Error {
-    let causes =
-        || std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-    if let Some(refusal) = causes().find_map(|cause| cause.downcast_ref::<Error>()) {
-        return refusal.clone();
-    }
-    let cause = match causes().last() {
-        Some(cause) if !error.is_timeout() => cause.to_string(),
-        _ => "it took too long (`sources.fetch_seconds`)".into(),
-    };
-    Code::SourceUnavailable.because(format!("the server did not deliver: {cause}"))
+/// Where a protocol that has no HTTP client of ours may connect to. It must not resolve the name again.
+pub async fn resolve(settings: &SourceSettings, url: &Url) -> Result<Vec<SocketAddr>> {
+    check_host(settings, url)?;
+    let port = url.port_or_known_default().unwrap_or_default();
+    let name = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    lookup(name, port, is_allowed(settings, url)).await
 }
 
-fn check(settings: &SourceSettings, url: &Url) -> Result<()> {
+async fn lookup(name: &str, port: u16, may_be_private: bool) -> Result<Vec<SocketAddr>> {
+    let found = tokio::net::lookup_host((name, port)).await.map_err(|error| {
+        Code::SourceUnavailable.because(format!("the host `{name}` cannot be found: {error}"))
+    })?;
+    let open: Vec<_> = found.filter(|found| may_be_private || is_public(found.ip())).collect();
+    if open.is_empty() { Err(refusal(name)) } else { Ok(open) }
+}
+
+pub fn check(settings: &SourceSettings, url: &Url) -> Result<()> {
     if !matches!(url.scheme(), "http" | "https") {
         return Err(
             Code::SourceNotAllowed.because("an address must start with http:// or https://")
         );
     }
     if !url.username().is_empty() || url.password().is_some() {
-        return Err(Code::SourceNotAllowed
-            .because("an address cannot hold a user or password, since readers see it as an id"));
+        return Err(Code::SourceNotAllowed.because(
+            "an address cannot hold a user or password, since readers see it; use `credentials`",
+        ));
     }
+    check_host(settings, url)
+}
+
+fn check_host(settings: &SourceSettings, url: &Url) -> Result<()> {
     let is_closed = match url.host() {
         Some(Host::Ipv4(address)) => !is_public_v4(address),
         Some(Host::Ipv6(address)) => !is_public_v6(address),
@@ -122,7 +78,7 @@ fn check(settings: &SourceSettings, url: &Url) -> Result<()> {
     Ok(())
 }
 
-fn is_allowed(settings: &SourceSettings, url: &Url) -> bool {
+pub fn is_allowed(settings: &SourceSettings, url: &Url) -> bool {
     let Some((host, port)) = url.host_str().zip(url.port_or_known_default()) else { return false };
     let with_port = format!("{host}:{port}");
     let mut allowed = settings.allowed_hosts.0.iter();
@@ -136,17 +92,12 @@ fn refusal(host: &str) -> Error {
     ))
 }
 
-struct PublicOnly;
+pub struct PublicOnly;
 
 impl Resolve for PublicOnly {
     fn resolve(&self, name: Name) -> Resolving {
         Box::pin(async move {
-            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
-            let public: Vec<SocketAddr> = found.filter(|found| is_public(found.ip())).collect();
-            if public.is_empty() {
-                return Err(refusal(name.as_str()).into());
-            }
-            Ok(Box::new(public.into_iter()) as Addrs)
+            Ok(Box::new(lookup(name.as_str(), 0, false).await?.into_iter()) as Addrs)
         })
     }
 }
