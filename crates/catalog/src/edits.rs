@@ -8,7 +8,6 @@ use super::{
     BaseId, Catalog, Curation, DatingEdit, DocumentId, Filter, Metadata, Readers, Tx, changes,
     jobs, missing, readers,
 };
-pub(super) use readers::set as set_readers;
 
 /// `None` leaves a value as it is.
 #[derive(Default)]

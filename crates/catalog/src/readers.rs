@@ -77,8 +77,21 @@ pub(super) fn shared(one: Audience, other: Audience) -> Audience {
 }
 
 /// What follows its parent from `old` to `new`. Readers of its own are only ever narrowed.
-pub(super) fn following(own: Audience, old: &Audience, new: &Audience) -> Audience {
+fn following(own: Audience, old: &Audience, new: &Audience) -> Audience {
     if own == *old { new.clone() } else { shared(own, new.clone()) }
+}
+
+/// The readers that a document gets when those of its source go from `old` to `new`.
+pub(super) async fn after_source(
+    tx: &mut Tx,
+    id: DocumentId,
+    old: Audience,
+    new: Audience,
+) -> Result<Audience> {
+    let select =
+        sqlx::query_scalar("SELECT COALESCE(next_readers, readers) FROM documents WHERE id = $1");
+    let Json(own) = select.bind(id).fetch_one(&mut **tx).await?;
+    Ok(following(own, &old, &new))
 }
 
 pub(super) async fn of(tx: &mut Tx, id: DocumentId) -> Result<Audience> {

@@ -241,9 +241,11 @@ async fn an_old_conversation_loses_what_its_user_may_no_longer_read() {
 async fn a_sources_readers_hold_for_its_documents_at_once() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().canonicalize().unwrap();
-    let server =
-        Server::with(&format!("sources.roots = [{path:?}]"), &[("LOREBASE_API_KEY", ADMIN_KEY)])
-            .await;
+    let server = Server::with(
+        &format!("sources = {{ roots = [{path:?}], settle_seconds = 0 }}"),
+        &[("LOREBASE_API_KEY", ADMIN_KEY)],
+    )
+    .await;
     let [admin, clerk, driver] = company(&server).await;
     let follow = async |readers: Value| {
         admin
@@ -262,6 +264,17 @@ async fn a_sources_readers_hold_for_its_documents_at_once() {
     follow(json!(["user:driver"])).await;
     assert_eq!(counts().await, (0, 1));
     assert!(found(&clerk, "director", "vector").await.is_empty());
+
+    // A file's own readers outlast a source that is opened, and a move.
+    admin
+        .patch("own/documents/pay%2Fpay.txt", json!({ "readers": ["user:clerk"] }))
+        .await
+        .expect(200);
+    follow(Value::Null).await;
+    std::fs::rename(path.join("pay.txt"), path.join("moved.txt")).unwrap();
+    admin.run("own/sync", json!({})).await;
+    assert_eq!(clerk.listed("own/documents").await, ["pay/moved.txt"]);
+    assert_eq!(counts().await, (1, 0));
 }
 
 #[tokio::test]

@@ -115,7 +115,7 @@ pub static TABLES: &[Table] = &[
             ("id", Id), ("base_id", Link("bases")), ("name", Text), ("archive_id", Link("documents")), ("version", Int),
             ("status", Text), ("error_code", Text), ("error_message", Text), ("created_at", Int), ("updated_at", Int),
             ("is_enabled", Int), ("given_date", Text), ("valid_from", Text), ("valid_until", Text), ("supersedes", Text),
-            ("stands_alone", Int), ("readers", Text),
+            ("stands_alone", Int), ("readers", Text), ("next_readers", Text),
         ],
         ..OF_A_BASE
     },
@@ -137,7 +137,7 @@ pub static TABLES: &[Table] = &[
         rows: concat!("document_id IN ", documents!()),
         columns: &[
             ("document_id", Link("documents")), ("old_text", Text), ("new_text", Text), ("patches", Text), ("is_lost", Int),
-            ("created_at", Int),
+            ("version", Int), ("created_at", Int),
         ],
         ..OF_A_BASE
     },
@@ -332,7 +332,7 @@ pub static TABLES: &[Table] = &[
         name: "users",
         columns: &[
             ("id", Id), ("uuid", Text), ("name", Text), ("state", Text), ("is_admin", Int), ("group_names", Text),
-            ("password_hash", Text), ("issuer", Text), ("subject", Text), ("created_at", Int),
+            ("password_hash", Text), ("issuer", Text), ("subject", Text), ("signed_in_at", Int), ("created_at", Int),
         ],
         ..OF_THE_INSTALLATION
     },

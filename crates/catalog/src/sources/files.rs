@@ -10,7 +10,7 @@ use crate::columns::Json;
 use crate::sql::{LIST_LIMIT, query_with_list, row_as, to_json};
 use crate::{
     BaseId, Catalog, DocumentError, DocumentId, Edit, Metadata, Operation, Readers, Retry,
-    StagedFile, Tx, Upload, deaths, edits, jobs, missing, operations, uploads,
+    StagedFile, Tx, Upload, deaths, edits, jobs, missing, operations, readers, uploads,
 };
 
 /// The rows of a source `$1`, as [`SyncedRow`] reads them.
@@ -190,9 +190,11 @@ impl Catalog {
             let update =
                 query_with_list(sql, &[operation.base_id.0, source.row_id.0, edition], ids);
             let adopted = update.try_map(row_as::<(DocumentId,)>).fetch_all(&mut *tx).await?;
-            if let Some(readers) = readers_now(&mut tx, source).await? {
+            if let Some(of_source) = readers_now(&mut tx, source).await? {
                 for (id,) in adopted {
-                    edits::set_readers(&mut tx, operation.base_id, id, Some(&readers)).await?;
+                    let own =
+                        readers::shared(readers::of(&mut tx, id).await?, Some(of_source.clone()));
+                    readers::set(&mut tx, operation.base_id, id, own.as_ref()).await?;
                 }
             }
             tx.commit().await?;
@@ -282,11 +284,22 @@ async fn update(
         Some(_) if details.metadata == before.metadata => None,
         Some(row_id) => Some(given_metadata(tx, row_id).await?),
     };
-    let given = Edit {
+    let sourced = details.readers_under(readers);
+    let audience = match (owned, &content) {
+        (None, Some(content)) => Some(readers::shared(
+            sourced,
+            readers_before_a_move(tx, source, readers, &content.file).await?,
+        )),
+        (Some(row_id), _) if details.readers != before.readers => {
+            Some(readers::after_source(tx, row_id, before.readers_under(readers), sourced).await?)
+        }
+        _ => None,
+    };
+    let mut given = Edit {
         title: (details.title != before.title).then(|| details.title.clone()),
         metadata: metadata.map(|given| details.merged(given, &before, &source.spec.metadata)),
-        readers: (owned.is_none() || details.readers != before.readers)
-            .then(|| details.readers_under(readers)),
+        // With other bytes they are the upload's, which keeps the earlier version from new readers.
+        readers: audience.clone().filter(|_| content.is_none()),
         ..Edit::default()
     };
     let job = if content.is_some() { operation.id.as_str() } else { "" };
@@ -299,6 +312,7 @@ async fn update(
         (None, Some(row_id)) => row_id,
         (Some(FileContent { file_name, file }), _) => {
             let (id, file_name) = (id.clone(), Some(file_name));
+            given.readers = audience;
             let upload = Upload { id, replace: true, file_name, given, password: None, file };
             uploads::publish_one(tx, base_id, None, upload, jobs::BULK, &|_, _| {}).await?
         }
@@ -327,6 +341,24 @@ async fn given_metadata(tx: &mut Tx, document_id: DocumentId) -> Result<Metadata
     );
     let Json(metadata) = select.bind(document_id).fetch_one(&mut **tx).await?;
     Ok(metadata)
+}
+
+/// The readers that a caller gave another of the source's files with these bytes.
+async fn readers_before_a_move(
+    tx: &mut Tx,
+    source: &BaseSource,
+    of_source: Option<&Readers>,
+    file: &StagedFile,
+) -> Result<Option<Readers>> {
+    let select = sqlx::query_as::<_, (Json<Readers>, Json<Details>)>(
+        "SELECT d.readers, f.details FROM versions v CROSS JOIN documents d CROSS JOIN synced_files f
+        WHERE v.hash = $2 AND d.id = v.document_id AND d.readers IS NOT NULL AND f.document_id = d.id AND f.source_id + 0 = $1 LIMIT 100",
+    );
+    let copies =
+        select.bind(source.row_id).bind(file.hash()).fetch_all(&mut **tx).await?.into_iter();
+    let given =
+        copies.filter(|(own, details)| details.0.readers_under(of_source).as_ref() != Some(&own.0));
+    Ok(given.map(|(own, _)| own.0).reduce(Readers::shared_with))
 }
 
 async fn holder(tx: &mut Tx, base_id: BaseId, source: &BaseSource, id: &str) -> Result<Holder> {

@@ -15,7 +15,7 @@ pub use files::{FileContent, FileUpdate, SyncedDocument, SyncedFile};
 
 use super::columns::{Flag, Json, json_fields};
 use super::sql::{text, to_json};
-use super::{BaseId, Catalog, DocumentId, Metadata, Readers, SourceId, edits, missing};
+use super::{BaseId, Catalog, DocumentId, Metadata, Readers, SourceId, edits, missing, readers};
 
 /// How many documents one transaction deletes.
 const DELETE_BATCH: i64 = 128;
@@ -112,8 +112,10 @@ impl Catalog {
                     "SELECT document_id, details FROM synced_files WHERE source_id = $1 AND document_id IS NOT NULL",
                 );
                 for (id, Json(details)) in select.bind(old.row_id).fetch_all(&mut *tx).await? {
-                    let readers = details.readers_under(spec.readers.as_ref());
-                    edits::set_readers(&mut tx, base_id, id, readers.as_ref()).await?;
+                    let [was, is] =
+                        [&old.spec, spec].map(|spec| details.readers_under(spec.readers.as_ref()));
+                    let own = readers::after_source(&mut tx, id, was, is).await?;
+                    readers::set(&mut tx, base_id, id, own.as_ref()).await?;
                 }
             }
             cursor = old.cursor.map(|cursor| Cursor { is_in_line: false, ..cursor });

@@ -119,7 +119,10 @@ impl Plan {
         let (id, stamp) = (item.id.clone(), record.stamp.clone());
         let is_regranted = details.readers != record.details.readers;
         if stored(&record).is_none() || item.stamp.as_ref() != Some(&stamp) {
-            let details = Details { readers: details.readers, ..record.details.clone() };
+            // New readers wait for the new text, which may have been cleared for them.
+            let both = details.readers_under(record.details.readers.as_ref());
+            let is_regranted = both != record.details.readers;
+            let details = Details { readers: both, ..record.details.clone() };
             self.known.push(Wanted { item, record: Some(record) });
             return is_regranted.then_some(FileUpdate { id, stamp, details, content: None });
         }
