@@ -26,16 +26,3 @@ type FollowedSource = Pick<Api.BaseSource, "name" | "documents" | "type"> & Reco
 type Evaluation = Omit<Api.Evaluation, "ways"> & {
   ways: (Api.Way & { name: "keyword" | "vector" | "fused" | "default" })[];
 };
-
-/** What the page shows of a source's preview. */
-type SourcePreview = {
-  items: {
-    id: string;
-    title: string | null;
-    size: number | null;
-    date: string | null;
-    readers: string[] | null;
-  }[];
-  left_out: (Api.DocumentError & { id: string })[];
-  is_complete: boolean;
-};

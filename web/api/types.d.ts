@@ -118,26 +118,82 @@ declare namespace Api {
     | "undo_correction"
     | "delete_asked";
   type Backup = string;
-  type BaseSource = SourceSpec & {
+  type BaseSource = SourcePlace & {
+    credentials_set: string[];
     documents: number;
+    metadata: Metadata;
     name: string;
+    readers?: Readers | null;
   };
-  type SourceSpec =
-    | {
-        exclude?: string[];
-        include?: string[];
-        metadata?: Metadata;
-        path: string;
-        readers?: Readers | null;
+  type SourcePlace =
+    | (FolderSource & {
         type: "folder";
-      }
-    | {
-        metadata?: Metadata;
-        readers?: Readers | null;
-        sitemap?: string | null;
+      })
+    | (WebSource & {
         type: "web";
-        urls?: string[];
-      };
+      })
+    | (SiteSource & {
+        type: "site";
+      })
+    | (BucketSource & {
+        type: "s3";
+      })
+    | (BucketSource & {
+        type: "oss";
+      })
+    | (BucketSource & {
+        type: "cos";
+      })
+    | (WebdavSource & {
+        type: "webdav";
+      })
+    | (GitSource & {
+        type: "git";
+      })
+    | (MailSource & {
+        type: "imap";
+      })
+    | (ConfluenceSource & {
+        type: "confluence";
+      })
+    | (FeishuSource & {
+        type: "feishu";
+      })
+    | (OneDriveSource & {
+        type: "onedrive";
+      })
+    | (GoogleDriveSource & {
+        type: "google_drive";
+      });
+  type FolderSource = FileChoice & {
+    path: string;
+  };
+  type BucketSource = FileChoice & {
+    bucket: string;
+    endpoint?: string | null;
+    prefix?: string;
+    region?: string | null;
+    virtual_host?: boolean;
+  };
+  type WebdavSource = FileChoice & {
+    url: string;
+  };
+  type GitSource = FileChoice & {
+    branch?: string | null;
+    url: string;
+  };
+  type OneDriveSource = FileChoice & {
+    drive: string;
+    folder?: string;
+    login_url?: string;
+    tenant: string;
+    url?: string;
+  };
+  type GoogleDriveSource = FileChoice & {
+    folder: string;
+    login_url?: string;
+    url?: string;
+  };
   type Readers = string[];
   type Caller = Rights & {
     id?: string | null;
@@ -217,6 +273,7 @@ declare namespace Api {
     | "no_pages"
     | "invalid_backup"
     | "source_unavailable"
+    | "source_denied"
     | "overloaded"
     | "rate_limited"
     | "internal"
@@ -267,6 +324,9 @@ declare namespace Api {
   };
   type JobKind = "reindex" | "sync";
   type JobStatus = "queued" | "running" | "succeeded" | "failed" | "cancelled";
+  type LeftOut = SyncReason & {
+    id: string;
+  };
   type Mode = "hybrid" | "keyword" | "vector";
   type Relevant =
     | string[]
@@ -276,6 +336,11 @@ declare namespace Api {
   type SearchReply = Report & {
     expected?: Fate | null;
     results: Hit[];
+  };
+  type SourceSpec = SourcePlace & {
+    credentials?: Credentials | null;
+    metadata?: Metadata;
+    readers?: Readers | null;
   };
   type ToolSearchReply = Choice & Report;
   type Transcript = Conversation & {
@@ -536,6 +601,44 @@ declare namespace Api {
   interface BaseList {
     bases: Base[];
   }
+  interface FileChoice {
+    exclude?: string[];
+    include?: string[];
+    link_base?: string | null;
+  }
+  interface WebSource {
+    sitemap?: string | null;
+    urls?: string[];
+  }
+  interface SiteSource {
+    depth?: number;
+    max_pages?: number;
+    prefix?: string | null;
+    start: string;
+  }
+  interface MailSource {
+    folders?: string[];
+    host: string;
+    port?: number | null;
+    security?: "tls" | "starttls" | "none";
+  }
+  interface ConfluenceSource {
+    attachments?: boolean;
+    people?: {
+      [k: string]: string;
+    };
+    spaces: string[];
+    url: string;
+  }
+  interface FeishuSource {
+    attachments?: boolean;
+    folders?: string[];
+    people?: {
+      [k: string]: string;
+    };
+    spaces?: string[];
+    url?: string;
+  }
   interface Beir {
     qrels: string;
     queries: string;
@@ -647,6 +750,9 @@ declare namespace Api {
   interface CorrectionPage {
     corrections: Correction[];
     next_cursor?: string | null;
+  }
+  interface Credentials {
+    [k: string]: string;
   }
   interface Curated {
     answer: string;
@@ -818,6 +924,10 @@ declare namespace Api {
     keys: ApiKey[];
     next_cursor?: string | null;
   }
+  interface SyncReason {
+    code: string;
+    message: string;
+  }
   interface Making {
     asked_id?: string | null;
     degraded?: string[];
@@ -917,6 +1027,14 @@ declare namespace Api {
     old_password: string;
     password: string;
   }
+  interface PreviewItem {
+    date?: string | null;
+    id: string;
+    link?: string | null;
+    readers?: Readers | null;
+    size?: number | null;
+    title?: string | null;
+  }
   interface Problem {
     code: Code;
     detail: string;
@@ -985,6 +1103,12 @@ declare namespace Api {
   }
   interface SourceList {
     sources: BaseSource[];
+  }
+  interface SourcePreview {
+    is_complete: boolean;
+    items: PreviewItem[];
+    left_out: LeftOut[];
+    minItems?: 0;
   }
   interface Stored {
     stored: number;

@@ -46,7 +46,7 @@ export function correctionRow(
   return row(
     [
       h("a", { href: link(base.name, "documents", document_id) }, title),
-      lost ? badge("warning", t("Lost")) : badge("plain", t(after ? "Corrected" : "Hidden")),
+      lost ? badge("warning", t("Lost")) : badge("plain", t(after === null ? "Hidden" : "Corrected")),
     ],
     date(created_at),
     [smallButton(action, undo)],
@@ -57,7 +57,7 @@ export function correctionRow(
           "The new edition no longer has this text, so the correction does not apply. Check whether it needs another.",
         ),
       ),
-    h("del", { class: "passage" }, before),
+    before && h("del", { class: "passage" }, before),
     after && h("ins", { class: "passage" }, after),
   );
 }

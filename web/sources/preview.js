@@ -8,7 +8,7 @@ import { fill, h } from "../ui/dom.js";
 import { errorNotice, explainedNotice, notice, waiting } from "../ui/feedback.js";
 import { reasonOf } from "./syncs.js";
 
-/** @param {HTMLElement} place @param {Promise<SourcePreview>} reply */
+/** @param {HTMLElement} place @param {Promise<Api.SourcePreview>} reply */
 export async function showPreview(place, reply) {
   fill(place, waiting(t("Connecting…")));
   fill(place, await reply.then(outcome, failure)).scrollIntoView({ block: "start" });
@@ -20,7 +20,7 @@ const failure = (error) =>
     ? explainedNotice("bad", t("The source could not be read. Check its address."), error.message)
     : errorNotice(error);
 
-/** @param {SourcePreview} preview */
+/** @param {Api.SourcePreview} preview */
 function outcome({ items, left_out, is_complete }) {
   const n = items.length;
   const verdict = is_complete
