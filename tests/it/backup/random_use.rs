@@ -10,7 +10,7 @@ use crate::support::files;
 use crate::tools::script::Script;
 
 const BASES: [&str; 3] = ["a", "b", "c"];
-const USES: usize = 17;
+const USES: usize = 20;
 const KEY: &str = "the-administrators-key";
 
 /// Which use, in which base, and a small number that varies it.
@@ -65,6 +65,21 @@ async fn take(server: &Server, script: &Script, (which, base, n): Step) {
             call(server, Method::PUT, &format!("/api/v1/chat-models/m{n}"), model).await;
         }
         15 => drop(call(server, Method::POST, "/api/v1/keys", json!({ "name": id, "level": "read", "bases": [name, other] })).await),
+        16 => {
+            let user = json!({ "name": format!("user-{n}"), "password": "a long password", "groups": [name] });
+            assert!([201, 409].contains(&server.send(Method::POST, "/api/v1/users", user).await.status));
+            call(server, Method::PUT, &at(&format!("members/user:user-{n}")), json!({ "level": "read" })).await;
+            call(server, Method::PATCH, &base.document_path(&id), json!({ "readers": [format!("group:{name}")] })).await;
+        }
+        17 => drop(call(server, Method::POST, &at("curated"), json!({ "phrasings": [format!("Why {n}?")], "answer": words, "rests_on": [id] })).await),
+        18 => {
+            base.settle().await;
+            let chunks = format!("{}/chunks", base.document_path(&id));
+            let chunk = call(server, Method::GET, &chunks, Value::Null).await["chunks"][0].clone();
+            if let Some((id, old)) = chunk["id"].as_str().zip(chunk["text"].as_str()) {
+                call(server, Method::PATCH, &format!("{chunks}/{id}"), json!({ "text": format!("{old} Slowly.") })).await;
+            }
+        }
         _ => {
             let form = Base::form(&id, words).text("purpose", "assistants");
             let file = Reply::to(server.request(Method::POST, "/v1/files").multipart(form)).await.expect(200);
