@@ -36,7 +36,7 @@ async def use(client):
     assert hit["text"] in [chunk["text"] for chunk in (await call("read", document_id="pump.pdf"))["chunks"]]
     answer = await call("ask", question=QUESTION)
     assert "six months" in answer["answer"] and answer["citations"][0]["page"] == 2
-    assert "does not reach" in await fault("search", query=QUESTION, base="default")
+    assert "no access to that base" in await fault("search", query=QUESTION, base="default")
     assert "query" in await fault("search")
     assert "conversation_id" in await fault("ask", question=QUESTION, conversation_id="one")
     try:
