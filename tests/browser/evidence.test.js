@@ -93,6 +93,11 @@ test("an answer shows what was searched and its source's date and edition; a ref
   await see(turn.locator("details li"), /^What is the mileage rate/);
   turn = await ask(page, "Who repairs the canteen's dishwasher?");
   await turn.locator("details", { hasText: "The nearest passages" }).locator(".source").first().waitFor();
+
+  await page.reload();
+  await turn.locator("details", { hasText: "The nearest passages" }).locator(".source").first().waitFor();
+  await turn.getByText("What was searched").click();
+  await see(turn.locator("details li"), /dishwasher/);
 });
 
 test("an empty chat suggests questions that it can answer", async () => {

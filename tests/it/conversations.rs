@@ -108,6 +108,35 @@ async fn a_stored_conversation_survives_a_restart_but_not_the_deletion_of_what_i
 }
 
 #[tokio::test]
+async fn a_turn_keeps_its_queries_and_nearest_passages_while_their_documents_stay() {
+    let server = Server::start().await;
+    let base = server.english().await;
+    base.add(json!([
+        { "id": "part", "title": "Osprey gearbox", "text": "The Osprey gearbox is supplied by Hallworth Drives." },
+        { "id": "maker", "title": "Hallworth Drives", "text": "Hallworth Drives began in Ludlow in 1921." },
+    ]))
+    .await;
+    let ask = async |id: &str, question: &str| {
+        base.post("ask", json!({ "question": question, "conversation_id": id })).await.expect(200)
+    };
+    let hop =
+        ask("hop", "In which town was the company that supplies the Osprey gearbox founded?").await;
+    let refusal = ask("refusal", "Who repairs the canteen's dishwasher?").await;
+    assert!(
+        hop["queries"].to_string().contains("Hallworth") && refusal["refused"] == true,
+        "{hop}"
+    );
+    assert_eq!(base.turns("hop").await[0]["queries"], hop["queries"]);
+    let turn = base.turns("refusal").await[0].take();
+    assert_eq!(each(&turn["nearest"], "text"), each(&refusal["nearest"], "text"));
+    assert_eq!((each(&turn["nearest"], "text").len(), &turn["sources"]), (2, &refusal["sources"]));
+
+    base.delete("part").await;
+    assert_eq!(base.turns("hop").await[0]["queries"], json!([]));
+    assert_eq!(each(&base.turns("refusal").await[0]["nearest"], "document_id"), ["maker"]);
+}
+
+#[tokio::test]
 async fn a_question_spans_bases_and_its_own_document_is_not_kept() {
     let server = Server::start().await;
     let base = server.english().await;
@@ -211,6 +240,7 @@ async fn a_key_does_not_read_in_its_conversations_what_it_may_no_longer_see() {
     move_vault("b").await;
     let (turns, calls) = (base.turns("c").await, chat.calls().len());
     assert!(!turns.to_string().contains("marzipan") && turns[0]["sources"] == json!([]), "{turns}");
+    assert_eq!(turns[0]["queries"], json!([]));
     say(&base, &told, "At what time is lunch?", "Lunch is at noon [1]. Enjoy the meal.").await;
     assert!(chat.calls()[calls..].iter().all(|call| !call.body.to_string().contains("marzipan")));
     assert!(text(&base.turns("c").await[2]["answer"]).contains("Enjoy"));

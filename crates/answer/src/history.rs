@@ -10,10 +10,11 @@ use lorebase_common::error::Result;
 use lorebase_indexes::analyser::content_words;
 use lorebase_models::{Message, Role};
 use lorebase_search::Stage;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::reply::{Answer, Mode};
 use crate::request::{Asker, remembered};
+use crate::source::Source;
 
 const REMEMBERED_TURNS: i64 = 50;
 
@@ -50,13 +51,14 @@ impl History {
     }
 
     /// Passages of the question's own document are not stored. `read` holds the documents that tool calls may tell of,
-    /// and `mentioned` those that the answer names without citing them.
+    /// `met` those that the queries may, and `mentioned` those that the answer names without citing them.
     pub async fn save(
         &self,
         catalog: &Catalog,
         question: &str,
         answer: &Answer,
         mut read: BTreeSet<DocumentId>,
+        met: BTreeSet<DocumentId>,
         mentioned: &[DocumentId],
     ) -> Result<()> {
         // A sentence that cites nothing may still repeat any passage or earlier answer that the model read.
@@ -83,24 +85,32 @@ impl History {
             let citations: Vec<_> = cited.map(|citation| json!(citation)).collect();
             let document_row = source.origin.as_ref()?.document_row;
             let is_used = may_repeat(document_row) || !citations.is_empty();
-            // The other edition may be deleted or hidden later.
-            let mut kept = source.clone();
-            kept.hit.currency.superseded_by = None;
-            Some(TurnSource { document_row, source: Some(json!(kept)), citations, is_used })
+            Some(TurnSource {
+                source: Some(kept(source)),
+                citations,
+                is_used,
+                ..unshown(document_row)
+            })
         });
-        let read = read.into_iter().map(|document_row| TurnSource {
-            document_row,
-            source: None,
-            citations: Vec::new(),
-            is_used: may_repeat(document_row),
+        let nearest = answer.nearest.iter().filter_map(|source| {
+            let document_row = source.origin.as_ref()?.document_row;
+            Some(TurnSource {
+                source: Some(kept(source)),
+                is_nearest: true,
+                ..unshown(document_row)
+            })
         });
+        let read =
+            read.into_iter().map(|row| TurnSource { is_used: may_repeat(row), ..unshown(row) });
+        let met = met.into_iter().map(unshown);
         let turn = NewTurn {
             question,
             answer: &answer.answer,
             refused: answer.refused,
             making: making_of(answer),
             unsupported: &answer.unsupported,
-            sources: sources.chain(read).collect(),
+            queries: &answer.queries,
+            sources: sources.chain(nearest).chain(read).chain(met).collect(),
             tool_calls: answer.tool_calls.iter().map(|call| json!(call)).collect(),
         };
         catalog.add_turn(self.conversation, turn).await
@@ -135,6 +145,23 @@ impl History {
         })
         .await
     }
+}
+
+fn unshown(document_row: DocumentId) -> TurnSource {
+    TurnSource {
+        document_row,
+        source: None,
+        citations: Vec::new(),
+        is_used: false,
+        is_nearest: false,
+    }
+}
+
+fn kept(source: &Source) -> Value {
+    // The other edition may be deleted or hidden later.
+    let mut kept = source.clone();
+    kept.hit.currency.superseded_by = None;
+    json!(kept)
 }
 
 fn making_of(Answer { mode, model, asked_id, truncated, filtered, report, .. }: &Answer) -> Making {

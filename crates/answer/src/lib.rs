@@ -26,6 +26,7 @@ mod understand;
 mod units;
 mod verify;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use lorebase_catalog::{DocumentId, Outcome as Logged};
@@ -137,13 +138,22 @@ impl Answering {
         let read = tools.map(|tools| tools.documents_read(self.sources())).unwrap_or_default();
         answer.trace = Some(self.trace(&answer, read.iter().chain(&mentioned).copied()));
         if let Some(history) = &self.history {
-            history.save(&self.searcher.catalog, &question.text, &answer, read, &mentioned).await?;
+            let (catalog, met) = (&self.searcher.catalog, self.documents_behind_queries(history));
+            history.save(catalog, &question.text, &answer, read, met, &mentioned).await?;
         }
         report.finish();
         if self.asker.is_administrator {
             report.reveal();
         }
         Ok(answer)
+    }
+
+    /// A follow-up takes words from earlier answers, and a further query from what the first one found.
+    fn documents_behind_queries(&self, history: &History) -> BTreeSet<DocumentId> {
+        let has_searched_again = self.queries.len() > 1;
+        let found = self.finding.candidates.iter().map(|one| one.passage.document_row);
+        let earlier = history.documents().filter(|_| self.is_follow_up || has_searched_again);
+        found.filter(|_| has_searched_again).chain(earlier).collect()
     }
 
     /// `told_of` are the documents that the answer may repeat beside its sources.

@@ -253,7 +253,7 @@ pub static TABLES: &[Table] = &[
         rows: concat!("id IN ", turns!()),
         columns: &[
             ("id", Id), ("conversation_id", Link("conversations")), ("question", Text), ("answer", Text), ("refused", Int),
-            ("unsupported", Text), ("making", Text), ("created_at", Int),
+            ("unsupported", Text), ("making", Text), ("queries", Text), ("created_at", Int),
         ],
         ..OF_A_BASE
     },
@@ -263,7 +263,7 @@ pub static TABLES: &[Table] = &[
         order: "",
         columns: &[
             ("turn_id", Link("turns")), ("number", Int), ("document_id", FarDocument), ("source", Text),
-            ("citations", Text), ("is_used", Int),
+            ("citations", Text), ("is_used", Int), ("is_nearest", Int),
         ],
         ..OF_A_BASE
     },

@@ -1,5 +1,5 @@
-//! A conversation's turns. Deleting a document takes its passages out of them, with the answers and tool calls
-//! that may repeat it. To a caller who may no longer see a document, they read as if it had been deleted.
+//! A conversation's turns. Deleting a document takes its passages out of them, with the answers, queries and tool
+//! calls that may repeat it. To a caller who may no longer see a document, they read as if it had been deleted.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -18,8 +18,8 @@ const CALL_CONTENT: [&str; 2] = ["arguments", "result"];
 
 macro_rules! insert_source {
     () => {
-        "INSERT INTO turn_sources (turn_id, number, document_id, source, citations, is_used)
-        SELECT $1, $2, id, $4, $5, $6 FROM documents WHERE id = $3"
+        "INSERT INTO turn_sources (turn_id, number, document_id, source, citations, is_used, is_nearest)
+        SELECT $1, $2, id, $4, $5, $6, $7 FROM documents WHERE id = $3"
     };
 }
 
@@ -35,6 +35,9 @@ pub struct Turn {
     pub citations: Vec<Value>,
     pub unsupported: Vec<String>,
     pub sources: Vec<Value>,
+    pub nearest: Vec<Value>,
+    /// Empty once a document that this turn's search met is deleted, or hidden from the caller.
+    pub queries: Vec<String>,
     /// `arguments` and `result` are null once a document that the model read in this turn is deleted.
     pub tool_calls: Vec<Value>,
     #[serde(flatten)]
@@ -66,9 +69,19 @@ struct TurnRow {
     question: String,
     answer: Option<String>,
     unsupported: String,
+    queries: String,
     making: String,
     refused: i64,
     created_at: i64,
+}
+
+#[derive(sqlx::FromRow)]
+struct SourceRow {
+    document_id: DocumentId,
+    source: Option<String>,
+    citations: String,
+    is_used: i64,
+    is_nearest: i64,
 }
 
 /// A turn as the next one is told of it.
@@ -83,6 +96,7 @@ pub struct NewTurn<'a> {
     pub question: &'a str,
     pub answer: &'a str,
     pub unsupported: &'a [String],
+    pub queries: &'a [String],
     pub refused: bool,
     pub making: Making,
     pub sources: Vec<TurnSource>,
@@ -92,11 +106,13 @@ pub struct NewTurn<'a> {
 pub struct TurnSource {
     /// The row of its document.
     pub document_row: DocumentId,
-    /// `None` for a document that the model read or was told of, but that is not among the answer's sources.
+    /// `None` for a document that the turn drew on, but that is not among the answer's sources.
     pub source: Option<Value>,
     pub citations: Vec<Value>,
     /// Whether the answer may repeat its text.
     pub is_used: bool,
+    /// Whether it is one of a refusal's nearest passages.
+    pub is_nearest: bool,
 }
 
 impl Catalog {
@@ -119,8 +135,8 @@ impl Catalog {
             return Ok(());
         }
         let turn_id: i64 = sqlx::query_scalar(
-            "INSERT INTO turns (conversation_id, question, answer, refused, created_at, unsupported, making)
-            VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id",
+            "INSERT INTO turns (conversation_id, question, answer, refused, created_at, unsupported, making, queries)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
         )
         .bind(conversation_id)
         .bind(text(turn.question))
@@ -129,6 +145,7 @@ impl Catalog {
         .bind(now())
         .bind(to_json(turn.unsupported)?)
         .bind(to_json(&turn.making)?)
+        .bind(to_json(turn.queries)?)
         .fetch_one(&mut *tx)
         .await?;
         let mut has_lost_document = false;
@@ -145,6 +162,7 @@ impl Catalog {
                 .bind(source.source.as_ref().map(to_json).transpose()?)
                 .bind(to_json(&source.citations)?)
                 .bind(i64::from(source.is_used))
+                .bind(i64::from(source.is_nearest))
                 .execute(&mut *tx)
                 .await?;
             // The document was deleted while the answer was being written.
@@ -155,6 +173,10 @@ impl Catalog {
                     .execute(&mut *tx)
                     .await?;
             }
+        }
+        if has_lost_document {
+            let update = sqlx::query("UPDATE turns SET queries = '[]' WHERE id = $1");
+            update.bind(turn_id).execute(&mut *tx).await?;
         }
         for (number, mut call) in (1_i64..).zip(turn.tool_calls) {
             let content: Map<_, _> =
@@ -183,60 +205,14 @@ impl Catalog {
         let mut tx = self.snapshot().await?;
         let hidden = hidden_documents(&mut tx, conversation_id, clearance).await?;
         let select = sqlx::query_as(
-            "SELECT id, question, answer, unsupported, making, refused, created_at FROM turns WHERE conversation_id = $1 AND id > $2
+            "SELECT id, question, answer, unsupported, queries, making, refused, created_at FROM turns WHERE conversation_id = $1 AND id > $2
             ORDER BY id LIMIT $3",
         );
         let rows: Vec<TurnRow> =
             select.bind(conversation_id).bind(after).bind(limit).fetch_all(&mut *tx).await?;
         let mut turns = Vec::with_capacity(rows.len());
-        for TurnRow { id: row_id, question, answer, unsupported, making, refused, created_at } in
-            rows
-        {
-            let select = sqlx::query_as(
-                "SELECT document_id, is_used, source, citations FROM turn_sources WHERE turn_id = $1 ORDER BY number",
-            );
-            let sources: Vec<(DocumentId, i64, Option<String>, String)> =
-                select.bind(row_id).fetch_all(&mut *tx).await?;
-            let (unseen, sources): (Vec<_>, Vec<_>) =
-                sources.into_iter().partition(|(document, ..)| hidden.contains(document));
-            let making: Making = from_json(&making)?;
-            let select = sqlx::query_scalar(
-                "SELECT a.vote FROM conversations c JOIN asked a ON a.base_id = c.base_id WHERE c.id = $1 AND a.name = $2",
-            );
-            let vote = select
-                .bind(conversation_id)
-                .bind(making.asked_id.clone())
-                .fetch_optional(&mut *tx)
-                .await?;
-            let mut turn = Turn {
-                row_id,
-                question,
-                answer: answer.filter(|_| unseen.iter().all(|(_, is_used, ..)| *is_used == 0)),
-                refused: refused != 0,
-                citations: Vec::new(),
-                unsupported: Vec::new(),
-                sources: Vec::new(),
-                tool_calls: calls(&mut tx, row_id, unseen.is_empty()).await?,
-                making,
-                vote: vote.flatten(),
-                created_at: rfc3339(created_at),
-            };
-            for (_, _, source, citations) in sources {
-                if let Some(mut source) =
-                    source.as_deref().map(from_json::<Map<_, _>>).transpose()?
-                {
-                    // Those documents may have been deleted or hidden since.
-                    source.insert("also_in".into(), Value::Array(Vec::new()));
-                    turn.sources.push(source.into());
-                }
-                if turn.answer.is_some() {
-                    turn.citations.append(&mut from_json(&citations)?);
-                }
-            }
-            if turn.answer.is_some() {
-                turn.unsupported = from_json(&unsupported)?;
-            }
-            turns.push(turn);
+        for row in rows {
+            turns.push(whole_turn(&mut tx, conversation_id, row, &hidden).await?);
         }
         tx.commit().await?;
         Ok(turns)
@@ -267,6 +243,59 @@ impl Catalog {
         tx.commit().await?;
         Ok(turns)
     }
+}
+
+async fn whole_turn(
+    tx: &mut Tx,
+    conversation_id: ConversationId,
+    row: TurnRow,
+    hidden: &HashSet<DocumentId>,
+) -> Result<Turn> {
+    let select = sqlx::query_as(
+        "SELECT document_id, source, citations, is_used, is_nearest FROM turn_sources WHERE turn_id = $1 ORDER BY number",
+    );
+    let sources: Vec<SourceRow> = select.bind(row.id).fetch_all(&mut **tx).await?;
+    let (unseen, sources): (Vec<_>, Vec<_>) =
+        sources.into_iter().partition(|source| hidden.contains(&source.document_id));
+    let making: Making = from_json(&row.making)?;
+    let select = sqlx::query_scalar(
+        "SELECT a.vote FROM conversations c JOIN asked a ON a.base_id = c.base_id WHERE c.id = $1 AND a.name = $2",
+    );
+    let vote = select
+        .bind(conversation_id)
+        .bind(making.asked_id.clone())
+        .fetch_optional(&mut **tx)
+        .await?;
+    let mut turn = Turn {
+        row_id: row.id,
+        question: row.question,
+        answer: row.answer.filter(|_| unseen.iter().all(|source| source.is_used == 0)),
+        refused: row.refused != 0,
+        citations: Vec::new(),
+        unsupported: Vec::new(),
+        sources: Vec::new(),
+        nearest: Vec::new(),
+        queries: if unseen.is_empty() { from_json(&row.queries)? } else { Vec::new() },
+        tool_calls: calls(tx, row.id, unseen.is_empty()).await?,
+        making,
+        vote: vote.flatten(),
+        created_at: rfc3339(row.created_at),
+    };
+    for SourceRow { source, citations, is_nearest, .. } in sources {
+        if let Some(mut source) = source.as_deref().map(from_json::<Map<_, _>>).transpose()? {
+            // Those documents may have been deleted or hidden since.
+            source.insert("also_in".into(), Value::Array(Vec::new()));
+            let list = if is_nearest == 0 { &mut turn.sources } else { &mut turn.nearest };
+            list.push(source.into());
+        }
+        if turn.answer.is_some() {
+            turn.citations.append(&mut from_json(&citations)?);
+        }
+    }
+    if turn.answer.is_some() {
+        turn.unsupported = from_json(&row.unsupported)?;
+    }
+    Ok(turn)
 }
 
 /// The rows of the conversation's documents that the caller may not see now, in any of their versions.
