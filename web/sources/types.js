@@ -168,6 +168,12 @@ export const sourceTypes = () => ({
     fields: [
       address("https://example.atlassian.net/wiki"),
       needed("spaces", t("Keys of the spaces"), { kind: "lines", hint: t("One on each line.") }),
+      rare("open_spaces", t("Open spaces"), {
+        kind: "lines",
+        hint: t(
+          "All members of the base may read these, so their permissions in Confluence are not asked for.",
+        ),
+      }),
       ...wiki(),
     ],
     credentials: [optional("email", t("Mail address")), secret("token", t("Token")), ...login()],

@@ -14,6 +14,7 @@ use super::wire::{Asked, Wire, basic};
 use super::*;
 
 /// A page's id is its name. A note whose name has a dot is an attachment of the page before the dot.
+/// The place `OPS` holds the space's own viewers, who are everybody unless it is set.
 #[derive(Clone)]
 struct Space {
     is_cloud: bool,
@@ -54,6 +55,17 @@ impl Space {
             (["rest", "api", "content", "search"], _) => self.search(asked),
             (["rest", "api", "content", id, "restriction", "byOperation", "read"], _) => {
                 self.restriction(id).map(Json).ok_or(StatusCode::NOT_FOUND).into_response()
+            }
+            (["rest", "api", "space", "OPS"], true) => {
+                Json(json!({ "key": "OPS", "permissions": self.permissions() })).into_response()
+            }
+            (["rest", "api", "space", "OPS", "permissions"], false) => self
+                .permissions()
+                .map(Json)
+                .ok_or(StatusCode::INTERNAL_SERVER_ERROR)
+                .into_response(),
+            (["rest", "api", "user"], false) => {
+                Json(self.user(&asked.parameter("key").unwrap()["key-".len()..])).into_response()
             }
             (["rest", "api", "user", "memberof"], _) => {
                 let user =
@@ -131,7 +143,44 @@ impl Space {
 
     fn restriction(&self, id: &str) -> Option<Value> {
         let place = Some(self.place(id)).filter(|place| !place.is_hidden)?;
-        let user = |name: &&str| match (self.is_cloud, *name) {
+        let users = Vec::from_iter(place.users.iter().map(|name| self.user(name)));
+        let groups = Vec::from_iter(
+            place.groups.iter().map(|name| json!({ "type": "group", "name": name })),
+        );
+        Some(
+            json!({ "operation": "read", "restrictions": { "user": { "results": users }, "group": { "results": groups } } }),
+        )
+    }
+
+    /// Everybody may also comment, which lets nobody in.
+    fn permissions(&self) -> Option<Vec<Value>> {
+        let everybody = Place { groups: &["confluence-users"], ..Place::default() };
+        let place = self.places.lock().get("OPS").cloned().unwrap_or(everybody);
+        let permission = |(operation, target): (&str, &str), kind: &str, name: &str| {
+            let named = json!({ "type": kind, "name": name });
+            let subject = match (kind, self.is_cloud) {
+                ("user", true) => self.user(name),
+                ("user", false) => json!({ "type": kind, "userKey": format!("key-{name}") }),
+                _ => named,
+            };
+            match self.is_cloud {
+                true => json!({
+                    "operation": { "operation": operation, "targetType": target },
+                    "subjects": { kind: { "results": [subject] } }, "anonymousAccess": false,
+                }),
+                false => {
+                    json!({ "operation": { "operationKey": operation, "targetType": target }, "subject": subject })
+                }
+            }
+        };
+        let users = place.users.iter().map(|name| permission(("read", "space"), "user", name));
+        let groups = place.groups.iter().map(|name| permission(("read", "space"), "group", name));
+        let comments = permission(("create", "comment"), "group", "confluence-users");
+        (!place.is_hidden).then(|| users.chain(groups).chain([comments]).collect())
+    }
+
+    fn user(&self, name: &str) -> Value {
+        match (self.is_cloud, name) {
             (false, _) => json!({ "type": "known", "username": format!("{name}@Example.com") }),
             (true, "shy") => {
                 json!({ "type": "known", "accountId": "5b10:shy", "email": "", "publicName": "ann" })
@@ -139,14 +188,7 @@ impl Space {
             (true, _) => {
                 json!({ "type": "known", "accountId": format!("5b10:{name}"), "email": format!("{name}@Example.com") })
             }
-        };
-        let users = Vec::from_iter(place.users.iter().map(user));
-        let groups = Vec::from_iter(
-            place.groups.iter().map(|name| json!({ "type": "group", "name": name })),
-        );
-        Some(
-            json!({ "operation": "read", "restrictions": { "user": { "results": users }, "group": { "results": groups } } }),
-        )
+        }
     }
 
     fn place(&self, id: &str) -> Place {
@@ -247,6 +289,41 @@ async fn restrictions_become_readers_and_change_without_an_embedding() {
         );
         assert_eq!(followed.embedder.double.calls().len(), calls);
         assert!(!wiki.wire.reset().iter().any(|asked| asked.is_download));
+    }
+}
+
+#[tokio::test]
+async fn a_private_space_stays_private_and_one_whose_viewers_are_untold_is_not_taken_in() {
+    for is_cloud in [true, false] {
+        let wiki = Confluence::start(is_cloud).await;
+        for name in ["plain", "pay"] {
+            wiki.set(name, Some("A page.")).await;
+        }
+        wiki.place("pay", Place { users: &["ann", "bo", "cy"], ..Place::default() });
+        wiki.place("OPS", Place { is_hidden: true, ..Place::default() });
+        let followed = Followed::reaching(&[&wiki.wire.host], wiki.spec()).await;
+        let base = followed.base();
+        let message = failing_sync(&base, json!({}), "source_unavailable").await;
+        assert!(message.contains("`open_spaces`"), "{message}");
+        assert_eq!(ids(&base).await, NOTHING);
+
+        wiki.place("OPS", Place { users: &["cy"], groups: &["HR Team"], ..Place::default() });
+        sync(&base).await;
+        assert_eq!(
+            [readers(&base, "far/OPS/plain").await, readers(&base, "far/OPS/pay").await],
+            [
+                json!(["group:hr team", "user:cy@example.com"]),
+                json!(["user:ann@example.com", "user:cy@example.com"])
+            ]
+        );
+
+        wiki.place("OPS", Place { is_hidden: true, ..Place::default() });
+        let mut spec = wiki.spec();
+        spec["open_spaces"] = json!(["OPS"]);
+        put(&base, "sources/far", spec).await.expect(200);
+        sync(&base).await;
+        assert_eq!(readers(&base, "far/OPS/plain").await, Value::Null);
+        assert_eq!(list(&readers(&base, "far/OPS/pay").await).len(), 3);
     }
 }
 

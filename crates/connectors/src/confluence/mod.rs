@@ -1,8 +1,9 @@
 //! The pages, blog posts and attachments of Confluence spaces.
 //!
-//! Cloud and Data Center both have the search of the first REST API, so everything is asked through that.
+//! Cloud and Data Center both have the search of the first REST API, so all content is asked for through that.
 
 mod rights;
+mod space;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -31,6 +32,9 @@ pub struct ConfluenceSource {
     pub url: String,
     /// The keys of the spaces.
     spaces: Vec<String>,
+    /// Those of them whose own permissions are not read, since all members of the base may view them.
+    #[serde(default)]
+    open_spaces: Vec<String>,
     #[serde(default = "crate::place::yes")]
     attachments: bool,
     /// From a user's name, mail address or account id there, or a group's name, to `user:NAME` or `group:NAME` here.
@@ -142,13 +146,14 @@ impl Confluence {
         listing: &Listing,
     ) -> Result<()> {
         let of_type = |types| format!("space = \"{space}\" and type in ({types}) order by created");
+        let viewers = self.viewers_of(space).await?;
         let mut pages: HashMap<String, Rights> = HashMap::new();
         let mut pager = Pager::new(self.search(&of_type("page, blogpost"), PAGE_DETAILS));
         while let Some(found) = pager.next::<Content>(&self.api, listing).await? {
             for page in found {
                 check_name("id", &page.id, "-")
                     .map_err(|_| malformed("a page has a strange id"))?;
-                let rights = restrictions.rights_of(&page, listing).await?;
+                let rights = restrictions.rights_of(&page, viewers.as_ref(), listing).await?;
                 pages.insert(page.id.clone(), rights.clone());
                 let item = self.item(space, &page.id, &page, rights);
                 listing.add(Item { title: Some(page.title), handle: page.id, ..item }).await?;

@@ -1,4 +1,4 @@
-//! Who may read a page: whoever passes its own restriction and that of each page above it.
+//! Who may read a page: whoever may view its space, and passes its own restriction and that of each page above it.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -19,30 +19,30 @@ pub struct Restrictions<'a> {
     groups_by_user: HashMap<User, Vec<Group>>,
 }
 
-/// With nobody in it, it restricts nothing.
-#[derive(Clone, Deserialize)]
-struct Restriction {
-    user: Results<User>,
-    group: Results<Group>,
+/// That of a page restricts nothing if nobody is in it.
+#[derive(Clone, Default, Deserialize)]
+pub struct Restriction {
+    pub user: Results<User>,
+    pub group: Results<Group>,
 }
 
-#[derive(Clone, Deserialize)]
-struct Results<T> {
-    results: Vec<T>,
+#[derive(Clone, Default, Deserialize)]
+pub struct Results<T> {
+    pub results: Vec<T>,
 }
 
 /// Cloud has the account, and the address if its owner shows it. Data Center has the name.
-#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct User {
+pub struct User {
     account_id: Option<String>,
     email: Option<String>,
     username: Option<String>,
 }
 
-#[derive(Clone, PartialEq, Deserialize)]
-struct Group {
-    name: String,
+#[derive(Clone, Default, PartialEq, Deserialize)]
+pub struct Group {
+    pub name: String,
 }
 
 impl<'a> Restrictions<'a> {
@@ -50,12 +50,17 @@ impl<'a> Restrictions<'a> {
         Self { api, people, by_content: HashMap::new(), groups_by_user: HashMap::new() }
     }
 
-    pub async fn rights_of(&mut self, page: &Content, listing: &Listing) -> Result<Rights> {
+    pub async fn rights_of(
+        &mut self,
+        page: &Content,
+        viewers: Option<&Restriction>,
+        listing: &Listing,
+    ) -> Result<Rights> {
         if let Some(own) = Restriction::within(&page.restrictions["read"]) {
             self.by_content.insert(page.id.clone(), Some(own));
         }
         let Some(ancestors) = &page.ancestors else { return Ok(Rights::CLOSED) };
-        let mut gates = Vec::new();
+        let mut gates = Vec::from_iter(viewers.cloned());
         for id in ancestors.iter().map(|above| above.id.as_str()).chain([Some(page.id.as_str())]) {
             let Some(id) = id else { return Ok(Rights::CLOSED) };
             match self.restriction_of(id).await? {
@@ -101,7 +106,13 @@ impl<'a> Restrictions<'a> {
         gates: &[Restriction],
         listing: &Listing,
     ) -> Result<bool> {
-        for gate in gates.iter().filter(|gate| !gate.user.results.contains(user)) {
+        let names_user = |gate: &Restriction| {
+            gate.user
+                .results
+                .iter()
+                .any(|one| one == user || one.id().is_some() && one.id() == user.id())
+        };
+        for gate in gates.iter().filter(|gate| !names_user(gate)) {
             let groups = self.groups_of(user, listing).await?;
             if !groups.iter().any(|group| gate.group.results.contains(group)) {
                 return Ok(false);
@@ -114,11 +125,7 @@ impl<'a> Restrictions<'a> {
         if let Some(known) = self.groups_by_user.get(user) {
             return Ok(known.clone());
         }
-        let who = match (&user.account_id, &user.username) {
-            (Some(account), _) => ("accountId", account.as_str()),
-            (None, Some(name)) => ("username", name.as_str()),
-            (None, None) => return Ok(Vec::new()),
-        };
+        let Some(who) = user.id() else { return Ok(Vec::new()) };
         let mut pager = Pager::new(self.api.url("rest/api/user/memberof", &[], &[who]));
         let mut groups = Vec::new();
         loop {
@@ -139,6 +146,14 @@ impl<'a> Restrictions<'a> {
         let own =
             user.username.as_ref().filter(|_| user.account_id.is_none()).or(user.email.as_ref());
         given.or_else(|| self.people.named("user", own?))
+    }
+}
+
+impl User {
+    /// With the name of the parameter that takes it.
+    fn id(&self) -> Option<(&'static str, &str)> {
+        let account = self.account_id.as_deref().map(|account| ("accountId", account));
+        account.or(self.username.as_deref().map(|name| ("username", name)))
     }
 }
 
