@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use axum::extract::{ConnectInfo, FromRequestParts, Request, State};
+use axum::extract::{ConnectInfo, FromRequestParts, MatchedPath, Request, State};
 use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, FORWARDED, HOST, HeaderName, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
@@ -15,11 +15,13 @@ use lorebase_common::error::{Code, Result};
 
 use super::cookies;
 use super::problem::{Problem, Reply};
-use crate::service::{Arrival, Service, Session, is_publishable};
+use crate::service::{Allowance, Arrival, Service, Session, is_publishable};
 
 /// Another site's page cannot send it without leave, and no leave covers cookies.
 const FROM_THE_PAGE: &str = "x-lorebase-page";
 const VISITOR: &str = "x-lorebase-visitor";
+/// How the routes end that hand out whole files.
+const DOWNLOADS: [&str; 3] = ["/file", "/export", "/backup"];
 
 /// A caller of the routes that also take a publishable key.
 pub struct Asking(pub Session);
@@ -37,7 +39,7 @@ impl FromRequestParts<Arc<Service>> for Session {
             }
             secret = Some(token);
         }
-        Ok(service.session(secret).await?.arriving(arrival(parts)))
+        Ok(service.session(secret, allowance(parts)).await?.arriving(arrival(parts)))
     }
 }
 
@@ -108,6 +110,15 @@ fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, secret) =
         str::from_utf8(headers.get(AUTHORIZATION)?.as_bytes()).ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
+}
+
+fn allowance(parts: &Parts) -> Allowance {
+    let route = parts.extensions.get::<MatchedPath>().map_or("", MatchedPath::as_str);
+    let is_a_look = parts.method.is_safe()
+        && parts.headers.contains_key(FROM_THE_PAGE)
+        && route.starts_with("/api/")
+        && !DOWNLOADS.iter().any(|end| route.ends_with(end));
+    if is_a_look { Allowance::Looks } else { Allowance::Requests }
 }
 
 fn arrival(parts: &Parts) -> Arrival {

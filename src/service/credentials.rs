@@ -1,6 +1,7 @@
 //! Who the caller is. The catalog is read every time, so that a change of rights holds at once on every replica.
 
 use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -20,6 +21,16 @@ pub(super) const TOKEN_PREFIX: &str = "lbs_";
 /// Only a sign-in tells what the provider now says of a user.
 const PROVIDER_TRUSTED_DAYS: i64 = 30;
 const VISITOR_CHARS: std::ops::RangeInclusive<usize> = 22..=128;
+/// Enough for a few pages that follow their uploads at once.
+const LEAST_LOOKS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(1_200).unwrap();
+
+/// Which of a key's two rates a request counts against.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Allowance {
+    Requests,
+    /// What the page reads to draw itself. Anybody can pass for the page, so it is bounded too.
+    Looks,
+}
 
 /// With neither a user nor a key, it is the holder of the key in the settings.
 pub(super) struct Identity {
@@ -34,18 +45,22 @@ pub(super) struct Identity {
 #[derive(Default)]
 pub(super) struct Access {
     /// The keys' rates on this replica, by their ids.
-    rates: Mutex<HashMap<String, DefaultDirectRateLimiter>>,
+    rates: Mutex<HashMap<(String, Allowance), DefaultDirectRateLimiter>>,
     has_had_users: AtomicBool,
 }
 
 type Reach = (Option<Level>, BTreeMap<String, (BaseId, Level)>);
 
 impl Access {
-    pub(super) fn count_request(&self, key: &ApiKey) -> Result<()> {
+    pub(super) fn count_request(&self, key: &ApiKey, allowance: Allowance) -> Result<()> {
         let Some(rate) = key.rights.requests_per_minute else { return Ok(()) };
+        let rate = match allowance {
+            Allowance::Requests => rate,
+            Allowance::Looks => rate.max(LEAST_LOOKS_PER_MINUTE),
+        };
         let mut rates = self.rates.lock();
         let limiter = rates
-            .entry(key.id.clone())
+            .entry((key.id.clone(), allowance))
             .or_insert_with(|| RateLimiter::direct(Quota::per_minute(rate)));
         limiter.check().map_err(|refusal| {
             Code::RateLimited
@@ -55,7 +70,7 @@ impl Access {
     }
 
     pub(super) fn forget(&self, key_id: &str) {
-        self.rates.lock().remove(key_id);
+        self.rates.lock().retain(|(id, _), _| id != key_id);
     }
 }
 
@@ -75,11 +90,15 @@ impl Service {
         Ok(known.load(Ordering::Relaxed))
     }
 
-    /// For a key or a session's token. It counts as one request against a key's rate.
+    /// For a key or a session's token. It counts as one request against a key's `allowance`.
     ///
     /// An unguarded service also lets in the dummy key that many clients insist on. A key that Lorebase made
     /// keeps its limits even then.
-    pub async fn session(self: &Arc<Self>, secret: Option<&str>) -> Result<Session> {
+    pub async fn session(
+        self: &Arc<Self>,
+        secret: Option<&str>,
+        allowance: Allowance,
+    ) -> Result<Session> {
         // Hashes are compared, so that the time taken tells nothing of the key's length.
         let is_own = |given: &str| {
             let wanted = self.settings.api_key.as_ref();
@@ -89,7 +108,7 @@ impl Service {
             Some(given) if is_own(given) => return Ok(self.administrator()),
             Some(given) if given.starts_with(KEY_PREFIX) => {
                 let key = self.key(given).await?;
-                self.access.count_request(&key)?;
+                self.access.count_request(&key, allowance)?;
                 self.holder_of(key).await?
             }
             Some(given) if given.starts_with(PUBLISHABLE_PREFIX) => {

@@ -51,7 +51,7 @@ pub use bases::*;
 pub use chat_models::*;
 pub use check::*;
 pub use compat::*;
-pub use credentials::{is_publishable, is_stored_key};
+pub use credentials::{Allowance, is_publishable, is_stored_key};
 pub use documents::*;
 pub use housekeeping::*;
 pub use jobs::*;

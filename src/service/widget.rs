@@ -5,7 +5,7 @@ use lorebase_common::error::{Code, Result};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::credentials::no_visitor;
+use super::credentials::{Allowance, no_visitor};
 use super::{Level, Session};
 
 #[derive(Serialize, ToSchema)]
@@ -37,7 +37,7 @@ impl Session {
                 "with a publishable key, send only `question`, `conversation_id` and `stream`",
             ));
         }
-        self.key().map(|key| self.0.access.count_request(key)).transpose()?;
+        self.key().map(|key| self.0.access.count_request(key, Allowance::Requests)).transpose()?;
         Ok(AskRequest { tools: Some(false), ..request })
     }
 

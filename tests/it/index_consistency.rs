@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lorebase::service::{Description, DocumentEdit, NewBase, Service, Session};
+use lorebase::service::{Allowance, Description, DocumentEdit, NewBase, Service, Session};
 use lorebase_catalog::{DataFolder, DocumentMetadata, Filter, Metadata};
 use lorebase_common::config::Settings;
 use lorebase_indexes::Predicate;
@@ -136,7 +136,7 @@ fn shell(folder: &Path, script: &str) {
 
 async fn start(settings: &str, folder: &DataFolder) -> (Arc<Service>, Session) {
     let service = Service::start(Settings::from_toml(settings).unwrap(), folder).await.unwrap();
-    (service.clone(), service.session(None).await.unwrap())
+    (service.clone(), service.session(None, Allowance::Requests).await.unwrap())
 }
 
 async fn run(settings: &str, operations: Vec<Operation>, filters: Vec<Filter>) {

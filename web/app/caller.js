@@ -34,8 +34,6 @@ export const isAdministrator = () => caller?.level === "admin" && !caller.bases;
 /** False while anyone on the machine is the administrator. */
 export const isGuarded = () => Boolean(caller?.needs_key || caller?.user);
 
-export const requestsPerMinute = () => caller?.requests_per_minute ?? Infinity;
-
 /** Null for a key that is nobody's. */
 export const currentUser = () => caller?.user ?? null;
 

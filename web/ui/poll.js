@@ -1,4 +1,3 @@
-import { requestsPerMinute } from "../app/caller.js";
 import { t } from "../text/language.js";
 import { button } from "./controls.js";
 import { fill, h } from "./dom.js";
@@ -6,8 +5,6 @@ import { errorNotice } from "./feedback.js";
 
 const BUSY_MS = 1_000;
 const IDLE_MS = 10_000;
-/** A refresh makes up to three calls, and may use a quarter of a key's rate. */
-const RATE_PER_REFRESH = 12;
 
 /** Says why a view is no longer kept current. While it does, the view shows no status. */
 export const staleness = h("div", { class: "staleness", role: "alert" });
@@ -25,7 +22,7 @@ export async function poll(refresh, signal) {
   function schedule(isBusy) {
     clearTimeout(timer);
     if (signal.aborted) return;
-    const ms = Math.max(isBusy ? BUSY_MS : IDLE_MS, (60_000 * RATE_PER_REFRESH) / requestsPerMinute());
+    const ms = isBusy ? BUSY_MS : IDLE_MS;
     timer = setTimeout(() => (document.hidden ? schedule(true) : again()), ms);
   }
 

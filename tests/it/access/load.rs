@@ -75,6 +75,28 @@ async fn a_key_over_its_rate_is_told_how_long_to_wait_and_slows_no_other() {
 }
 
 #[tokio::test]
+async fn what_the_page_reads_has_an_allowance_of_its_own_but_downloads_and_questions_do_not() {
+    let server = guarded_server().await;
+    let rights = json!({ "level": "read", "requests_per_minute": 1 });
+    let slow = Caller::admin(&server).grant(rights).await;
+    let from_the_page = async |method: Method, path: &str| {
+        Reply::to(slow.request(method, path).header("x-lorebase-page", "1")).await
+    };
+    for _ in 0..20 {
+        from_the_page(Method::GET, "default/documents").await.expect(200);
+    }
+    slow.get("default").await.expect(200);
+    for (method, path) in [
+        (Method::GET, "default/export"),
+        (Method::GET, "default/documents/a/file"),
+        (Method::POST, "default/search"),
+    ] {
+        from_the_page(method, path).await.expect_problem(429, "rate_limited");
+    }
+    from_the_page(Method::GET, "default/documents").await.expect(200);
+}
+
+#[tokio::test]
 async fn requests_past_their_limit_are_refused() {
     let server = Server::with("limits.concurrent_requests = 2", &[]).await;
     let detail = crowd_out(&server, "search", 0, async || server.get("/api/v1/bases").await).await;
