@@ -24,6 +24,7 @@ import {
 } from "./browser.js";
 import { chatDouble } from "./chat-double.js";
 import { deadAddress } from "./loopback.js";
+import { MISTAKES } from "./mistakes.js";
 import { startService } from "./service.js";
 
 const PARKING = "Where do visitors park?";
@@ -261,6 +262,21 @@ describe("messages are plain", () => {
     await service.call("DELETE", "chat-models/default");
   });
 
+  test("what is wrong with a field is told in the reader's language", async () => {
+    const admin = await visitWithKey(service.url, { locale: "zh-CN" });
+    const told = (request) =>
+      admin.evaluate(async ([method, route, body]) => {
+        const [{ call }, { errorNotice }] = await Promise.all(
+          ["api/client.js", "ui/feedback.js"].map((name) => import(`/web/${name}`)),
+        );
+        const notice = await call(method, route, body).then(() => null, errorNotice);
+        return notice?.querySelector("p").textContent ?? "accepted";
+      }, request);
+    await service.addBase("forms", { rules: "No dogs." });
+    for (const [expected, ...request] of MISTAKES) assert.match(await told(request), expected);
+    await admin.close();
+  });
+
   test("a clash of names and a deleted file of a source each have a button, and name no parameter", async () => {
     await service.call("DELETE", "bases/synced/documents/synced%2Fwifi.txt");
     await open(page, "#/synced/settings/sources");
@@ -315,21 +331,19 @@ describe("smaller things", () => {
     assert.deepEqual(await page.locator(".bar b").allInnerTexts(), Array(12).fill("1.00"));
   });
 
-  test("a list that refreshes itself leaves a key most of its rate", async () => {
+  test("looking around leaves a key all of its rate", async () => {
     const { key } = await service.call("POST", "keys", {
       name: "slow",
       level: "read",
-      requests_per_minute: 12,
+      requests_per_minute: 1,
     });
     const reader = await visit(`${service.url}/#/small/documents`);
-    await reader.clock.install();
     await reader.getByText("Use a key").click();
     await signIn(reader, key);
     await see(reader, "rules");
-    await reader.evaluate(() => (window.fetch = () => new Promise(() => (window.hasCalled = true))));
-    const hasCalledAfter = (ms) =>
-      reader.clock.runFor(ms).then(() => reader.evaluate(() => "hasCalled" in window));
-    assert.deepEqual([await hasCalledAfter(11_000), await hasCalledAfter(50_000)], [false, true]);
+    await follow(reader, "Search");
+    const turn = await ask(reader, "Hello!");
+    assert.doesNotMatch(await turn.innerText(), /Too many requests/);
     await reader.close();
   });
 

@@ -351,6 +351,8 @@ declare namespace Api {
     answer?: string | null;
     citations: unknown[];
     created_at: string;
+    nearest: unknown[];
+    queries: string[];
     question: string;
     refused: boolean;
     sources: unknown[];
@@ -624,6 +626,7 @@ declare namespace Api {
   }
   interface ConfluenceSource {
     attachments?: boolean;
+    open_spaces?: string[];
     people?: {
       [k: string]: string;
     };

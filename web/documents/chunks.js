@@ -55,9 +55,13 @@ export async function chunkPage(context, stored, onCorrected, cursor) {
         "header",
         {},
         h("p", {}, whereabouts(title, chunk)),
-        chunk.page !== null && button(t("Open"), open, QUIET),
-        may("write") &&
-          !stored.curated && [button(t("Correct"), correct, QUIET), button(t("Hide"), hide, QUIET)],
+        h(
+          "div",
+          { class: "actions" },
+          chunk.page !== null && button(t("Open"), open, QUIET),
+          may("write") &&
+            !stored.curated && [button(t("Correct"), correct, QUIET), button(t("Hide"), hide, QUIET)],
+        ),
       ),
       marked(chunk.text, []),
     );

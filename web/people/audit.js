@@ -5,6 +5,7 @@ import { date, dotted } from "../text/format.js";
 import { t } from "../text/language.js";
 import { button, field, form, input, select } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
+import { technicalDetails } from "../ui/feedback.js";
 import { pagedRows } from "../ui/paged.js";
 import { card, row } from "../ui/sections.js";
 import { principalName } from "./readers.js";
@@ -74,5 +75,5 @@ const entryRow = ({ at, by, address, action, base, target, detail }) =>
     dotted(t(ACTIONS[action]), target),
     dotted(date(at), principalName(by), address, base),
     [],
-    Object.keys(detail ?? {}).length > 0 && h("code", { class: "hint" }, JSON.stringify(detail)),
+    Object.keys(detail ?? {}).length > 0 && technicalDetails(h("code", {}, JSON.stringify(detail))),
   );

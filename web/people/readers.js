@@ -21,6 +21,7 @@ const GROUPS_OFFERED = 30;
 
 /** @param {string} principal Such as `group:hr`. */
 export function principalName(principal) {
+  if (principal === "administrator") return t("Administrator");
   const [kind, , words] = KINDS.find(([kind]) => principal.startsWith(`${kind}:`)) ?? [];
   return kind && words ? t(words, { name: principal.slice(kind.length + 1) }) : principal;
 }

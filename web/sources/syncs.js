@@ -2,6 +2,7 @@
 
 import { adviceOn } from "../text/advice.js";
 import { plainCause } from "../text/causes.js";
+import { plainMistake } from "../text/mistakes.js";
 import { dotted } from "../text/format.js";
 import { counted, t } from "../text/language.js";
 import { smallButton } from "../ui/controls.js";
@@ -32,7 +33,8 @@ export async function syncHistory(context, onEnd) {
 }
 
 /** Why an item was not taken, on one line. @param {Api.DocumentError} reason */
-export const reasonOf = ({ code, message }) => plainCause(message) || adviceOn(code) || message;
+export const reasonOf = ({ code, message }) =>
+  plainMistake(message) || plainCause(message) || adviceOn(code) || message;
 
 /** @param {Job & {isNewest: boolean}} job @param {() => unknown} restoreDeleted */
 function describe({ result, isNewest }, restoreDeleted) {

@@ -36,6 +36,15 @@ const ADVICE = {
   garbled_table: "A part of a scanned table could not be read. Check it against the original.",
   figures_skipped: "This file has more figures than are kept.",
   invalid_request: "Something in this request is not valid.",
+  invalid_id: "This name cannot be used. Rename the file.",
+  invalid_metadata: "This metadata cannot be stored. Shorten or simplify it.",
+  invalid_filter: "This filter is not valid.",
+  empty_query: "Type what to look for.",
+  limit_exceeded: "This is over a limit. Try fewer or shorter ones.",
+  unknown_profile: "The service's settings lack the search models that this needs.",
+  user_exists: "This name is taken, or was a deleted user's. Choose another.",
+  wrong_replica: "This server only reads documents in. Open another for questions.",
+  request_timeout: "The connection stalled. Try again.",
   base_exists: "A base with this name exists. Choose another name.",
   document_exists: "A different file with this name is already here.",
   document_not_found: "This document has been deleted, or you may no longer read it.",
@@ -63,6 +72,8 @@ const ADVICE = {
   damaged_characters: "Some characters could not be read. Save the file as UTF-8, and replace it.",
 };
 
+const GONE = /^(?!route).*_not_found$/;
+
 /** For those who cannot reach the remedy. @type {Advice} */
 const WITHOUT_REMEDY = {
   model_changed: "The search model has changed, and the base must be re-indexed. Tell your administrator.",
@@ -76,5 +87,6 @@ const WITHOUT_REMEDY = {
 export function adviceOn(code) {
   const hasRemedy = code === "model_changed" ? may("admin") : isAdministrator();
   const words = (!hasRemedy && WITHOUT_REMEDY[code]) || ADVICE[code];
-  return words && t(words);
+  if (words) return t(words);
+  return GONE.test(code) ? t("This has been deleted in the meantime.") : undefined;
 }

@@ -734,6 +734,9 @@ export const zh = {
   Server: "服务器",
   Port: "端口",
   Encryption: "加密方式",
+  "Open spaces": "公开空间",
+  "All members of the base may read these, so their permissions in Confluence are not asked for.":
+    "知识库的所有成员都可以阅读这些空间，因此不读取它们在 Confluence 中的权限。",
   "Keys of the spaces": "空间标识",
   "Mail address": "邮箱地址",
   "Cloud: a mail address and a token. Data Center: a token, or a user name and password.":
@@ -850,4 +853,88 @@ export const zh = {
   "The administrator needs to install Tesseract on the server.": "需要管理员在服务器上安装 Tesseract。",
   "The source did not accept the credentials. Edit the source, and enter ones that are valid.":
     "数据源不接受这些凭据。请编辑数据源，填写有效的凭据。",
+
+  // Mistakes in a form
+  "A name has up to {n} letters, digits, “-”, “_” and “.”, and starts with a letter or digit.":
+    "名称最多 {n} 个字符，只能包含文字、数字、“-”“_”和“.”，且须以文字或数字开头。",
+  "A user name has up to {n} letters, digits and the signs of a mail address, with no spaces.":
+    "用户名最多 {n} 个字符，只能包含文字、数字和邮箱地址中的符号，不能有空格。",
+  "Give a name of up to {n} characters.": "请填写名称，最多 {n} 个字符。",
+  "A password has {least} to {n} characters.": "密码须为 {least} 到 {n} 个字符。",
+  "“{text}” names nobody. Write user:NAME or group:NAME.":
+    "无法识别“{text}”。请写成 user:用户名 或 group:组名。",
+  "Write the groups without “group:”.": "填写用户组时不要加“group:”。",
+  "Make the first user an administrator, since everybody must sign in from then on.":
+    "有了用户之后所有人都须登录，所以第一个用户必须是管理员。",
+  "This user has single sign-on. Change the password at its provider.":
+    "该用户通过单点登录，请到身份提供方修改密码。",
+  "You cannot take away your own rights. Ask another administrator.":
+    "不能取消自己的权限，请联系另一位管理员。",
+  "“{text}” is not a site's address. Write it like https://intranet.example, with nothing after the host.":
+    "“{text}”不是站点地址。请写成 https://intranet.example 的形式，主机名后不要带其他内容。",
+  "The last day in force lies before the first.": "失效日期早于生效日期。",
+  "The document would replace itself, by way of others.": "这样设置会使文档间接取代它自己。",
+  "The name “{text}” is reserved. Use another.": "“{text}”是保留名称，请换一个。",
+  "“{text}” must be a text, a number, true or false, or a list of texts.":
+    "“{text}”的值须为文本、数字、true 或 false，或文本列表。",
+  "Shorten it to {n} characters.": "请缩短到 {n} 个字符以内。",
+  "Give 1 to {n} questions, each of up to {most} characters.":
+    "请填写 1 到 {n} 种问法，每种最多 {most} 个字符。",
+  "Write some text, of up to {n} characters.": "请填写内容，最多 {n} 个字符。",
+  "This changes nothing. Headings and the names of columns cannot be changed here.":
+    "没有任何改动。标题和列名不能在这里修改。",
+  "These words stand apart in the document. Change fewer at a time.":
+    "这些文字在文档中并不相连，请分几次修改。",
+  "An archive cannot go with a question. Add it to the documents.":
+    "压缩包不能随问题附上，请把它添加到文档中。",
+  "Choose a folder with at most {n} documents.": "请选择文档不超过 {n} 份的文件夹。",
+  "This answer cites no document, so none can be marked as right.": "这条回答没有引用文档，因此无法标注。",
+  "No question with a right document was found in this file.": "这个文件中没有找到带有正确文档的问题。",
+  "Each word needs a letter or digit, and at most {n} characters.":
+    "每个词须含有文字或数字，且不超过 {n} 个字符。",
+  "There is no placeholder “{text}”. These exist: {known}.": "没有“{text}”这个占位符。可用的有：{known}。",
+  "The question's template must hold {text}.": "问题模板中必须包含 {text}。",
+  "The service keeps questions for at most {n} days.": "本服务最多保留问题 {n} 天。",
+  "The base “{text}” uses this model. Give it another first.":
+    "知识库“{text}”正在使用这个模型，请先为它换一个。",
+  "Write the time zone like Asia/Shanghai or UTC.": "时区请写成 Asia/Shanghai 或 UTC 的形式。",
+  "Write the schedule as minute, hour, day, month and weekday, such as 30 2 * * *.":
+    "请按“分 时 日 月 星期”填写计划，例如 30 2 * * *。",
+  "The context must exceed the longest answer by at least {n} tokens.":
+    "上下文长度须比回答长度上限至少多 {n} 个 token。",
+  "The further request fields cannot set “{text}”.": "附加请求字段不能设置“{text}”。",
+  "This server needs the model's name.": "这台服务器需要指定模型名称。",
+  "Put the key into its own field, and not into the address.": "请把密钥填在密钥一栏，不要写在地址里。",
+  "End the address in /v1, or choose its provider.": "请让地址以 /v1 结尾，或选择服务商。",
+  "This day never comes.": "这个日期不存在。",
+  "Write the whole address, starting with http:// or https://.":
+    "请填写以 http:// 或 https:// 开头的完整地址。",
+  "Write the folder's whole path, starting with “/” and without “..”.":
+    "请填写文件夹的完整路径：以“/”开头，且不含“..”。",
+  "The pattern “{text}” is not valid.": "匹配规则“{text}”无效。",
+  "The first page must lie under the address that the crawl keeps to.": "起始页必须位于限定的地址范围之内。",
+  "Give some addresses, a sitemap, or both.": "请填写网址或站点地图，至少一项。",
+  "Give some spaces, some folders, or both.": "请填写知识空间或文件夹，至少一项。",
+  "The credentials are not complete.": "凭据填写不完整。",
+  "Credentials go to one server only. Add a source for each server.":
+    "凭据只会发给一台服务器，请为每台服务器各添加一个数据源。",
+  "Paste the private key from the service account's key file.": "请粘贴服务账号密钥文件中的私钥。",
+  "Write the server's name alone, such as imap.example.com.": "请只填写服务器名称，例如 imap.example.com。",
+  "This is not the name of a branch.": "分支名称无效。",
+  "A key or id here holds only Latin letters, digits and these signs: {text}":
+    "这里的标识只能包含英文字母、数字和这些符号：{text}",
+  "Confluence does not say who may view “{text}”. Check the key, and let the account administer the space, or list it as open.":
+    "Confluence 未提供空间“{text}”的查看权限。请核对标识，并让该账号管理这个空间，或把它列为公开空间。",
+  "This name cannot be used. Rename the file.": "这个名称不能使用，请给文件改名。",
+  "This metadata cannot be stored. Shorten or simplify it.": "无法保存这些元数据，请缩短或简化。",
+  "This filter is not valid.": "过滤条件无效。",
+  "Type what to look for.": "请输入要查找的内容。",
+  "This is over a limit. Try fewer or shorter ones.": "超出了限制，请减少数量或缩短内容。",
+  "The service's settings lack the search models that this needs.": "服务配置中缺少所需的检索模型。",
+  "This name is taken, or was a deleted user's. Choose another.":
+    "这个名称已被使用，或属于已删除的用户。请换一个。",
+  "This server only reads documents in. Open another for questions.":
+    "这台服务器只负责导入文档，提问请使用其他服务器。",
+  "The connection stalled. Try again.": "连接中断，请重试。",
+  "This has been deleted in the meantime.": "它已被删除。",
 };

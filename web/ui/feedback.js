@@ -7,6 +7,7 @@ import { adviceOn } from "../text/advice.js";
 import { plainCause } from "../text/causes.js";
 import { sentence } from "../text/format.js";
 import { t } from "../text/language.js";
+import { plainMistake } from "../text/mistakes.js";
 import { h } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
@@ -31,24 +32,23 @@ export const notice = (tone, text, detail, ...actions) =>
  */
 export function explainedNotice(tone, text, message, ...actions) {
   const element = notice(tone, text, plainCause(message), ...actions);
-  if (message)
-    element.firstElementChild?.append(
-      h(
-        "details",
-        { class: "detail" },
-        h("summary", {}, t("Technical details")),
-        h("p", { lang: "en" }, sentence(message)),
-      ),
-    );
+  if (message) element.firstElementChild?.append(technicalDetails(h("p", { lang: "en" }, sentence(message))));
   return element;
 }
 
+/** @param {Child} content */
+export const technicalDetails = (content) =>
+  h("details", { class: "detail hint" }, h("summary", {}, t("Technical details")), content);
+
 /** @param {Api.DocumentError} fault @param {Tone} tone @param {...Child} actions */
 export function faultNotice({ code, message }, tone, ...actions) {
+  const mistake = plainMistake(message);
+  if (mistake) return explainedNotice(tone, mistake, message, ...actions);
   const advice = adviceOn(code);
   // Without advice, only the message says what is wrong.
   if (!advice) return notice(tone, t("That did not work."), message, ...actions);
-  if (code === "invalid_request") return notice(tone, advice, message, ...actions);
+  if (code === "invalid_request" || code === "limit_exceeded")
+    return notice(tone, advice, message, ...actions);
   return explainedNotice(
     tone,
     advice,
