@@ -4,7 +4,7 @@ use futures::{Stream, TryStreamExt, stream};
 use lorebase_common::error::{Code, Result};
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::sql::now;
+use super::sql::{self, now};
 use super::{Catalog, Tx, VersionId};
 
 const PART_BYTES: usize = 1 << 20;
@@ -147,10 +147,8 @@ impl Catalog {
     }
 
     async fn discard_staged(&self, file_id: i64) -> Result<()> {
-        let mut tx = self.begin_apart().await?;
         let delete = sqlx::query("DELETE FROM files WHERE id = $1 AND version_id IS NULL");
-        delete.bind(file_id).execute(&mut *tx).await?;
-        Ok(tx.commit().await?)
+        sql::commit(delete.bind(file_id), self.begin_apart().await?).await.map(drop)
     }
 
     /// Streams a version's `size` bytes, and fails if it is deleted or replaced midway.

@@ -83,7 +83,7 @@ impl Commit for Query<'_, Any, AnyArguments> {
     }
 }
 
-async fn commit(write: Query<'_, Any, AnyArguments>, mut tx: Tx) -> Result<AnyQueryResult> {
+pub async fn commit(write: Query<'_, Any, AnyArguments>, mut tx: Tx) -> Result<AnyQueryResult> {
     let outcome = write.execute(&mut *tx).await?;
     tx.commit().await?;
     Ok(outcome)
