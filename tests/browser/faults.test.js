@@ -263,7 +263,10 @@ describe("messages are plain", () => {
   });
 
   test("what is wrong with a field is told in the reader's language", async () => {
-    const admin = await visitWithKey(service.url, { locale: "zh-CN" });
+    const admin = await visit(service.url, { locale: "zh-CN" });
+    await admin.getByText("使用密钥").click();
+    await signIn(admin);
+    await admin.locator(".views").waitFor();
     const told = (request) =>
       admin.evaluate(async ([method, route, body]) => {
         const [{ call }, { errorNotice }] = await Promise.all(

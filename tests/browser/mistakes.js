@@ -24,6 +24,7 @@ export const MISTAKES = [
     { name: "w", level: "read", bases: ["forms"], origins: ["intranet"] },
   ],
   [/无法识别“hr”/, "PATCH", document, { readers: ["hr"] }],
+  [/日期请写成/, "PATCH", document, { valid_from: "next week" }],
   [/失效日期早于/, "PATCH", document, { valid_from: "2026-05-01", valid_until: "2026-04-01" }],
   [/“document_id”是保留名称/, "PATCH", document, { metadata: { document_id: "a" } }],
   [/“team”的值须为/, "PATCH", document, { metadata: { team: { name: "a" } } }],

@@ -10,12 +10,12 @@ const MISTAKES = [
     "A name has up to {n} letters, digits, “-”, “_” and “.”, and starts with a letter or digit.",
   ],
   [
-    /^a user's name has 1 to (?<n>\d+)/,
+    /a user's name has 1 to (?<n>\d+)/,
     "A user name has up to {n} letters, digits and the signs of a mail address, with no spaces.",
   ],
-  [/^(the name of a group or key|a key's `name`) has 1 to (?<n>\d+)/, "Give a name of up to {n} characters."],
+  [/(the name of a group or key|a key's `name`) has 1 to (?<n>\d+)/, "Give a name of up to {n} characters."],
   [/^a password has (?<least>\d+) to (?<n>\d+)/, "A password has {least} to {n} characters."],
-  [/^`(?<text>.*)` names nobody/, "“{text}” names nobody. Write user:NAME or group:NAME."],
+  [/`(?<text>[^`]*)` names nobody/, "“{text}” names nobody. Write user:NAME or group:NAME."],
   [/in `groups` without `group:`/, "Write the groups without “group:”."],
   [
     /^once there is a user/,
@@ -31,6 +31,7 @@ const MISTAKES = [
     "“{text}” is not a site's address. Write it like https://intranet.example, with nothing after the host.",
   ],
   // Documents and answers
+  [/expected a date such as/, "Write a date like 2026-03-05, 2026-03 or 2026."],
   [/^`valid_until` would lie before/, "The last day in force lies before the first."],
   [/come to replace itself/, "The document would replace itself, by way of others."],
   [/^the metadata key `(?<text>.*)` is reserved/, "The name “{text}” is reserved. Use another."],

@@ -906,6 +906,7 @@ export const zh = {
   "This server needs the model's name.": "这台服务器需要指定模型名称。",
   "Put the key into its own field, and not into the address.": "请把密钥填在密钥一栏，不要写在地址里。",
   "End the address in /v1, or choose its provider.": "请让地址以 /v1 结尾，或选择服务商。",
+  "Write a date like 2026-03-05, 2026-03 or 2026.": "日期请写成 2026-03-05、2026-03 或 2026 的形式。",
   "This day never comes.": "这个日期不存在。",
   "Write the whole address, starting with http:// or https://.":
     "请填写以 http:// 或 https:// 开头的完整地址。",
